@@ -1,0 +1,68 @@
+/* Jobs: what `weft run` does, from the same arguments. */
+#ifndef WEFT_JOB_H
+#define WEFT_JOB_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <weft/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct WeftJob WeftJob;
+
+typedef struct WeftProgressInfo {
+    uint64_t frames;   /* Video frames that have reached the first output. */
+    uint64_t bytes;    /* Written so far, over all outputs. */
+    double position_s; /* How much media time is done. */
+    double duration_s; /* How much is expected in all, or 0 when that is unknown. */
+    double elapsed_s;  /* Wall time since the run began. */
+    int finished;      /* Non-zero on the last call of a run that succeeded. */
+} WeftProgressInfo;
+
+typedef void (*WeftProgressFn)(void *user, const WeftProgressInfo *progress);
+
+/* Asks whether the existing file `path` may be replaced; non-zero means yes. */
+typedef int (*WeftConfirmFn)(void *user, const char *path);
+
+typedef struct WeftJobDesc {
+    size_t struct_size;
+    const char *const *args; /* The words after `weft run`. Required; copied. */
+    size_t arg_count;
+    WeftLogFn log;           /* Gets what `-loglevel` lets through. Default: nothing is logged. */
+    WeftProgressFn progress; /* Called a few times a second, unless `-nostats` or a quiet level. */
+    WeftConfirmFn confirm;   /* Used without -y, -n and -nostdin. Default: the answer is no. */
+    void *user;              /* Passed to the three callbacks. */
+} WeftJobDesc;
+
+/* Reads the arguments, opens the inputs, and checks and plans the work. It writes no file. */
+WEFT_API WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *err);
+WEFT_API void weft_job_destroy(WeftJob *job);
+
+/* Compiles the job's kernels. Optional: weft_job_run() does so if this has not. */
+WEFT_API WeftStatus weft_job_prepare(WeftJob *job, WeftError *err);
+
+/* Runs the job, once. WEFT_OK means that every output is complete and under its name. After any
+ * other status, files of those names are as they were. */
+WEFT_API WeftStatus weft_job_run(WeftJob *job, WeftError *err);
+
+/* Makes weft_job_run() return WEFT_CANCELLED soon. Safe from any thread and in a signal handler. */
+WEFT_API void weft_job_cancel(WeftJob *job);
+
+/* Describes the passes, the conversions and the device. Release `*out` with weft_free(). */
+WEFT_API WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out,
+                                     WeftError *err);
+
+/* The JSON that `--report` writes, for a job that has run. Release `*out` with weft_free(). */
+WEFT_API WeftStatus weft_job_report(const WeftJob *job, char **out, WeftError *err);
+
+/* Lists the filters, or, given the `name` of a filter or a Zeta file, describes its options.
+ * Release `*out` with weft_free(). */
+WEFT_API WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out,
+                                        WeftError *err);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

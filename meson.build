@@ -1,0 +1,75 @@
+project(
+  'frameweft',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=3', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+
+# No contraction: the interpreter must round each float operation as every device does.
+add_project_arguments(
+  cc.get_supported_arguments(
+    '-ffp-contract=off',
+    '-Werror=vla',
+    '-Werror=implicit-function-declaration',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wformat=2',
+  ),
+  language: 'c',
+)
+
+internal_includes = include_directories('include', 'src')
+jansson = dependency('jansson')
+
+# Each room adds to these.
+weft_sources = []
+weft_args = ['-DWEFT_BUILDING', '-DWEFT_VERSION="@0@"'.format(meson.project_version())]
+weft_deps = [
+  dependency('threads'),
+  jansson,
+  cc.find_library('m', required: false),
+  cc.find_library('dl', required: false),
+]
+
+subdir('src/base')
+subdir('src/media')
+subdir('src/zeta/ir')
+subdir('src/zeta/front')
+subdir('src/zeta/emit')
+subdir('src/plan')
+subdir('src/plan/filters')
+subdir('src/device')
+subdir('src/graph')
+subdir('src/nodes/core')
+subdir('src/nodes/kernel')
+subdir('src/nodes/ffmpeg')
+subdir('src/lower')
+subdir('src/job')
+
+# Tests reach the internal functions through this archive; users get the shared library.
+weft_archive = static_library(
+  'weft_internal',
+  weft_sources,
+  c_args: weft_args,
+  include_directories: internal_includes,
+  dependencies: weft_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+weft_internal = declare_dependency(
+  link_with: weft_archive,
+  include_directories: internal_includes,
+  dependencies: weft_deps,
+)
+
+subdir('src/cli')
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -1,0 +1,32 @@
+/* Filling in a WeftError, and logging. */
+#ifndef WEFT_BASE_ERROR_H
+#define WEFT_BASE_ERROR_H
+
+#include <weft/status.h>
+
+#if defined(__GNUC__)
+#define WEFT_PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+#else
+#define WEFT_PRINTF(format_at, args_at)
+#endif
+
+#define WEFT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define WEFT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WEFT_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Records a failure in `err`, which may be NULL, and returns `status`. */
+WeftStatus weft_fail(WeftError *err, WeftStatus status, const char *format, ...) WEFT_PRINTF(3, 4);
+WeftStatus weft_fail_memory(WeftError *err);
+
+/* Puts "<context>: " before the message that `err` already holds, and returns `status`. */
+WeftStatus weft_fail_within(WeftError *err, WeftStatus status, const char *format, ...)
+    WEFT_PRINTF(3, 4);
+
+typedef struct WeftLog {
+    WeftLogFn fn; /* NULL drops every message. */
+    void *user;
+} WeftLog;
+
+void weft_log(const WeftLog *log, WeftLogLevel level, const char *format, ...) WEFT_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,47 @@
+/* Reading files, and writing files that appear only when complete. Errors name the path. */
+#ifndef WEFT_BASE_FILE_H
+#define WEFT_BASE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef enum WeftFileKind {
+    WEFT_FILE_MISSING,
+    WEFT_FILE_REGULAR,
+    WEFT_FILE_FOLDER,
+    WEFT_FILE_SPECIAL /* A pipe, socket or device. */
+} WeftFileKind;
+
+WeftFileKind weft_file_kind(const char *path,
+                            uint64_t *size); /* Follows links; `size` may be NULL. */
+bool weft_file_same(const char *a, const char *b);
+
+/* Reads a whole file of at most `limit` bytes, and adds a zero byte. The caller calls free(). */
+WeftStatus weft_file_read(const char *path, size_t limit, char **out, size_t *size, WeftError *err);
+
+/* The same for text that a person saved: the result is UTF-8 with \n line ends and no byte-order
+ * mark, whether the file had one, UTF-16, Latin-1 or CRLF. */
+WeftStatus weft_file_read_text(const char *path, size_t limit, char **out, size_t *size,
+                               WeftError *err);
+
+/* A file being written. A regular file grows under a hidden name in its final folder; "-" (standard
+ * output), pipes and devices are written in place. */
+typedef struct WeftOutput WeftOutput;
+
+WeftStatus weft_output_open(const char *path, WeftOutput **out, WeftError *err);
+WeftStatus weft_output_write(WeftOutput *output, const void *data, size_t size, WeftError *err);
+bool weft_output_seekable(const WeftOutput *output);
+WeftStatus weft_output_seek(WeftOutput *output, uint64_t offset, WeftError *err);
+/* Where the bytes are until the commit, for a writer that must read them back. */
+const char *weft_output_working_path(const WeftOutput *output);
+/* Syncs and closes the file. With several outputs, finish all before committing any. */
+WeftStatus weft_output_finish(WeftOutput *output, WeftError *err);
+/* Finishes the file if need be, and gives it its name. */
+WeftStatus weft_output_commit(WeftOutput *output, WeftError *err);
+/* Removes the file unless it was committed. */
+void weft_output_destroy(WeftOutput *output);
+
+#endif

@@ -1,0 +1,51 @@
+/* Threads, locks, counters and the clock. */
+#ifndef WEFT_BASE_THREAD_H
+#define WEFT_BASE_THREAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct WeftThread WeftThread;
+typedef struct WeftMonitor WeftMonitor; /* A mutex with one condition. */
+typedef struct WeftWorkers WeftWorkers;
+
+WeftStatus weft_thread_start(void (*run)(void *), void *user, WeftThread **out, WeftError *err);
+void weft_thread_join(WeftThread *thread); /* Also releases it. Accepts NULL. */
+
+WeftMonitor *weft_monitor_create(void); /* NULL when memory runs out. */
+void weft_monitor_destroy(WeftMonitor *monitor);
+void weft_monitor_lock(WeftMonitor *monitor);
+void weft_monitor_unlock(WeftMonitor *monitor);
+void weft_monitor_wait(WeftMonitor *monitor);
+void weft_monitor_wait_for(WeftMonitor *monitor, int64_t nanoseconds);
+void weft_monitor_wake_one(WeftMonitor *monitor);
+void weft_monitor_wake_all(WeftMonitor *monitor);
+
+/* A sequentially consistent, lock-free integer, usable in a signal handler. */
+typedef struct WeftAtomic {
+    int32_t value;
+} WeftAtomic;
+
+int32_t weft_atomic_load(const WeftAtomic *atomic);
+void weft_atomic_store(WeftAtomic *atomic, int32_t value);
+int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount); /* Returns the new value. */
+
+/* A pool in which the calling thread works too, so `threads` == 1 starts none. */
+WeftStatus weft_workers_create(uint32_t threads, WeftWorkers **out, WeftError *err);
+void weft_workers_destroy(WeftWorkers *workers);
+
+/* Calls `run` for each task below `count`, and returns when all are done. `worker` is below the
+ * pool's thread count, and no two tasks of one call have the same at once. Several threads may
+ * call this on one pool. */
+typedef void (*WeftTaskFn)(void *user, uint32_t task, uint32_t worker);
+void weft_workers_run(WeftWorkers *workers, uint32_t count, WeftTaskFn run, void *user);
+
+/* The cores that this process may use, after its affinity and its container's quota. */
+uint32_t weft_core_count(void);
+
+int64_t weft_clock_ns(void); /* Monotonic. */
+void weft_sleep_ns(int64_t nanoseconds);
+
+#endif

@@ -1,0 +1,57 @@
+/* A group of native filters that is planned as one. */
+#ifndef WEFT_PLAN_CHAIN_H
+#define WEFT_PLAN_CHAIN_H
+
+#include "plan/filter.h"
+
+enum { WEFT_MAX_FILTER_INPUTS = 8 };
+
+/* Pictures are numbered: first the chain's inputs, then the result of each step. */
+typedef struct WeftChainStep {
+    const WeftFilter *filter;
+    uint32_t inputs[WEFT_MAX_FILTER_INPUTS];
+} WeftChainStep;
+
+/* Its result is the last picture. With no steps it is a plain conversion. */
+typedef struct WeftChain {
+    const WeftVideoFormat *inputs;
+    size_t input_count;
+    const WeftChainStep *steps;
+    size_t step_count;
+    /* If set, the result is resized and converted to this, within the same passes. */
+    const WeftVideoFormat *output;
+    const char *output_why; /* For `weft explain`, as "libx264 takes it". */
+    bool no_fuse;
+} WeftChain;
+
+/* Checks the chain against its input formats and gives the format of its result, which is far
+ * cheaper than planning it. WEFT_UNSUPPORTED is as for weft_filter_bind(). */
+WeftStatus weft_chain_format(const WeftChain *chain, WeftVideoFormat *out, WeftError *err);
+
+typedef struct WeftPlan WeftPlan; /* Immutable. It keeps nothing of the chain. */
+
+WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *err);
+void weft_plan_destroy(WeftPlan *plan);
+
+typedef struct WeftPassInfo {
+    const WeftIr *kernel;
+    const char *const *stages; /* A line for each: what it is, its lanes, and where it is kept. */
+    size_t stage_count;
+} WeftPassInfo;
+
+typedef struct WeftConversionInfo {
+    const char *from, *to, *why;
+} WeftConversionInfo;
+
+typedef struct WeftPlanInfo {
+    WeftVideoFormat output;
+    const WeftPassInfo *passes;
+    size_t pass_count;
+    const WeftConversionInfo *conversions;
+    size_t conversion_count;
+    unsigned shared_planes; /* A bit per output plane that is an input's, and is not copied. */
+} WeftPlanInfo;
+
+const WeftPlanInfo *weft_plan_info(const WeftPlan *plan);
+
+#endif

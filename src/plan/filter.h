@@ -1,0 +1,40 @@
+/* Native filters: FFmpeg's names and options, bound to operations on pictures. */
+#ifndef WEFT_PLAN_FILTER_H
+#define WEFT_PLAN_FILTER_H
+
+#include "plan/picture.h"
+
+typedef struct WeftFilter WeftFilter; /* Immutable once bound. */
+
+typedef struct WeftFilterOptionInfo {
+    const char *name, *alias; /* `alias` may be NULL. */
+    const char *type;
+    const char *default_text; /* NULL if it has none. */
+    const char *help;
+} WeftFilterOptionInfo;
+
+typedef struct WeftFilterInfo {
+    const char *name, *help;
+    const WeftFilterOptionInfo *options; /* In positional order. */
+    size_t option_count;
+} WeftFilterInfo;
+
+const WeftFilterInfo *weft_filter_info_find(const char *name); /* NULL if it is not native. */
+const WeftFilterInfo *weft_filter_info_at(size_t index);       /* NULL past the end. */
+
+/* `options` is the text after `name=`, with the filter graph's own level of quoting removed; it may
+ * be NULL. WEFT_UNSUPPORTED means that libavfilter's filter of this name should run instead, and
+ * the message says why. */
+WeftStatus weft_filter_bind(const char *name, const char *options, WeftFilter **out,
+                            WeftError *err);
+void weft_filter_destroy(WeftFilter *filter);
+
+const char *weft_filter_label(const WeftFilter *filter); /* As "scale=1280:-2". */
+size_t weft_filter_input_count(const WeftFilter *filter);
+/* The options of this very filter; for `zeta`, those of its file. */
+const WeftFilterInfo *weft_filter_info(const WeftFilter *filter);
+
+WeftStatus weft_filter_apply(const WeftFilter *filter, WeftCanvas *canvas,
+                             const WeftPicture *inputs, WeftPicture *out, WeftError *err);
+
+#endif

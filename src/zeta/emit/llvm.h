@@ -1,0 +1,34 @@
+/* IR to LLVM's text, as explicit vectors. LLVM is left to select instructions. */
+#ifndef WEFT_ZETA_EMIT_LLVM_H
+#define WEFT_ZETA_EMIT_LLVM_H
+
+#include "zeta/ir/interpret.h"
+
+/* One row per instruction set. Rows are compared by address. */
+typedef struct WeftIsa {
+    const char *name;     /* "sse2", "avx2", "avx512" or "neon". */
+    const char *arch;     /* The first part of a triple: "x86_64" or "aarch64". */
+    const char *cpu;      /* LLVM's name for the baseline processor. */
+    const char *features; /* LLVM's feature string. */
+    uint32_t vector_bytes;
+} WeftIsa;
+
+const WeftIsa *weft_isa_find(const char *name); /* NULL if there is none. */
+const WeftIsa *weft_isa_at(size_t index);       /* NULL past the end. */
+
+/* The module's one external function, which calls nothing outside the module. It runs groups as
+ * weft_ir_interpret() does. `scratch` starts on a 64-byte boundary, is this thread's alone, and may
+ * hold anything. */
+#define WEFT_LLVM_ENTRY "weft_kernel"
+typedef void (*WeftCompiledKernel)(const WeftLaunch *launch, uint64_t first, uint64_t count,
+                                   void *scratch);
+
+/* The passes that the text expects before code generation, as LLVMRunPasses() takes them. */
+#define WEFT_LLVM_PASSES "function(mem2reg,early-cse)"
+
+/* Appends a module, without a triple, for any kernel that weft_ir_verify() accepts. The same IR
+ * always gives the same text. */
+WeftStatus weft_emit_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, size_t *scratch_size,
+                          WeftError *err);
+
+#endif

@@ -1,0 +1,79 @@
+/* Zeta's front end: source text to a kernel's IR, or to the stages of an image filter.
+ *
+ * A fault in the source gives WEFT_INVALID, and a message of one or more diagnostics. */
+#ifndef WEFT_ZETA_FRONT_ZETA_H
+#define WEFT_ZETA_FRONT_ZETA_H
+
+#include "zeta/ir/pipeline.h"
+
+typedef struct WeftZeta WeftZeta; /* A parsed file and those it uses. Immutable. */
+
+typedef enum WeftImageKind { WEFT_IMAGE_PLANE, WEFT_IMAGE_YUV, WEFT_IMAGE_RGB } WeftImageKind;
+
+typedef enum WeftZetaParamKind {
+    WEFT_PARAM_VALUE, /* A number, a bool, or an array of them. */
+    WEFT_PARAM_COLOUR,
+    WEFT_PARAM_VEC,
+    WEFT_PARAM_IMAGE
+} WeftZetaParamKind;
+
+typedef struct WeftZetaParam {
+    const char *name;
+    const char *type_name; /* As written in Zeta. */
+    const char *help;      /* Its `///` comment, or "". */
+    WeftZetaParamKind kind;
+    WeftImageKind image;
+    WeftType type;              /* Of each scalar; for a Vec, of its array in the IR. */
+    uint32_t count;             /* Scalars in the value, or in one item of the Vec. */
+    bool writable;              /* A `mut Vec`. */
+    const WeftScalar *defaults; /* `count` of them, or NULL if it must be given. */
+} WeftZetaParam;
+
+/* Of the entry function. */
+typedef struct WeftZetaSignature {
+    const char *name, *help;
+    bool is_filter;
+    const WeftZetaParam *params;
+    size_t param_count;
+} WeftZetaSignature;
+
+enum { WEFT_ZETA_MAX_SOURCE = 1 << 20 };
+
+/* `path` names the source in diagnostics, and `use` looks for files beside it. */
+WeftStatus weft_zeta_parse(const char *path, const char *text, size_t size, WeftZeta **out,
+                           WeftError *err);
+WeftStatus weft_zeta_load(const char *path, WeftZeta **out, WeftError *err);
+void weft_zeta_destroy(WeftZeta *zeta);
+const WeftZetaSignature *weft_zeta_signature(const WeftZeta *zeta);
+
+/* A buffer kernel's optimised IR. Each Vec is one BUFFER array, and each scalar of the other
+ * parameters one WeftParam, both in the order of the signature. */
+WeftStatus weft_zeta_build_kernel(const WeftZeta *zeta, WeftIr **out, WeftError *err);
+
+typedef struct WeftZetaPlane {
+    WeftChannel channel; /* f32. Its stage gives the size. */
+    float black, white, neutral;
+} WeftZetaPlane;
+
+typedef struct WeftZetaImage {
+    WeftImageKind kind;
+    WeftZetaPlane planes[4]; /* One; or Y, U and V; or R, G, B and A, all of one size. */
+    uint32_t input;          /* Whose frames give `.time` and `.index`. */
+    uint32_t bits;
+    bool full_range;
+    uint8_t transfer, primaries; /* H.273 code points. */
+} WeftZetaImage;
+
+/* What one parameter is given: an image, or scalars (NULL for its default). */
+typedef struct WeftZetaArg {
+    WeftZetaImage image;
+    const WeftScalar *values;
+    size_t value_count;
+} WeftZetaArg;
+
+/* Appends the filter's stages, with its options as constants. `args` has an entry per parameter.
+ * A plane that the filter hands on unchanged keeps its channel. Nothing is clamped. */
+WeftStatus weft_zeta_build_filter(const WeftZeta *zeta, const WeftZetaArg *args,
+                                  WeftPipeline *pipeline, WeftZetaImage *out, WeftError *err);
+
+#endif

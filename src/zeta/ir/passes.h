@@ -1,0 +1,42 @@
+/* Analyses and transformations of the IR. None of them changes a result. */
+#ifndef WEFT_ZETA_IR_PASSES_H
+#define WEFT_ZETA_IR_PASSES_H
+
+#include "zeta/ir/ir.h"
+
+/* Bounds, inclusive, that a value never passes. They may be infinite. */
+typedef struct WeftInterval {
+    double low, high;
+    bool maybe_nan;
+} WeftInterval;
+
+/* Supplies the range of a PARAM, LOAD, COORD, UNIFORM, READ or id. It returns false to leave the
+ * analysis with what it can tell by itself. */
+typedef struct WeftRangeHints {
+    bool (*range)(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterval *out);
+    void *user;
+} WeftRangeHints;
+
+/* Fills `ranges`, which has an entry per instruction. `hints` may be NULL. It allocates nothing,
+ * and is quick enough to be run for each row of a picture. */
+void weft_ir_ranges(const WeftIr *ir, const WeftRangeHints *hints, WeftInterval *ranges);
+
+/* Replaces `*ir` with a better equivalent: small constant loops unrolled, variables forwarded,
+ * small pure branches made selects, clamps and checks that ranges decide removed, invariants
+ * hoisted and dead code dropped. BUFFER arrays and parameters keep their indices. On failure `*ir`
+ * is as it was. */
+WeftStatus weft_ir_optimise(WeftIr **ir, const WeftRangeHints *hints, WeftError *err);
+
+/* Only the last of those: drops what no store, atomic, barrier or OUTPUT needs. An instruction
+ * whose op the caller has set to WEFT_OP_NONE is dropped too. */
+WeftStatus weft_ir_remove_dead(WeftIr **ir, WeftError *err);
+
+/* Sets `varies[v]` for each value that may differ between the invocations of a group, and for each
+ * region, barrier, BREAK and CONTINUE that only some of them may reach. */
+WeftStatus weft_ir_divergence(const WeftIr *ir, bool *varies, WeftError *err);
+
+/* Gives a kernel with a workgroup of 1, 1, 1 that does a whole group's work in EACH loops along x,
+ * split at barriers. A kernel that already has that workgroup is copied. */
+WeftStatus weft_ir_serialise_group(const WeftIr *ir, WeftIr **out, WeftError *err);
+
+#endif
