@@ -4,13 +4,23 @@
 
 #include "zeta/ir/interpret.h"
 
-/* One row per instruction set. Rows are compared by address. */
+/* Which instructions there are to choose from. Each x86 family has those of the one before. */
+typedef enum WeftIsaFamily {
+    WEFT_ISA_SSE2,
+    WEFT_ISA_AVX2,
+    WEFT_ISA_AVX512,
+    WEFT_ISA_NEON
+} WeftIsaFamily;
+
+/* One row per instruction set; those of one architecture are in rising order. Rows are compared by
+ * address. */
 typedef struct WeftIsa {
-    const char *name;     /* "sse2", "avx2", "avx512" or "neon". */
-    const char *arch;     /* The first part of a triple: "x86_64" or "aarch64". */
-    const char *cpu;      /* LLVM's name for the baseline processor. */
-    const char *features; /* LLVM's feature string. */
-    uint32_t vector_bytes;
+    const char *name;      /* "sse2", "avx2", "avx512" or "neon". */
+    const char *arch;      /* The first part of a triple: "x86_64" or "aarch64". */
+    const char *cpu;       /* LLVM's name for the baseline processor. */
+    const char *features;  /* LLVM's feature string. */
+    uint32_t vector_bytes; /* May be more than the family's registers hold. */
+    WeftIsaFamily family;
 } WeftIsa;
 
 const WeftIsa *weft_isa_find(const char *name); /* NULL if there is none. */

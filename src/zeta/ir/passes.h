@@ -35,6 +35,16 @@ WeftStatus weft_ir_remove_dead(WeftIr **ir, WeftError *err);
  * region, barrier, BREAK and CONTINUE that only some of them may reach. */
 WeftStatus weft_ir_divergence(const WeftIr *ir, bool *varies, WeftError *err);
 
+/* The same analysis in more detail. The turns of an EACH count as invocations. */
+typedef enum WeftSpread {
+    WEFT_SPREAD_VALUE = 1,  /* It may differ between those that reach it together. */
+    WEFT_SPREAD_SPLITS = 2, /* On a region: those that enter it together may part inside it. */
+    WEFT_SPREAD_PARTIAL = 4 /* Only some may reach it; on a loop, only some may start a turn. */
+} WeftSpread;
+
+/* Fills `spread`, which has an entry per instruction, with WeftSpread bits. */
+WeftStatus weft_ir_spread(const WeftIr *ir, uint8_t *spread, WeftError *err);
+
 /* Gives a kernel with a workgroup of 1, 1, 1 that does a whole group's work in EACH loops along x,
  * split at barriers. A kernel that already has that workgroup is copied. */
 WeftStatus weft_ir_serialise_group(const WeftIr *ir, WeftIr **out, WeftError *err);
