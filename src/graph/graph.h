@@ -1,0 +1,80 @@
+/* Building a graph of nodes, and running it. */
+#ifndef WEFT_GRAPH_GRAPH_H
+#define WEFT_GRAPH_GRAPH_H
+
+#include "graph/node.h"
+
+typedef struct WeftGraph WeftGraph;
+
+/* A zero field takes its default. */
+typedef struct WeftGraphDesc {
+    /* The most nodes that run at once. The caller's thread is one of them. Default: 1, which runs
+     * consumers before producers, so that a packet is used while it is still in cache. */
+    uint32_t threads;
+    /* If not zero, one thread takes the steps in an order drawn from this seed. */
+    uint64_t replay_seed;
+    /* A producer waits while a queue holds this much; so one larger packet fits. Default: 256 KiB.
+     * A queue grows past it only when the graph would otherwise deadlock. */
+    size_t queue_bytes;
+    size_t budget; /* What all queues together may grow to hold. Default: 1 GiB. */
+    /* Set it to non-zero, from any thread or a signal handler, to cancel the run. The graph also
+     * sets it when a node fails. Default: a flag of the graph's own. */
+    WeftAtomic *cancel;
+    WeftLog log;
+    /* Called between steps, about every `tick_ns` (default: 0.2 s), on any of the graph's threads
+     * but one at a time. It may ask for statistics. */
+    void (*tick)(void *user);
+    void *user;
+    int64_t tick_ns;
+} WeftGraphDesc;
+
+WeftStatus weft_graph_create(const WeftGraphDesc *desc, WeftGraph **out, WeftError *err);
+void weft_graph_destroy(WeftGraph *graph);
+
+typedef struct WeftStreamDesc {
+    const WeftPacketType *type;
+    WeftRational time_base;
+} WeftStreamDesc;
+
+/* A node's contract. Everything but `kind` and `self` is copied. */
+typedef struct WeftNodeDesc {
+    const WeftNodeClass *kind;
+    void *self;
+    const char *name; /* For errors and the report. Default: the class's. */
+    WeftLineUp line_up;
+    WeftStream *const *inputs; /* Outputs of earlier nodes. A stream may feed any number. */
+    size_t input_count;
+    const WeftPacketType *input_type; /* What every input must carry. Default: anything. */
+    const WeftStreamDesc *outputs;
+    size_t output_count;
+} WeftNodeDesc;
+
+/* The graph owns `self` from here on, and destroys it at once on failure. `out` may be NULL. */
+WeftStatus weft_graph_add(WeftGraph *graph, const WeftNodeDesc *desc, WeftNode **out,
+                          WeftError *err);
+
+/* Runs the graph, once, until every node has closed, and then commits. The first failure cancels
+ * the rest and is the one reported, in the node's own words. */
+WeftStatus weft_graph_run(WeftGraph *graph, WeftError *err);
+void weft_graph_cancel(WeftGraph *graph); /* Safe from any thread and in a signal handler. */
+
+size_t weft_graph_node_count(const WeftGraph *graph);
+WeftNode *weft_graph_node(const WeftGraph *graph, size_t index); /* In the order added. */
+
+typedef struct WeftNodeStats {
+    int64_t busy_ns; /* Wall time inside the node's functions. */
+    uint64_t steps, packets_in, packets_out;
+} WeftNodeStats;
+
+/* The queue before one input of a node. */
+typedef struct WeftQueueStats {
+    uint64_t packets, bytes; /* What the node has taken. */
+    int64_t last_key;        /* Of the last packet taken, or WEFT_NO_TIME. */
+    size_t peak_packets, peak_bytes;
+} WeftQueueStats;
+
+/* Any thread may ask, during the run or after it. */
+WeftNodeStats weft_node_stats(const WeftNode *node);
+WeftQueueStats weft_node_queue_stats(const WeftNode *node, size_t input);
+
+#endif

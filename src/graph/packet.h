@@ -1,0 +1,47 @@
+/* Packets: immutable, typed and counted. Any thread may hold a reference. */
+#ifndef WEFT_GRAPH_PACKET_H
+#define WEFT_GRAPH_PACKET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/thread.h"
+
+/* When a packet is presented, in its stream's time base. A duration of 0 is unknown. */
+typedef struct WeftTiming {
+    int64_t time, duration;
+} WeftTiming;
+
+/* Types are compared by address. A payload is a small value that may be moved with memcpy(): a
+ * WeftFrame, or a pointer to something larger. Each function is optional. */
+typedef struct WeftPacketType {
+    const char *name;
+    size_t payload_size;
+    void (*release)(void *payload);
+    /* Default: the packet's key, and no duration. */
+    WeftTiming (*timing)(const void *payload);
+    /* Fills `to` with a new reference to the same content at another time. False when memory runs
+     * out. Nodes that shift or repeat packets need it. */
+    bool (*retime)(void *to, const void *from, WeftTiming timing);
+} WeftPacketType;
+
+typedef struct WeftPacket {
+    const WeftPacketType *type;
+    int64_t key;  /* Orders the packet on its stream. */
+    size_t bytes; /* The memory that it keeps alive. */
+    void *payload;
+    WeftAtomic references;
+} WeftPacket;
+
+/* Moves `*payload` into a new packet. When memory runs out it releases the payload, and returns
+ * NULL, which weft_node_emit() reports. */
+WeftPacket *weft_packet_create(const WeftPacketType *type, void *payload, int64_t key,
+                               size_t bytes);
+/* The same content at another time, for a type that has `retime`. NULL when memory runs out. */
+WeftPacket *weft_packet_retime(const WeftPacket *packet, WeftTiming timing, int64_t key);
+WeftPacket *weft_packet_ref(WeftPacket *packet); /* Both accept NULL. */
+void weft_packet_unref(WeftPacket *packet);
+
+WeftTiming weft_packet_timing(const WeftPacket *packet);
+
+#endif

@@ -1,0 +1,40 @@
+/* Nodes that steer packets of any type without looking inside them. Each function adds one node;
+ * weft_node_output(*out, 0) is its result. */
+#ifndef WEFT_NODES_CORE_FLOW_H
+#define WEFT_NODES_CORE_FLOW_H
+
+#include "graph/graph.h"
+
+/* Takes every packet and keeps none. */
+WeftStatus weft_null_sink_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+
+/* Times are in the stream's time base. Packets pass whole or not at all. */
+typedef struct WeftTrimDesc {
+    bool has_start, has_end, has_count;
+    int64_t start;  /* Packets presented before this are dropped. */
+    int64_t end;    /* The first packet whose key reaches this ends the stream. */
+    uint64_t count; /* The stream ends when this many have passed. */
+    int64_t shift;  /* Added to the times of those that pass. Needs the type's `retime`. */
+} WeftTrimDesc;
+
+WeftStatus weft_trim_add(WeftGraph *graph, WeftStream *input, const WeftTrimDesc *desc,
+                         WeftNode **out, WeftError *err);
+
+typedef struct WeftRateDesc {
+    WeftRational rate;       /* Frames a second. The output's time base is its inverse. */
+    WeftRational input_rate; /* Gives a length to frames that have no duration. Optional. */
+    /* Starts at the first frame's time. Default: at 0, repeating a first frame that is late. */
+    bool keep_start;
+} WeftRateDesc;
+
+/* Makes the rate constant by repeating and dropping frames, as FFmpeg's `-fps_mode cfr` does.
+ * Needs the type's `retime`. */
+WeftStatus weft_rate_add(WeftGraph *graph, WeftStream *input, const WeftRateDesc *desc,
+                         WeftNode **out, WeftError *err);
+/* What such a node did. Ask after the run. */
+void weft_rate_counts(const WeftNode *node, uint64_t *repeated, uint64_t *dropped);
+
+/* Holds each packet until as much real time has passed since the first as their keys differ by. */
+WeftStatus weft_pace_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+
+#endif

@@ -1,0 +1,29 @@
+/* The node that runs a chain of native filters on a device. */
+#ifndef WEFT_NODES_KERNEL_KERNEL_NODE_H
+#define WEFT_NODES_KERNEL_KERNEL_NODE_H
+
+#include "device/device.h"
+#include "graph/graph.h"
+#include "plan/chain.h"
+
+typedef struct WeftKernelNodeDesc {
+    const char *name;          /* Default: "kernel". */
+    const WeftChain *chain;    /* Copied, except its filters, which must outlive the graph. */
+    WeftDevice *device;        /* Must outlive the graph. */
+    WeftStream *const *inputs; /* Video, one per input of the chain. */
+} WeftKernelNodeDesc;
+
+/* Plans the chain and adds its node, whose one output has the first input's time base and times.
+ * Other inputs line up as WEFT_LINE_UP_LATEST says. When an input's size, pixels or colour change,
+ * the chain is planned again for the same output format. */
+WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
+                                WeftError *err);
+
+/* The current plan, or NULL for a node of another kind. Not to be called during the run. */
+const WeftPlan *weft_kernel_node_plan(const WeftNode *node);
+
+/* Builds the programs ahead of the run, which otherwise does so at the first frame. Does nothing
+ * for a node of another kind. */
+WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err);
+
+#endif
