@@ -1,1 +1,3 @@
 weft_sources += files('divergence.c')
+weft_sources += files('ops.c')
+weft_sources += files('evaluate.c')
