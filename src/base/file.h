@@ -19,6 +19,9 @@ WeftFileKind weft_file_kind(const char *path,
                             uint64_t *size); /* Follows links; `size` may be NULL. */
 bool weft_file_same(const char *a, const char *b);
 
+/* Fails with "<path>: cannot <action>: <reason>" for an errno value: WEFT_IO or WEFT_NO_MEMORY. */
+WeftStatus weft_fail_errno(WeftError *err, int code, const char *path, const char *action);
+
 /* Reads a whole file of at most `limit` bytes, and adds a zero byte. The caller calls free(). */
 WeftStatus weft_file_read(const char *path, size_t limit, char **out, size_t *size, WeftError *err);
 

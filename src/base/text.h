@@ -23,9 +23,12 @@ WeftStatus weft_text_finish(WeftText *text, char **out, WeftError *err);
 void weft_text_release(WeftText *text);
 
 char *weft_string_copy(const char *string);
+bool weft_string_equal_nocase(const char *a, const char *b); /* Folds only ASCII letters. */
 
 /* strtod() with a full stop as the decimal mark, whatever the host program's locale. */
 double weft_parse_double(const char *text, const char **end);
+/* vsnprintf() likewise. All formatting in this room goes through it. */
+int weft_vsnprintf(char *out, size_t size, const char *format, va_list args) WEFT_PRINTF(3, 0);
 
 /* Finds the nearest of the offered names to a misspelt `word`. Set `word`, zero the rest. */
 typedef struct WeftSuggestion {

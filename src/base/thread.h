@@ -32,6 +32,8 @@ int32_t weft_atomic_load(const WeftAtomic *atomic);
 void weft_atomic_store(WeftAtomic *atomic, int32_t value);
 int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount); /* Returns the new value. */
 
+void weft_spin_pause(void); /* Tells the core that this thread is only waiting. */
+
 /* A pool in which the calling thread works too, so `threads` == 1 starts none. */
 WeftStatus weft_workers_create(uint32_t threads, WeftWorkers **out, WeftError *err);
 void weft_workers_destroy(WeftWorkers *workers);
