@@ -21,7 +21,8 @@ typedef struct WeftPlane {
     WeftStorage *storage;
 } WeftPlane;
 
-/* A value that holds one reference per storage. Its pixels do not change once it is shared. */
+/* A value that holds one reference for each `storage` that is set, even where planes share one.
+ * Its pixels do not change once it is shared. */
 typedef struct WeftFrame {
     WeftVideoFormat format;
     WeftPlane planes[WEFT_MAX_PLANES];
@@ -30,8 +31,8 @@ typedef struct WeftFrame {
 } WeftFrame;
 
 void weft_frame_ref(WeftFrame *to, const WeftFrame *from);
-void weft_frame_release(WeftFrame *frame); /* Leaves it zeroed; accepts a zeroed frame. */
-size_t weft_frame_bytes(const WeftFrame *frame);
+void weft_frame_release(WeftFrame *frame);       /* Leaves it zeroed; accepts a zeroed frame. */
+size_t weft_frame_bytes(const WeftFrame *frame); /* Of its pixels, without padding. */
 
 /* Reuses planes, the most recently returned first, since it is likeliest to be in cache. Rows start
  * on 64-byte boundaries. Any thread may use a pool, and its planes may outlive it. */

@@ -1,0 +1,1 @@
+weft_sources += files('colour.c', 'format.c', 'format_choice.c', 'frame.c', 'pool.c', 'rational.c')
