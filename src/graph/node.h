@@ -1,8 +1,8 @@
 /* What a node implements, and what it may call while it runs.
  *
  * A node's life: `open`; steps (`process`, `input_ended`, `advance`); `flush` when its inputs have
- * all ended; `close`; `commit` if the whole graph succeeded; `destroy`. It runs on one thread at a
- * time, though not always the same one, and it may block. */
+ * all ended; `close`; `verify`; `commit` if the whole graph succeeded; `destroy`. It runs on one
+ * thread at a time, though not always the same one, and it may block. */
 #ifndef WEFT_GRAPH_NODE_H
 #define WEFT_GRAPH_NODE_H
 
@@ -13,7 +13,7 @@ typedef struct WeftNode WeftNode;
 typedef struct WeftStream WeftStream;
 
 /* How the packets of several inputs line up. Keys are compared as times, across time bases. All
- * but ARRIVAL give the same steps however the graph is scheduled. */
+ * but ARRIVAL give the same `process` steps however the graph is scheduled. */
 typedef enum WeftLineUp {
     /* A step for each time that any input has, with the packets of exactly that time. */
     WEFT_LINE_UP_EXACT,
@@ -53,6 +53,9 @@ typedef struct WeftNodeClass {
     WeftStatus (*flush)(WeftNode *node, void *self, const WeftStep *step, WeftError *err);
     /* Called once if `open` succeeded, however the run ends. */
     void (*close)(WeftNode *node, void *self);
+    /* Called for every opened node when all have closed, before any commits: fail if what this node
+     * lent to others went bad meanwhile. That is then reported ahead of the errors it caused. */
+    WeftStatus (*verify)(WeftNode *node, void *self, WeftError *err);
     /* Called when every node has closed and none has failed: give a file its name. */
     WeftStatus (*commit)(WeftNode *node, void *self, WeftError *err);
     /* Called with the graph's destruction, whether or not it ran. */

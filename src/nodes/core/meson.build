@@ -1,0 +1,1 @@
+weft_sources += files('flow.c', 'rate.c', 'video.c')

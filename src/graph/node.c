@@ -1,0 +1,209 @@
+/* A node's own side of a step. Nothing here takes the lock. */
+#include <inttypes.h>
+
+#include "graph/internal.h"
+
+const char *weft_node_name(const WeftNode *node)
+{
+    return node->name;
+}
+
+WeftStream *weft_node_input(const WeftNode *node, size_t input)
+{
+    return input < node->input_count ? node->inputs[input].stream : NULL;
+}
+
+WeftStream *weft_node_output(const WeftNode *node, size_t output)
+{
+    return output < node->output_count ? &node->outputs[output] : NULL;
+}
+
+void *weft_node_self(const WeftNode *node, const WeftNodeClass *kind)
+{
+    return node->kind == kind ? node->self : NULL;
+}
+
+const WeftPacketType *weft_stream_type(const WeftStream *stream)
+{
+    return stream->desc.type;
+}
+
+WeftRational weft_stream_time_base(const WeftStream *stream)
+{
+    return stream->desc.time_base;
+}
+
+const WeftLog *weft_node_log(const WeftNode *node)
+{
+    return &node->graph->desc.log;
+}
+
+const WeftAtomic *weft_node_cancel_flag(const WeftNode *node)
+{
+    return node->graph->desc.cancel;
+}
+
+static WeftStatus check_emission(const WeftNode *node, size_t output, const WeftPacket *packet,
+                                 WeftError *err)
+{
+    if (!packet)
+        return weft_fail_memory(err);
+    if (output >= node->output_count)
+        return weft_fail(err, WEFT_FAILED, "%s: sent a packet on output %zu, but has only %zu",
+                         node->name, output, node->output_count);
+    const WeftStream *stream = &node->outputs[output];
+    if (packet->type != stream->desc.type)
+        return weft_fail(err, WEFT_FAILED, "%s: sent %s on output %zu, which carries %s",
+                         node->name, packet->type->name, output, stream->desc.type->name);
+    if (stream->own.ended)
+        return weft_fail(err, WEFT_FAILED, "%s: sent a packet on output %zu after ending it",
+                         node->name, output);
+    if (packet->key == WEFT_NO_TIME || packet->key == INT64_MAX)
+        return weft_fail(err, WEFT_FAILED, "%s: sent a packet with no usable time on output %zu",
+                         node->name, output);
+    if (packet->key < stream->own.bound)
+        return weft_fail(err, WEFT_FAILED,
+                         "%s: sent time %" PRId64 " on output %zu, where times must rise and the "
+                         "earliest allowed is %" PRId64,
+                         node->name, packet->key, output, stream->own.bound);
+    return WEFT_OK;
+}
+
+WeftStatus weft_node_emit(WeftNode *node, size_t output, WeftPacket *packet, WeftError *err)
+{
+    WeftStatus status = check_emission(node, output, packet, err);
+    if (status == WEFT_OK &&
+        !WEFT_GROW(node->outbox, node->outbox_capacity, node->outbox_count + 1))
+        status = weft_fail_memory(err);
+    if (status != WEFT_OK) {
+        weft_packet_unref(packet);
+        return status;
+    }
+    node->outputs[output].own.bound = packet->key + 1;
+    node->outbox[node->outbox_count++] = (WeftEmission){&node->outputs[output], packet};
+    return WEFT_OK;
+}
+
+int64_t weft_node_next_key(const WeftNode *node, size_t output, int64_t time)
+{
+    const int64_t key = WEFT_MAX(time, node->outputs[output].own.bound);
+    return key == WEFT_NO_TIME ? 0 : key;
+}
+
+void weft_node_advance(WeftNode *node, size_t output, int64_t bound)
+{
+    WeftStreamState *own = &node->outputs[output].own;
+    own->bound = WEFT_MAX(own->bound, bound);
+}
+
+WeftStatus weft_node_pass_bound(WeftNode *node, void *self, int64_t bound, WeftError *err)
+{
+    (void)self;
+    (void)err;
+    const WeftRational from = node->inputs[0].stream->desc.time_base;
+    for (size_t i = 0; i < node->output_count; i++) {
+        const WeftRational to = node->outputs[i].desc.time_base;
+        weft_node_advance(node, i, weft_time_rescale(bound, from, to, WEFT_ROUND_DOWN));
+    }
+    return WEFT_OK;
+}
+
+void weft_node_end_output(WeftNode *node, size_t output)
+{
+    node->outputs[output].own.ended = true;
+}
+
+bool weft_node_wanted(const WeftNode *node, size_t output)
+{
+    const WeftStream *stream = &node->outputs[output];
+    return !stream->own.ended && weft_atomic_load(&stream->open_consumers) > 0;
+}
+
+void weft_node_again(WeftNode *node)
+{
+    const WeftAction action = node->move.action;
+    node->again = action == WEFT_ACTION_PROCESS || action == WEFT_ACTION_INPUT_ENDED ||
+                  action == WEFT_ACTION_FLUSH;
+}
+
+void weft_node_again_at(WeftNode *node, int64_t clock_ns)
+{
+    weft_node_again(node);
+    if (node->again)
+        node->wake_ns = clock_ns;
+}
+
+void weft_node_close_input(WeftNode *node, size_t input)
+{
+    node->inputs[input].close_requested = true;
+}
+
+void weft_node_finish(WeftNode *node)
+{
+    node->finished = true;
+    for (size_t i = 0; i < node->input_count; i++)
+        weft_node_close_input(node, i);
+}
+
+void weft_node_choose_input(WeftNode *node, size_t input)
+{
+    node->chosen_input = input;
+}
+
+static void release_step(WeftNode *node)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        weft_packet_unref(node->packets[i]);
+        node->packets[i] = NULL;
+    }
+}
+
+void weft_node_close(WeftNode *node)
+{
+    if (node->closed)
+        return;
+    node->closed = true;
+    if (node->opened && node->kind->close)
+        node->kind->close(node, node->self);
+    release_step(node);
+    while (node->outbox_count)
+        weft_packet_unref(node->outbox[--node->outbox_count].packet);
+    for (size_t i = 0; i < node->input_count; i++) {
+        weft_packet_unref(node->inputs[i].latest);
+        node->inputs[i].latest = NULL;
+    }
+    weft_node_finish(node);
+    for (size_t i = 0; i < node->output_count; i++)
+        weft_node_end_output(node, i);
+}
+
+WeftStatus weft_node_make_move(WeftNode *node, WeftError *err)
+{
+    const WeftNodeClass *kind = node->kind;
+    WeftStatus status = WEFT_OK;
+    node->wake_ns = WEFT_NO_TIME;
+    switch (node->move.action) {
+    case WEFT_ACTION_PROCESS:
+        status = kind->process(node, node->self, &node->step, err);
+        break;
+    case WEFT_ACTION_INPUT_ENDED:
+        status = kind->input_ended(node, node->self, &node->step, err);
+        break;
+    case WEFT_ACTION_ADVANCE:
+        status = kind->advance(node, node->self, node->advanced_to, err);
+        break;
+    case WEFT_ACTION_FLUSH:
+        status = kind->flush(node, node->self, &node->step, err);
+        node->flushed = !node->again;
+        break;
+    case WEFT_ACTION_CLOSE:
+        weft_node_close(node);
+        break;
+    case WEFT_ACTION_KEEP_LATEST:
+    case WEFT_ACTION_WAIT:
+        break;
+    }
+    if (!node->again)
+        release_step(node);
+    return status;
+}

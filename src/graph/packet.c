@@ -1,0 +1,62 @@
+#include "graph/packet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The payload follows its packet in one block, aligned for any type. */
+enum { PAYLOAD_OFFSET = (sizeof(WeftPacket) + 15) / 16 * 16 };
+
+static WeftPacket *allocate(const WeftPacketType *type, int64_t key, size_t bytes)
+{
+    WeftPacket *packet = malloc(PAYLOAD_OFFSET + type->payload_size);
+    if (packet)
+        *packet = (WeftPacket){.type = type,
+                               .key = key,
+                               .bytes = bytes,
+                               .payload = (char *)packet + PAYLOAD_OFFSET,
+                               .references = {1}};
+    return packet;
+}
+
+WeftPacket *weft_packet_create(const WeftPacketType *type, void *payload, int64_t key, size_t bytes)
+{
+    WeftPacket *packet = allocate(type, key, bytes);
+    if (!packet && type->release)
+        type->release(payload);
+    if (packet && type->payload_size)
+        memcpy(packet->payload, payload, type->payload_size);
+    return packet;
+}
+
+WeftPacket *weft_packet_retime(const WeftPacket *packet, WeftTiming timing, int64_t key)
+{
+    WeftPacket *copy = allocate(packet->type, key, packet->bytes);
+    if (copy && !packet->type->retime(copy->payload, packet->payload, timing)) {
+        free(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+WeftPacket *weft_packet_ref(WeftPacket *packet)
+{
+    if (packet)
+        weft_atomic_add(&packet->references, 1);
+    return packet;
+}
+
+void weft_packet_unref(WeftPacket *packet)
+{
+    if (!packet || weft_atomic_add(&packet->references, -1) > 0)
+        return;
+    if (packet->type->release)
+        packet->type->release(packet->payload);
+    free(packet);
+}
+
+WeftTiming weft_packet_timing(const WeftPacket *packet)
+{
+    if (packet->type->timing)
+        return packet->type->timing(packet->payload);
+    return (WeftTiming){.time = packet->key};
+}

@@ -1,0 +1,203 @@
+#include "nodes/kernel/kernel_node.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "nodes/core/video.h"
+#include "nodes/kernel/runner.h"
+
+typedef struct Kernel {
+    WeftArena arena;
+    WeftDevice *device;
+    WeftChain chain;
+    WeftVideoFormat *formats; /* The chain's inputs: what the current plan was made for. */
+    WeftVideoFormat output;   /* Of the first plan. */
+    WeftPlan *plan;
+    WeftRunner *runner;
+    WeftRunnerInput *inputs;
+    int64_t frame_count;
+} Kernel;
+
+static void destroy(void *self)
+{
+    Kernel *kernel = self;
+    weft_runner_destroy(kernel->runner);
+    weft_plan_destroy(kernel->plan);
+    weft_arena_release(&kernel->arena);
+    free(kernel);
+}
+
+static WeftStatus prepare(Kernel *kernel, WeftError *err)
+{
+    if (kernel->runner)
+        return WEFT_OK;
+    return weft_runner_create(kernel->plan, kernel->device, &kernel->runner, err);
+}
+
+static bool same_samples(const WeftVideoFormat *a, const WeftVideoFormat *b)
+{
+    WeftVideoFormat relabelled = *b;
+    relabelled.aspect = a->aspect;
+    relabelled.fields = a->fields;
+    return weft_video_format_equal(a, &relabelled);
+}
+
+static WeftStatus plan_again(Kernel *kernel, WeftError *err)
+{
+    if (!kernel->chain.output)
+        kernel->chain.output_why = "the stream began in that format";
+    kernel->chain.output = &kernel->output;
+    WeftPlan *plan;
+    const WeftStatus status = weft_plan_create(&kernel->chain, &plan, err);
+    if (status != WEFT_OK)
+        return status;
+    weft_runner_destroy(kernel->runner);
+    weft_plan_destroy(kernel->plan);
+    kernel->runner = NULL;
+    kernel->plan = plan;
+    return WEFT_OK;
+}
+
+static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, WeftError *err)
+{
+    char description[128] = "";
+    for (size_t i = 0; i < kernel->chain.input_count; i++) {
+        const WeftVideoFormat *format = &kernel->inputs[i].frame->format;
+        if (same_samples(&kernel->formats[i], format))
+            continue;
+        kernel->formats[i] = *format;
+        weft_video_format_describe(format, description, sizeof description);
+        weft_log(weft_node_log(node), WEFT_LOG_DEBUG, "%s: input %zu is now %s",
+                 weft_node_name(node), i, description);
+    }
+    const WeftStatus status = description[0] ? plan_again(kernel, err) : WEFT_OK;
+    if (status != WEFT_OK)
+        return weft_fail_within(err, status, "%s: at %.3f s the input becomes %s",
+                                weft_node_name(node), kernel->inputs[0].seconds, description);
+    return WEFT_OK;
+}
+
+static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const WeftStep *step,
+                                WeftError *err)
+{
+    for (size_t i = 0; i < kernel->chain.input_count; i++) {
+        const WeftPacket *packet = step->packets[i];
+        if (!packet)
+            return weft_fail(err, WEFT_FAILED, "%s: input %zu ended without giving a frame",
+                             weft_node_name(node), i);
+        WeftRunnerInput *input = &kernel->inputs[i];
+        input->frame = weft_video_frame(packet);
+        const int64_t time = input->frame->time == WEFT_NO_TIME ? packet->key : input->frame->time;
+        input->seconds = weft_time_seconds(time, weft_stream_time_base(weft_node_input(node, i)));
+        /* A faster side input has frames that are passed over, and they count too. */
+        const int64_t taken = i ? (int64_t)weft_node_queue_stats(node, i).packets : 0;
+        input->index = i ? WEFT_MAX(taken - 1, 0) : kernel->frame_count;
+    }
+    return WEFT_OK;
+}
+
+/* The plan labels its frames as the planned input was; a change since then is handed on. */
+static void relabel(const Kernel *kernel, WeftVideoFormat *out)
+{
+    const WeftVideoFormat *planned = &kernel->formats[0], *now = &kernel->inputs[0].frame->format;
+    if (out->fields == planned->fields)
+        out->fields = now->fields;
+    const WeftRational was = planned->aspect, is = now->aspect;
+    if (was.num == is.num && was.den == is.den)
+        return;
+    if (out->aspect.num == was.num && out->aspect.den == was.den) {
+        out->aspect = is;
+    } else if (was.num > 0 && is.num > 0 && out->aspect.num > 0) {
+        const WeftRational change =
+            weft_rational_make((int64_t)is.num * was.den, (int64_t)is.den * was.num);
+        out->aspect = weft_rational_make((int64_t)out->aspect.num * change.num,
+                                         (int64_t)out->aspect.den * change.den);
+    }
+}
+
+static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
+{
+    Kernel *kernel = self;
+    WeftFrame frame = {0};
+    WeftStatus status = gather_inputs(kernel, node, step, err);
+    if (status == WEFT_OK)
+        status = follow_formats(kernel, node, err);
+    if (status == WEFT_OK)
+        status = prepare(kernel, err);
+    if (status == WEFT_OK)
+        status = weft_runner_run(kernel->runner, kernel->inputs, weft_node_cancel_flag(node),
+                                 &frame, err);
+    if (status != WEFT_OK)
+        return status;
+    kernel->frame_count++;
+    relabel(kernel, &frame.format);
+    return weft_video_emit(node, 0, &frame, err);
+}
+
+static const WeftNodeClass kernel_class = {
+    .name = "kernel", .process = process, .advance = weft_node_pass_bound, .destroy = destroy};
+
+static bool copy_chain(Kernel *kernel, const WeftChain *chain)
+{
+    WeftArena *arena = &kernel->arena;
+    WeftChain *copy = &kernel->chain;
+    *copy = *chain;
+    kernel->inputs = WEFT_NEW(arena, WeftRunnerInput, chain->input_count);
+    copy->inputs = kernel->formats =
+        weft_arena_copy(arena, chain->inputs, chain->input_count * sizeof *chain->inputs);
+    if (chain->step_count)
+        copy->steps =
+            weft_arena_copy(arena, chain->steps, chain->step_count * sizeof *chain->steps);
+    if (chain->output) {
+        kernel->output = *chain->output;
+        copy->output = &kernel->output;
+    }
+    if (chain->output_why)
+        copy->output_why = weft_arena_string(arena, chain->output_why, strlen(chain->output_why));
+    return kernel->inputs && copy->inputs && (copy->steps || !chain->step_count) &&
+           (copy->output_why || !chain->output_why);
+}
+
+WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
+                                WeftError *err)
+{
+    if (desc->chain->input_count == 0)
+        return weft_fail(err, WEFT_INVALID, "a chain of filters needs an input to set its times");
+    Kernel *kernel = calloc(1, sizeof *kernel);
+    if (!kernel)
+        return weft_fail_memory(err);
+    kernel->device = desc->device;
+    const WeftStatus status = copy_chain(kernel, desc->chain)
+                                  ? weft_plan_create(&kernel->chain, &kernel->plan, err)
+                                  : weft_fail_memory(err);
+    if (status != WEFT_OK) {
+        destroy(kernel);
+        return status;
+    }
+    kernel->output = weft_plan_info(kernel->plan)->output;
+
+    const WeftStreamDesc output = {&weft_video_packet, weft_stream_time_base(desc->inputs[0])};
+    const WeftNodeDesc node = {.kind = &kernel_class,
+                               .self = kernel,
+                               .name = desc->name,
+                               .line_up = WEFT_LINE_UP_LATEST,
+                               .inputs = desc->inputs,
+                               .input_count = desc->chain->input_count,
+                               .input_type = &weft_video_packet,
+                               .outputs = &output,
+                               .output_count = 1};
+    return weft_graph_add(graph, &node, out, err);
+}
+
+const WeftPlan *weft_kernel_node_plan(const WeftNode *node)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? kernel->plan : NULL;
+}
+
+WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? prepare(kernel, err) : WEFT_OK;
+}
