@@ -1,11 +1,15 @@
-weft_sources += files('error.c', 'memory.c', 'text.c', 'text_file.c', 'version.c', 'workers.c')
+weft_sources += files('error.c', 'hash.c', 'memory.c', 'text.c', 'text_file.c', 'version.c', 'workers.c')
 
 # What differs between operating systems.
 weft_sources += files(
   'posix/aligned.c',
   'posix/cores.c',
   'posix/file.c',
+  'posix/library.c',
   'posix/locale.c',
   'posix/output.c',
+  'posix/pages.c',
+  'posix/processor.c',
+  'posix/store.c',
   'posix/thread.c',
 )

@@ -20,6 +20,10 @@ void weft_program_destroy(WeftProgram *program);
 WeftStatus weft_buffer_import(WeftDevice *device, void *memory, size_t size, WeftBuffer **out,
                               WeftError *err);
 
+size_t weft_buffer_size(const WeftBuffer *buffer);
+
+/* A buffer is as long as the whole elements in it, and is aligned to them. One that the kernel may
+ * write overlaps no other. With no groups along an axis, nothing runs. */
 typedef struct WeftDispatch {
     const WeftProgram *program;
     WeftBuffer *const *buffers; /* One per BUFFER array of the program's IR. */

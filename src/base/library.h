@@ -1,0 +1,37 @@
+/* Shared libraries that are opened at run time. */
+#ifndef WEFT_BASE_LIBRARY_H
+#define WEFT_BASE_LIBRARY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct WeftLibrary WeftLibrary;
+typedef void (*WeftAnyFn)(void);
+
+/* `name` is a path, or a file name for the system to look for. Fails with WEFT_UNSUPPORTED. */
+WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err);
+void weft_library_close(WeftLibrary *library);
+
+WeftAnyFn weft_library_find(WeftLibrary *library, const char *symbol); /* NULL if there is none. */
+
+/* The absolute path of the file that holds `function`, or NULL. The caller calls free(). */
+char *weft_library_path(WeftAnyFn function);
+
+/* Differs once the file at `path` has been replaced or changed, and is 0 if there is none. */
+uint64_t weft_library_stamp(const char *path);
+
+/* Gives back what it can of the memory used by the library that holds `function`: the pages that
+ * can be read from its file again, and the heap that it has freed. The library stays usable. */
+void weft_library_trim(WeftAnyFn function);
+
+/* Calls `run`, one thread at a time in the whole process, for a library with global state. Returns
+ * false if it left through weft_library_escape(), and so released nothing that it held. */
+bool weft_library_guard(void (*run)(void *user), void *user, WeftError *err);
+
+/* For a library's last words before it would end the process: leaves this thread's
+ * weft_library_guard() with `reason` as the error. It returns if the thread is not in one. */
+void weft_library_escape(const char *reason);
+
+#endif

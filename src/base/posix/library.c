@@ -1,0 +1,140 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#if defined(__linux__)
+#include <link.h>
+#endif
+#if defined(__GLIBC__)
+#include <malloc.h>
+#endif
+
+#include "base/hash.h"
+#include "base/pages.h"
+
+WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err)
+{
+    *out = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    return *out ? WEFT_OK : weft_fail(err, WEFT_UNSUPPORTED, "%s", dlerror());
+}
+
+void weft_library_close(WeftLibrary *library)
+{
+    if (library)
+        dlclose(library);
+}
+
+/* POSIX makes the two kinds of pointer interchangeable; ISO C has no cast between them. */
+typedef union Address {
+    void *data;
+    WeftAnyFn function;
+} Address;
+
+WeftAnyFn weft_library_find(WeftLibrary *library, const char *symbol)
+{
+    return (Address){.data = dlsym(library, symbol)}.function;
+}
+
+char *weft_library_path(WeftAnyFn function)
+{
+    Dl_info info;
+    if (!dladdr((Address){.function = function}.data, &info) || !info.dli_fname)
+        return NULL;
+    return realpath(info.dli_fname, NULL);
+}
+
+uint64_t weft_library_stamp(const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return 0;
+    /* No inode number: it differs between containers that are made from one image. */
+    const int64_t facts[] = {info.st_size, info.st_mtime};
+    WeftHash hash;
+    weft_hash_begin(&hash);
+    weft_hash_add(&hash, facts, sizeof facts);
+    const WeftDigest digest = weft_hash_end(&hash);
+    uint64_t stamp;
+    memcpy(&stamp, digest.bytes, sizeof stamp);
+    return stamp | 1;
+}
+
+#if defined(__linux__)
+/* Text relocations would make the pages differ from the file. No 64-bit library has them. */
+static int drop_read_only_pages(struct dl_phdr_info *object, size_t size, void *address)
+{
+    (void)size;
+    bool holds_address = false;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uintptr_t offset = (uintptr_t)address - (object->dlpi_addr + segment->p_vaddr);
+        holds_address |= segment->p_type == PT_LOAD && offset < segment->p_memsz;
+    }
+    if (!holds_address || sizeof(void *) < 8)
+        return 0;
+
+    const uintptr_t page = weft_page_size();
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        const uintptr_t low = (start + page - 1) / page * page;
+        const uintptr_t high = (start + segment->p_filesz) / page * page;
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && low < high)
+            (void)madvise((void *)low, high - low, MADV_DONTNEED);
+    }
+    return 1;
+}
+#endif
+
+void weft_library_trim(WeftAnyFn function)
+{
+#if defined(__linux__)
+    dl_iterate_phdr(drop_read_only_pages, (Address){.function = function}.data);
+#else
+    (void)function;
+#endif
+#if defined(__GLIBC__)
+    malloc_trim(0);
+#endif
+}
+
+typedef struct Guard {
+    jmp_buf exit;
+    WeftError *err;
+} Guard;
+
+/* Global because the state that they protect is: a fatal-error hook takes no pointer of ours. */
+static pthread_mutex_t guard_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local Guard *active_guard;
+
+bool weft_library_guard(void (*run)(void *user), void *user, WeftError *err)
+{
+    Guard guard = {.err = err};
+    volatile bool finished = false;
+    pthread_mutex_lock(&guard_lock);
+    active_guard = &guard;
+    if (setjmp(guard.exit) == 0) {
+        run(user);
+        finished = true;
+    }
+    active_guard = NULL;
+    pthread_mutex_unlock(&guard_lock);
+    return finished;
+}
+
+void weft_library_escape(const char *reason)
+{
+    if (!active_guard)
+        return;
+    weft_fail(active_guard->err, WEFT_FAILED, "%s", reason);
+    longjmp(active_guard->exit, 1);
+}

@@ -1,0 +1,187 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "base/store.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/thread.h"
+
+/* Files are reached through the descriptor that was checked, so that whoever can write to a folder
+ * above cannot swap this one for their own. */
+struct WeftStore {
+    int folder;
+    char *path;
+};
+
+const char *weft_environment(const char *name)
+{
+    const bool privileged = getuid() != geteuid() || getgid() != getegid();
+    const char *value = privileged ? NULL : getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static WeftStatus choose_path(const char *name, char **out, WeftError *err)
+{
+    const char *own = weft_environment("WEFT_CACHE_DIR");
+    const char *shared = weft_environment("XDG_CACHE_HOME");
+    const char *home = weft_environment("HOME");
+    WeftText path = {0};
+    if (own)
+        weft_text_printf(&path, "%s/%s", own, name);
+    else if (shared && shared[0] == '/')
+        weft_text_printf(&path, "%s/frameweft/%s", shared, name);
+    else if (home)
+        weft_text_printf(&path, "%s/.cache/frameweft/%s", home, name);
+    else
+        return weft_fail(err, WEFT_IO, "none of WEFT_CACHE_DIR, XDG_CACHE_HOME and HOME is set");
+    return weft_text_finish(&path, out, err);
+}
+
+static int open_or_make(char *path)
+{
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    const int folder = open(path, flags);
+    if (folder >= 0 || errno != ENOENT)
+        return folder;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(path, 0700);
+        *slash = '/';
+    }
+    return mkdir(path, 0700) == 0 || errno == EEXIST ? open(path, flags) : -1;
+}
+
+WeftStatus weft_store_open(const char *name, WeftStore **out, WeftError *err)
+{
+    *out = NULL;
+    WeftStore *store = malloc(sizeof *store);
+    if (!store)
+        return weft_fail_memory(err);
+    *store = (WeftStore){.folder = -1};
+    WeftStatus status = choose_path(name, &store->path, err);
+    if (status == WEFT_OK && store->path) {
+        struct stat info;
+        store->folder = open_or_make(store->path);
+        if (store->folder < 0 || fstat(store->folder, &info) != 0)
+            status = weft_fail(err, WEFT_IO, "%s: %s", store->path, strerror(errno));
+        else if (info.st_uid != geteuid() || (info.st_mode & 077) != 0)
+            status = weft_fail(err, WEFT_IO, "%s must be yours, with mode 0700", store->path);
+    }
+    if (status == WEFT_OK)
+        *out = store;
+    else
+        weft_store_close(store);
+    return status;
+}
+
+void weft_store_close(WeftStore *store)
+{
+    if (!store)
+        return;
+    if (store->folder >= 0)
+        close(store->folder);
+    free(store->path);
+    free(store);
+}
+
+const char *weft_store_path(const WeftStore *store)
+{
+    return store->path;
+}
+
+void *weft_store_read(const WeftStore *store, const char *name, size_t limit, size_t *size)
+{
+    const int file = openat(store->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    void *data = NULL;
+    struct stat info;
+    if (fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0 &&
+        (uint64_t)info.st_size <= limit) {
+        *size = (size_t)info.st_size;
+        data = malloc(*size);
+        if (data && read(file, data, *size) == info.st_size) {
+            (void)futimens(file, NULL);
+        } else {
+            free(data);
+            data = NULL;
+        }
+    }
+    close(file);
+    return data;
+}
+
+bool weft_store_write(const WeftStore *store, const char *name, const void *data, size_t size)
+{
+    /* Two writers that pick one name are told apart by O_EXCL, and the second gives up. */
+    char working[64];
+    (void)snprintf(working, sizeof working, "new-%ld-%" PRId64, (long)getpid(), weft_clock_ns());
+    const int file = openat(store->folder, working, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    const bool written = write(file, data, size) == (ssize_t)size;
+    if (close(file) == 0 && written && renameat(store->folder, working, store->folder, name) == 0)
+        return true;
+    (void)unlinkat(store->folder, working, 0);
+    return false;
+}
+
+typedef struct Entry {
+    const char *name;
+    uint64_t size;
+    time_t used;
+} Entry;
+
+static int by_age(const void *a, const void *b)
+{
+    const Entry *left = a, *right = b;
+    return (left->used > right->used) - (left->used < right->used);
+}
+
+void weft_store_prune(const WeftStore *store, uint64_t max_bytes, size_t max_files)
+{
+    /* A descriptor of its own, since a listing has a position. */
+    const int folder = openat(store->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = folder >= 0 ? fdopendir(folder) : NULL;
+    if (!listing) {
+        if (folder >= 0)
+            close(folder);
+        return;
+    }
+    WeftArena names = {0};
+    Entry *entries = NULL;
+    size_t count = 0, capacity = 0;
+    uint64_t bytes = 0;
+    for (const struct dirent *item = readdir(listing); item; item = readdir(listing)) {
+        struct stat info;
+        if (fstatat(folder, item->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0 ||
+            !S_ISREG(info.st_mode))
+            continue;
+        const char *name = weft_arena_string(&names, item->d_name, strlen(item->d_name));
+        if (!name || !WEFT_GROW(entries, capacity, count + 1))
+            break;
+        entries[count++] = (Entry){name, (uint64_t)info.st_size, info.st_mtime};
+        bytes += (uint64_t)info.st_size;
+    }
+    if (entries && (bytes > max_bytes || count > max_files)) {
+        qsort(entries, count, sizeof *entries, by_age);
+        for (size_t i = 0; bytes > max_bytes / 4 * 3 || count - i > max_files / 4 * 3; i++) {
+            (void)unlinkat(folder, entries[i].name, 0);
+            bytes -= entries[i].size;
+        }
+    }
+    free(entries);
+    weft_arena_release(&names);
+    closedir(listing);
+}

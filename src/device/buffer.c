@@ -1,0 +1,80 @@
+/* Buffers: the checks that stand above every back end. */
+#include <stdlib.h>
+
+#include "device/backend.h"
+
+static WeftStatus create(WeftDevice *device, void *memory, size_t size, WeftBuffer **out,
+                         WeftError *err)
+{
+    *out = NULL;
+    if (!device)
+        return weft_fail(err, WEFT_INVALID, "a buffer needs a device");
+    if (size > PTRDIFF_MAX)
+        return weft_fail(err, WEFT_INVALID, "no buffer can hold %zu bytes", size);
+    WeftBuffer *buffer = malloc(sizeof *buffer);
+    if (!buffer)
+        return weft_fail_memory(err);
+    *buffer = (WeftBuffer){.device = device, .memory = memory, .size = size};
+    const WeftStatus status = device->backend->buffer_create(buffer, err);
+    if (status == WEFT_OK)
+        *out = buffer;
+    else
+        weft_buffer_destroy(buffer);
+    return status;
+}
+
+WeftStatus weft_buffer_create(WeftDevice *device, size_t size, WeftBuffer **out, WeftError *err)
+{
+    return create(device, NULL, size, out, err);
+}
+
+WeftStatus weft_buffer_import(WeftDevice *device, void *memory, size_t size, WeftBuffer **out,
+                              WeftError *err)
+{
+    *out = NULL;
+    if (!memory && size > 0)
+        return weft_fail(err, WEFT_INVALID, "cannot import %zu bytes at a null address", size);
+    return create(device, memory, size, out, err);
+}
+
+void weft_buffer_destroy(WeftBuffer *buffer)
+{
+    if (!buffer)
+        return;
+    buffer->device->backend->buffer_destroy(buffer);
+    free(buffer);
+}
+
+size_t weft_buffer_size(const WeftBuffer *buffer)
+{
+    return buffer->size;
+}
+
+static WeftStatus check_copy(const WeftBuffer *buffer, size_t offset, const void *data, size_t size,
+                             WeftError *err)
+{
+    if (offset > buffer->size || size > buffer->size - offset)
+        return weft_fail(err, WEFT_INVALID, "%zu bytes at offset %zu do not fit a buffer of %zu",
+                         size, offset, buffer->size);
+    if (!data && size > 0)
+        return weft_fail(err, WEFT_INVALID, "cannot copy %zu bytes at a null address", size);
+    return WEFT_OK;
+}
+
+WeftStatus weft_buffer_write(WeftBuffer *buffer, size_t offset, const void *data, size_t size,
+                             WeftError *err)
+{
+    const WeftStatus status = check_copy(buffer, offset, data, size, err);
+    if (status != WEFT_OK || size == 0)
+        return status;
+    return buffer->device->backend->buffer_write(buffer, offset, data, size, err);
+}
+
+WeftStatus weft_buffer_read(const WeftBuffer *buffer, size_t offset, void *data, size_t size,
+                            WeftError *err)
+{
+    const WeftStatus status = check_copy(buffer, offset, data, size, err);
+    if (status != WEFT_OK || size == 0)
+        return status;
+    return buffer->device->backend->buffer_read(buffer, offset, data, size, err);
+}

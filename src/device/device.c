@@ -1,0 +1,184 @@
+/* The kinds of device: choosing, opening and describing them. */
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/backend.h"
+
+typedef struct Kind {
+    const char *name, *summary;
+    const WeftBackend *backend; /* NULL if this release has none. */
+} Kind;
+
+static const Kind kinds[] = {
+    {"cpu", "vector code for this processor, compiled by LLVM", &weft_cpu_backend},
+    {"interpreter", "the reference: slow, and needs nothing", &weft_interpreter_backend},
+    {"vulkan", "a GPU, through Vulkan", NULL},
+    {"d3d11", "a GPU, through Direct3D 11", NULL},
+    {"fpga", "an FPGA card, or its simulator", NULL},
+};
+
+WeftStatus weft_device_create(const WeftBackend *backend, const WeftDeviceDesc *desc,
+                              const void *options, WeftDevice **out, WeftError *err)
+{
+    *out = NULL;
+    WeftDeviceDesc full;
+    WeftStatus status = weft_desc_copy(&full, sizeof full, desc, "WeftDeviceDesc", err);
+    if (status != WEFT_OK)
+        return status;
+    if (full.threads > WEFT_MAX_THREADS)
+        return weft_fail(err, WEFT_INVALID, "%" PRIu32 " threads are too many; the limit is %d",
+                         full.threads, WEFT_MAX_THREADS);
+
+    WeftDevice *device = malloc(sizeof *device);
+    if (!device)
+        return weft_fail_memory(err);
+    const uint32_t threads = full.threads ? full.threads : weft_core_count();
+    *device = (WeftDevice){.backend = backend,
+                           .threads = WEFT_MIN(threads, WEFT_MAX_THREADS),
+                           .log = {full.log, full.log_user}};
+    status = backend->create(device, options, err);
+    if (status == WEFT_OK)
+        *out = device;
+    else
+        weft_device_destroy(device);
+    return status;
+}
+
+static WeftStatus open_kind(const Kind *kind, const WeftDeviceDesc *desc, WeftDevice **out,
+                            WeftError *err)
+{
+    if (!kind->backend)
+        return weft_fail(err, WEFT_UNSUPPORTED, "it is not available in this release");
+    return weft_device_create(kind->backend, desc, NULL, out, err);
+}
+
+static WeftStatus open_fastest(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err)
+{
+    WeftError why;
+    WeftStatus status = weft_device_create(&weft_cpu_backend, desc, NULL, out, &why);
+    if (status == WEFT_OK)
+        return status;
+    if (status != WEFT_UNSUPPORTED)
+        return weft_fail(err, status, "%s", why.message);
+    status = weft_device_create(&weft_interpreter_backend, desc, NULL, out, err);
+    if (*out)
+        weft_log(&(*out)->log, WEFT_LOG_WARNING,
+                 "kernels will run in the interpreter, which is far slower: %s", why.message);
+    return status;
+}
+
+WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err)
+{
+    *out = NULL;
+    WeftDeviceDesc full;
+    WeftStatus status = weft_desc_copy(&full, sizeof full, desc, "WeftDeviceDesc", err);
+    if (status != WEFT_OK)
+        return status;
+    if (!full.name || strcmp(full.name, "auto") == 0)
+        return open_fastest(desc, out, err);
+
+    /* What follows a colon picks one of several cards, as in "vulkan:1". */
+    const size_t length = strcspn(full.name, ":");
+    WeftSuggestion suggestion = {.word = full.name};
+    weft_suggestion_offer(&suggestion, "auto");
+    for (size_t i = 0; i < WEFT_COUNT(kinds); i++) {
+        const Kind *kind = &kinds[i];
+        weft_suggestion_offer(&suggestion, kind->name);
+        if (strlen(kind->name) != length || memcmp(kind->name, full.name, length) != 0)
+            continue;
+        if (kind->backend && full.name[length] != '\0')
+            return weft_fail(err, WEFT_INVALID, "there is only one %s device, so '%s' names none",
+                             kind->name, full.name);
+        status = open_kind(kind, desc, out, err);
+        if (status == WEFT_UNSUPPORTED)
+            weft_fail_within(err, status, "cannot use the device '%s'", full.name);
+        return status;
+    }
+    return weft_fail_unknown(err, &suggestion, "unknown device '%s'", full.name);
+}
+
+void weft_device_destroy(WeftDevice *device)
+{
+    if (!device)
+        return;
+    device->backend->destroy(device);
+    free(device);
+}
+
+const char *weft_device_name(const WeftDevice *device)
+{
+    return device->backend->name;
+}
+
+uint32_t weft_device_threads(const WeftDevice *device)
+{
+    return device->threads;
+}
+
+/* Paths in a detail need not be UTF-8, which JSON must be. */
+static json_t *json_text(char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    for (char *at = text; *at; at++)
+        if ((unsigned char)*at >= 0x80)
+            *at = '?';
+    return json_string(text);
+}
+
+/* Opens the device, since nothing less shows that it works. */
+static bool describe_kind(const Kind *kind, WeftText *text, json_t *list)
+{
+    const WeftDeviceDesc desc = {.struct_size = sizeof desc, .threads = 1};
+    WeftDevice *device = NULL;
+    WeftError why;
+    const WeftStatus status = open_kind(kind, &desc, &device, &why);
+    WeftText detail = {0};
+    weft_text_printf(&detail, "%s", device ? "" : why.message);
+    if (device && device->backend->describe)
+        device->backend->describe(device, &detail);
+    weft_device_destroy(device);
+
+    const bool available = status == WEFT_OK;
+    bool described = status != WEFT_NO_MEMORY && !detail.failed;
+    if (described) {
+        char none[] = "";
+        weft_text_printf(text, "%-12s %-12s %s\n", kind->name,
+                         available ? "available" : "unavailable", kind->summary);
+        if (detail.size > 0)
+            weft_text_printf(text, "%26s%s\n", "", detail.data);
+        json_t *row =
+            json_pack("{s:s, s:b, s:s, s:o}", "name", kind->name, "available", available, "summary",
+                      kind->summary, "detail", json_text(detail.data ? detail.data : none));
+        described = json_array_append_new(list, row) == 0;
+    }
+    weft_text_release(&detail);
+    return described;
+}
+
+static int append_json(const char *bytes, size_t size, void *text)
+{
+    weft_text_append(text, bytes, size);
+    return 0;
+}
+
+WeftStatus weft_devices_describe(WeftStyle style, char **out, WeftError *err)
+{
+    *out = NULL;
+    WeftText text = {0};
+    json_t *root = json_pack("{s:[]}", "devices");
+    bool complete = root != NULL;
+    for (size_t i = 0; complete && i < WEFT_COUNT(kinds); i++)
+        complete = describe_kind(&kinds[i], &text, json_object_get(root, "devices"));
+    if (complete && style == WEFT_STYLE_JSON) {
+        weft_text_release(&text);
+        complete = json_dump_callback(root, append_json, &text, JSON_INDENT(2)) == 0;
+        weft_text_append(&text, "\n", 1);
+    }
+    json_decref(root);
+    text.failed |= !complete;
+    return weft_text_finish(&text, out, err);
+}
