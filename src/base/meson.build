@@ -6,10 +6,12 @@ weft_sources += files(
   'posix/cores.c',
   'posix/file.c',
   'posix/library.c',
+  'posix/input.c',
   'posix/locale.c',
   'posix/output.c',
   'posix/pages.c',
   'posix/processor.c',
   'posix/store.c',
   'posix/thread.c',
+  'posix/window.c',
 )

@@ -12,7 +12,7 @@ typedef struct WeftRawSourceDesc {
     WeftRawContainer container;
     WeftVideoFormat format; /* Required for raw video; Y4M has its own. */
     WeftRational rate;      /* Default: a Y4M file's own, or 25. */
-    /* Where the first pass starts: this many frames in, plus the frames before this time. The
+    /* Where the first pass starts: this many frames in, plus this time, to the nearest frame. The
      * first frame that is sent has time 0. */
     int64_t start_frame, start_us;
     int32_t loops;            /* Further passes over the whole file; -1 is for ever. */

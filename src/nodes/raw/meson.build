@@ -1,0 +1,1 @@
+weft_sources += files('sink.c', 'source.c', 'y4m.c')
