@@ -10,6 +10,7 @@ enum { WEFT_MAX_CHANNELS = 4, WEFT_MAX_STAGES = 1024, WEFT_MAX_PAST = 64 };
 typedef enum WeftStageKind {
     WEFT_STAGE_COMPUTED, /* By its body, which has only PRIVATE and CONSTANT arrays. */
     WEFT_STAGE_INPUT,    /* The elements of one plane of an input frame; one channel. */
+    WEFT_STAGE_TAPS,     /* Each row of stage `source`, resampled as WEFT_OP_TAPS defines. */
     WEFT_STAGE_PAST      /* Stage `source` as it was `age` frames ago; the first frame repeats. */
 } WeftStageKind;
 
@@ -20,7 +21,8 @@ typedef struct WeftStage {
     uint32_t channels;
     WeftType types[WEFT_MAX_CHANNELS]; /* What Zeta reads and makes is always f32. */
     WeftIr *body;
-    uint32_t source, age;  /* PAST */
+    uint32_t source, age;  /* TAPS and PAST */
+    WeftTaps taps;         /* TAPS; its tables outlive the pipeline. */
     uint32_t input, plane; /* INPUT */
 } WeftStage;
 
