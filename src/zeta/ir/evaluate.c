@@ -38,12 +38,32 @@ double weft_scalar_to_double(WeftType type, WeftScalar value)
     return type == WEFT_U64 ? (double)value.u : (double)value.i;
 }
 
+/* The processor's own conversions change a signalling NaN, which a copy or a BITCAST must not. */
+static WeftScalar widen_f32(uint32_t bits)
+{
+    float single;
+    memcpy(&single, &bits, sizeof single);
+    if (!isnan(single))
+        return (WeftScalar){.f = single};
+    return (WeftScalar){.u = (uint64_t)(bits >> 31) << 63 | UINT64_C(0x7ff) << 52 |
+                             (uint64_t)(bits & 0x7fffff) << 29};
+}
+
+static uint32_t narrow_f32(WeftScalar value)
+{
+    if (isnan(value.f))
+        return (uint32_t)(value.u >> 63 << 31 | 0x7f800000 | (value.u >> 29 & 0x7fffff));
+    const float single = (float)value.f;
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    return bits;
+}
+
 WeftScalar weft_scalar_load(WeftType type, const void *elements, size_t index)
 {
     const uint8_t *bytes = elements;
     uint16_t half;
     uint32_t word;
-    float single;
     WeftScalar whole;
     switch (type) {
     case WEFT_BOOL:
@@ -57,11 +77,9 @@ WeftScalar weft_scalar_load(WeftType type, const void *elements, size_t index)
         return weft_scalar_wrap(type, half);
     case WEFT_I32:
     case WEFT_U32:
-        memcpy(&word, bytes + index * sizeof word, sizeof word);
-        return weft_scalar_wrap(type, word);
     case WEFT_F32:
-        memcpy(&single, bytes + index * sizeof single, sizeof single);
-        return (WeftScalar){.f = single};
+        memcpy(&word, bytes + index * sizeof word, sizeof word);
+        return type == WEFT_F32 ? widen_f32(word) : weft_scalar_wrap(type, word);
     default:
         memcpy(&whole, bytes + index * sizeof whole, sizeof whole);
         return whole;
@@ -72,8 +90,7 @@ void weft_scalar_store(WeftType type, void *elements, size_t index, WeftScalar v
 {
     uint8_t *bytes = elements;
     const uint16_t half = (uint16_t)value.u;
-    const uint32_t word = (uint32_t)value.u;
-    float single;
+    const uint32_t word = type == WEFT_F32 ? narrow_f32(value) : (uint32_t)value.u;
     switch (type) {
     case WEFT_BOOL:
     case WEFT_I8:
@@ -86,11 +103,8 @@ void weft_scalar_store(WeftType type, void *elements, size_t index, WeftScalar v
         break;
     case WEFT_I32:
     case WEFT_U32:
-        memcpy(bytes + index * sizeof word, &word, sizeof word);
-        break;
     case WEFT_F32:
-        single = (float)value.f;
-        memcpy(bytes + index * sizeof single, &single, sizeof single);
+        memcpy(bytes + index * sizeof word, &word, sizeof word);
         break;
     default:
         memcpy(bytes + index * sizeof value, &value, sizeof value);

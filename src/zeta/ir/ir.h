@@ -46,6 +46,13 @@ typedef union WeftScalar {
     double f;
 } WeftScalar;
 
+/* Bounds, inclusive, that a value never passes. They may be infinite. For a float, a `low` of +0
+ * also rules out -0. */
+typedef struct WeftInterval {
+    double low, high;
+    bool maybe_nan;
+} WeftInterval;
+
 /* Operands are called a, b and c. Unless a row says otherwise they have the result's type. */
 typedef enum WeftOp {
     WEFT_OP_NONE, /* Instruction 0, so that value 0 can mean "no value". */
@@ -146,7 +153,10 @@ typedef enum WeftInstFlag {
     WEFT_INST_IN_RANGE = 1,
     /* On an EACH: running a turn twice does no harm, and no array is both read and written, so a
      * last vector may overlap the one before it. */
-    WEFT_INST_REPEATABLE = 2
+    WEFT_INST_REPEATABLE = 2,
+    /* On an ASSUME: it holds whatever the kernel's inputs and branches, so it may leave its region.
+     */
+    WEFT_INST_ALWAYS = 4
 } WeftInstFlag;
 
 typedef uint32_t WeftValue;
@@ -179,6 +189,10 @@ typedef struct WeftArray {
     uint32_t length;  /* In elements; 0 for a BUFFER. */
     bool writable;    /* A writable BUFFER overlaps no other. */
     const void *data; /* A CONSTANT's elements. */
+
+    /* weft_ir_add_array() works these out from `data`. */
+    uint64_t hash;
+    WeftInterval range;
 } WeftArray;
 
 typedef struct WeftTaps {
@@ -187,6 +201,10 @@ typedef struct WeftTaps {
     uint32_t count;   /* Weights per output. */
     const int32_t *first;
     const void *weights;
+
+    /* weft_ir_add_taps() works these out. */
+    uint64_t hash;
+    double gain; /* The largest sum of one output's absolute weights. */
 } WeftTaps;
 
 typedef struct WeftParam {
@@ -229,13 +247,16 @@ uint32_t weft_ir_add_param(WeftIr *ir, const char *name, WeftType type);
  * folded, exact identities applied and common subexpressions shared. Regions are always appended.
  */
 WeftValue weft_ir_append(WeftIr *ir, WeftInst inst);
+WeftValue weft_ir_append_verbatim(WeftIr *ir, WeftInst inst); /* Does none of that. */
 
 WeftValue weft_ir_int(WeftIr *ir, WeftType type, int64_t value); /* Wraps to the type; also bool. */
 WeftValue weft_ir_float(WeftIr *ir, WeftType type, double value);
+WeftValue weft_ir_scalar(WeftIr *ir, WeftType type, WeftScalar value);
 WeftValue weft_ir_unary(WeftIr *ir, WeftOp op, WeftValue a);
 WeftValue weft_ir_binary(WeftIr *ir, WeftOp op, WeftValue a, WeftValue b); /* Also comparisons. */
 WeftValue weft_ir_select(WeftIr *ir, WeftValue condition, WeftValue yes, WeftValue no);
 WeftValue weft_ir_cast(WeftIr *ir, WeftType type, WeftValue a);
+WeftValue weft_ir_bitcast(WeftIr *ir, WeftType type, WeftValue a);
 WeftValue weft_ir_clamp(WeftIr *ir, WeftValue a, WeftValue low,
                         WeftValue high); /* NaN gives low. */
 

@@ -4,12 +4,6 @@
 
 #include "zeta/ir/ir.h"
 
-/* Bounds, inclusive, that a value never passes. They may be infinite. */
-typedef struct WeftInterval {
-    double low, high;
-    bool maybe_nan;
-} WeftInterval;
-
 /* Supplies the range of a PARAM, LOAD, COORD, UNIFORM, READ or id. It returns false to leave the
  * analysis with what it can tell by itself. */
 typedef struct WeftRangeHints {
