@@ -11,6 +11,7 @@ typedef struct WeftFilterOptionInfo {
     const char *type;
     const char *default_text; /* NULL if it has none. */
     const char *help;
+    const struct WeftOptionRule *rule; /* The binder's own. */
 } WeftFilterOptionInfo;
 
 typedef struct WeftFilterInfo {
@@ -34,6 +35,7 @@ size_t weft_filter_input_count(const WeftFilter *filter);
 /* The options of this very filter; for `zeta`, those of its file. */
 const WeftFilterInfo *weft_filter_info(const WeftFilter *filter);
 
+/* Errors of this and of weft_filter_bind() already name the filter. */
 WeftStatus weft_filter_apply(const WeftFilter *filter, WeftCanvas *canvas,
                              const WeftPicture *inputs, WeftPicture *out, WeftError *err);
 

@@ -1,1 +1,16 @@
-weft_sources += files('colours.c', 'syntax.c')
+weft_sources += files(
+  'colours.c',
+  'crop.c',
+  'expr.c',
+  'expr_evaluate.c',
+  'expr_parse.c',
+  'filter.c',
+  'flip.c',
+  'format.c',
+  'geometry.c',
+  'null.c',
+  'options.c',
+  'scale.c',
+  'syntax.c',
+  'zeta.c',
+)

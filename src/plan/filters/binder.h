@@ -1,0 +1,130 @@
+/* What a native filter is made of. To add one: write a file that defines a WeftBinder, declare it
+ * at the end of this header, and add it to the table in filter.c. */
+#ifndef WEFT_PLAN_FILTERS_BINDER_H
+#define WEFT_PLAN_FILTERS_BINDER_H
+
+#include "plan/filter.h"
+#include "plan/filters/expr.h"
+#include "plan/filters/syntax.h"
+
+typedef struct WeftOptionValue {
+    bool given;           /* Rather than left at its default. */
+    const char *text;     /* NULL if there is neither a value nor a default. */
+    double number;        /* Of a number, an integer, a bool or a choice. */
+    const WeftExpr *expr; /* Of an expression. */
+} WeftOptionValue;
+
+typedef struct WeftChoice {
+    const char *name;
+    int value;
+} WeftChoice;
+
+/* How an option's text is read. */
+typedef struct WeftOptionRule {
+    /* NULL leaves it as text. */
+    WeftStatus (*read)(WeftFilter *filter, const struct WeftOptionRule *rule,
+                       WeftOptionValue *value, WeftError *err);
+    double min, max;
+    const WeftChoice *choices; /* Ends with a NULL name. */
+} WeftOptionRule;
+
+typedef WeftStatus WeftOptionReader(WeftFilter *filter, const WeftOptionRule *rule,
+                                    WeftOptionValue *value, WeftError *err);
+WeftOptionReader weft_option_read_expression, weft_option_read_number, weft_option_read_integer,
+    weft_option_read_bool, weft_option_read_choice;
+
+/* Each of these ends a WeftFilterOptionInfo, after its `.name`, `.alias` and `.help`. */
+#define WEFT_OPTION(type_name, text, ...)                                                          \
+    .type = (type_name), .default_text = (text), .rule = &(const WeftOptionRule)                   \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define WEFT_TEXT_OPTION(type_name, text) WEFT_OPTION(type_name, text, .read = NULL)
+#define WEFT_EXPRESSION_OPTION(text)                                                               \
+    WEFT_OPTION("expression", text, .read = weft_option_read_expression)
+#define WEFT_NUMBER_OPTION(text, low, high)                                                        \
+    WEFT_OPTION("number", text, .read = weft_option_read_number, .min = (low), .max = (high))
+#define WEFT_INTEGER_OPTION(text, low, high)                                                       \
+    WEFT_OPTION("integer", text, .read = weft_option_read_integer, .min = (low), .max = (high))
+#define WEFT_BOOL_OPTION(text) WEFT_OPTION("bool", text, .read = weft_option_read_bool)
+#define WEFT_CHOICE_OPTION(text, list)                                                             \
+    WEFT_OPTION("choice", text, .read = weft_option_read_choice, .choices = (list))
+
+typedef struct WeftBinder {
+    WeftFilterInfo info;
+    const WeftExprVariable *variables; /* Of its expressions. */
+    const char *const *uncovered; /* FFmpeg's other options for it, ending with NULL. Optional. */
+    bool has_timeline;            /* FFmpeg's takes `enable`. */
+    /* Its options are not known in advance: `bind` reads the arguments, and errors already say
+     * where they are. */
+    bool reads_arguments;
+    size_t state_size;
+
+    /* Optional. Checks what does not depend on the input, and fills in the state. */
+    WeftStatus (*bind)(WeftFilter *filter, WeftError *err);
+    void (*release)(WeftFilter *filter); /* Optional. Also called after `bind` fails. */
+    /* Optional. `picture` starts as the first of `inputs`. */
+    WeftStatus (*apply)(const WeftFilter *filter, WeftCanvas *canvas, const WeftPicture *inputs,
+                        WeftPicture *picture, WeftError *err);
+} WeftBinder;
+
+struct WeftFilter {
+    WeftArena arena; /* Holds all that the fields below point to. */
+    const WeftBinder *binder;
+    const char *label;
+    WeftFilterInfo info;
+    size_t input_count;
+    WeftArgument *arguments;
+    size_t argument_count;
+    WeftOptionValue *values; /* One per option of `info`. */
+    void *state;             /* The binder's own; zeroed at first. */
+};
+
+/* Gives each option of `filter->info` its text: from `arguments`, or else its default. */
+WeftStatus weft_options_match(WeftFilter *filter, const WeftArgument *arguments, size_t count,
+                              WeftError *err);
+/* Reads each option's text by its rule. */
+WeftStatus weft_options_read(WeftFilter *filter, WeftError *err);
+/* Parses the text of an option that `bind` has found to be an expression. */
+WeftStatus weft_option_parse(WeftFilter *filter, size_t option, WeftError *err);
+WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const double *variables,
+                                double *out, WeftError *err);
+/* Puts the option and its text before the message in `err`. */
+WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
+                             WeftError *err);
+
+/* The variables that FFmpeg's geometry filters share. A filter's own slots follow them. */
+enum {
+    WEFT_VAR_IN_W,
+    WEFT_VAR_IN_H,
+    WEFT_VAR_OUT_W,
+    WEFT_VAR_OUT_H,
+    WEFT_VAR_A,
+    WEFT_VAR_SAR,
+    WEFT_VAR_DAR,
+    WEFT_VAR_HSUB,
+    WEFT_VAR_VSUB,
+    WEFT_VAR_FRAME,
+    WEFT_VAR_OWN
+};
+
+/* clang-format off */
+#define WEFT_GEOMETRY_VARIABLES \
+    {"iw", WEFT_VAR_IN_W}, {"in_w", WEFT_VAR_IN_W}, {"ih", WEFT_VAR_IN_H}, {"in_h", WEFT_VAR_IN_H}, \
+    {"ow", WEFT_VAR_OUT_W}, {"out_w", WEFT_VAR_OUT_W}, \
+    {"oh", WEFT_VAR_OUT_H}, {"out_h", WEFT_VAR_OUT_H}, \
+    {"a", WEFT_VAR_A}, {"sar", WEFT_VAR_SAR}, {"dar", WEFT_VAR_DAR}, \
+    {"hsub", WEFT_VAR_HSUB}, {"vsub", WEFT_VAR_VSUB}, \
+    {"n", WEFT_VAR_FRAME}, {"t", WEFT_VAR_FRAME}, {"pos", WEFT_VAR_FRAME}
+/* clang-format on */
+
+/* Sets the shared variables from the input, and the rest of the `count` to NaN. */
+void weft_geometry_variables(const WeftVideoFormat *input, double *variables, size_t count);
+
+/* The shape of pixel that displays a picture of this size in the shape of the input. */
+WeftRational weft_geometry_aspect(const WeftVideoFormat *input, int32_t width, int32_t height);
+
+extern const WeftBinder weft_crop_binder, weft_format_binder, weft_hflip_binder, weft_null_binder,
+    weft_scale_binder, weft_vflip_binder, weft_zeta_binder;
+
+#endif

@@ -1,0 +1,112 @@
+/* The table of native filters, and the life of a bound one. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/filters/binder.h"
+
+static const WeftBinder *const binders[] = {
+    &weft_crop_binder,  &weft_format_binder, &weft_hflip_binder, &weft_null_binder,
+    &weft_scale_binder, &weft_vflip_binder,  &weft_zeta_binder,
+};
+
+static const WeftBinder *find_binder(const char *name)
+{
+    for (size_t i = 0; i < WEFT_COUNT(binders); i++)
+        if (strcmp(name, binders[i]->info.name) == 0)
+            return binders[i];
+    return NULL;
+}
+
+const WeftFilterInfo *weft_filter_info_find(const char *name)
+{
+    const WeftBinder *binder = find_binder(name);
+    return binder ? &binder->info : NULL;
+}
+
+const WeftFilterInfo *weft_filter_info_at(size_t index)
+{
+    return index < WEFT_COUNT(binders) ? &binders[index]->info : NULL;
+}
+
+static WeftStatus blame_filter(const WeftFilter *filter, WeftStatus status, WeftError *err)
+{
+    if (status == WEFT_OK || status == WEFT_NO_MEMORY)
+        return status;
+    return weft_fail_within(err, status, "%s", filter->binder->info.name);
+}
+
+static WeftStatus bind_options(WeftFilter *filter, const char *options, WeftError *err)
+{
+    const WeftBinder *binder = filter->binder;
+    filter->label = weft_arena_printf(&filter->arena, "%s%s%s", binder->info.name,
+                                      *options ? "=" : "", options);
+    filter->state = weft_arena_alloc(&filter->arena, 1, binder->state_size);
+    if (!filter->label || !filter->state)
+        return weft_fail_memory(err);
+    WeftStatus status = weft_arguments_parse(&filter->arena, options, &filter->arguments,
+                                             &filter->argument_count, err);
+    if (status == WEFT_OK && binder->reads_arguments)
+        return binder->bind(filter, err);
+    if (status == WEFT_OK)
+        status = weft_options_match(filter, filter->arguments, filter->argument_count, err);
+    if (status == WEFT_OK)
+        status = weft_options_read(filter, err);
+    if (status == WEFT_OK && binder->bind)
+        status = binder->bind(filter, err);
+    return blame_filter(filter, status, err);
+}
+
+WeftStatus weft_filter_bind(const char *name, const char *options, WeftFilter **out, WeftError *err)
+{
+    *out = NULL;
+    const WeftBinder *binder = find_binder(name);
+    if (!binder)
+        return weft_fail(err, WEFT_UNSUPPORTED, "%s: the filter is not native", name);
+    WeftFilter *filter = malloc(sizeof *filter);
+    if (!filter)
+        return weft_fail_memory(err);
+    *filter = (WeftFilter){.binder = binder, .info = binder->info, .input_count = 1};
+    const WeftStatus status = bind_options(filter, options ? options : "", err);
+    if (status == WEFT_OK)
+        *out = filter;
+    else
+        weft_filter_destroy(filter);
+    return status;
+}
+
+void weft_filter_destroy(WeftFilter *filter)
+{
+    if (!filter)
+        return;
+    if (filter->state && filter->binder->release)
+        filter->binder->release(filter);
+    weft_arena_release(&filter->arena);
+    free(filter);
+}
+
+const char *weft_filter_label(const WeftFilter *filter)
+{
+    return filter->label;
+}
+
+size_t weft_filter_input_count(const WeftFilter *filter)
+{
+    return filter->input_count;
+}
+
+const WeftFilterInfo *weft_filter_info(const WeftFilter *filter)
+{
+    return &filter->info;
+}
+
+WeftStatus weft_filter_apply(const WeftFilter *filter, WeftCanvas *canvas,
+                             const WeftPicture *inputs, WeftPicture *out, WeftError *err)
+{
+    const WeftBinder *binder = filter->binder;
+    WeftPicture picture = inputs[0];
+    const WeftStatus status =
+        binder->apply ? binder->apply(filter, canvas, inputs, &picture, err) : WEFT_OK;
+    if (status == WEFT_OK)
+        *out = picture;
+    return binder->reads_arguments ? status : blame_filter(filter, status, err);
+}

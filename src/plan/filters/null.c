@@ -1,0 +1,5 @@
+#include "plan/filters/binder.h"
+
+const WeftBinder weft_null_binder = {
+    .info = {.name = "null", .help = "Passes the picture on unchanged."},
+};
