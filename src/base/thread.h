@@ -31,6 +31,8 @@ typedef struct WeftAtomic {
 int32_t weft_atomic_load(const WeftAtomic *atomic);
 void weft_atomic_store(WeftAtomic *atomic, int32_t value);
 int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount); /* Returns the new value. */
+/* Stores `desired` if the value is `expected`, and says whether it did. */
+bool weft_atomic_compare_exchange(WeftAtomic *atomic, int32_t expected, int32_t desired);
 
 void weft_spin_pause(void); /* Tells the core that this thread is only waiting. */
 

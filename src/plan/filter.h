@@ -28,6 +28,10 @@ const WeftFilterInfo *weft_filter_info_at(size_t index);       /* NULL past the 
  * the message says why. */
 WeftStatus weft_filter_bind(const char *name, const char *options, WeftFilter **out,
                             WeftError *err);
+/* The `zeta` filter of a source that is already parsed, and that must outlive the filter.
+ * `options` holds no file name. */
+WeftStatus weft_filter_bind_zeta(const WeftZeta *zeta, const char *options, WeftFilter **out,
+                                 WeftError *err);
 void weft_filter_destroy(WeftFilter *filter);
 
 const char *weft_filter_label(const WeftFilter *filter); /* As "scale=1280:-2". */
@@ -38,5 +42,10 @@ const WeftFilterInfo *weft_filter_info(const WeftFilter *filter);
 /* Errors of this and of weft_filter_bind() already name the filter. */
 WeftStatus weft_filter_apply(const WeftFilter *filter, WeftCanvas *canvas,
                              const WeftPicture *inputs, WeftPicture *out, WeftError *err);
+
+/* Reads a number, a bool, `a|b|c` or a colour into `param->count` scalars, and checks that its type
+ * holds them. The message does not name the parameter. */
+WeftStatus weft_zeta_option_parse(const WeftZetaParam *param, const char *text, WeftScalar *out,
+                                  WeftError *err);
 
 #endif

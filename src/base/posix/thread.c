@@ -159,6 +159,12 @@ int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount)
     return __atomic_add_fetch(&atomic->value, amount, __ATOMIC_SEQ_CST);
 }
 
+bool weft_atomic_compare_exchange(WeftAtomic *atomic, int32_t expected, int32_t desired)
+{
+    return __atomic_compare_exchange_n(&atomic->value, &expected, desired, false, __ATOMIC_SEQ_CST,
+                                       __ATOMIC_SEQ_CST);
+}
+
 void weft_spin_pause(void)
 {
 #if defined(__x86_64__) || defined(__i386__)

@@ -80,6 +80,12 @@ struct WeftFilter {
     void *state;             /* The binder's own; zeroed at first. */
 };
 
+/* A filter with its arguments split, but not yet bound. */
+WeftStatus weft_filter_create(const WeftBinder *binder, const char *options, WeftFilter **out,
+                              WeftError *err);
+/* Returns `status`. If that is a failure, first destroys the filter and sets it to NULL. */
+WeftStatus weft_filter_keep_if(WeftStatus status, WeftFilter **filter);
+
 /* Gives each option of `filter->info` its text: from `arguments`, or else its default. */
 WeftStatus weft_options_match(WeftFilter *filter, const WeftArgument *arguments, size_t count,
                               WeftError *err);
@@ -92,6 +98,9 @@ WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const d
 /* Puts the option and its text before the message in `err`. */
 WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
                              WeftError *err);
+
+/* A parameter's default, as a user would give it. NULL when memory runs out. */
+const char *weft_zeta_default_text(WeftArena *arena, const WeftZetaParam *param);
 
 /* The variables that FFmpeg's geometry filters share. A filter's own slots follow them. */
 enum {

@@ -35,20 +35,40 @@ static WeftStatus blame_filter(const WeftFilter *filter, WeftStatus status, Weft
     return weft_fail_within(err, status, "%s", filter->binder->info.name);
 }
 
-static WeftStatus bind_options(WeftFilter *filter, const char *options, WeftError *err)
+WeftStatus weft_filter_keep_if(WeftStatus status, WeftFilter **filter)
 {
-    const WeftBinder *binder = filter->binder;
+    if (status != WEFT_OK) {
+        weft_filter_destroy(*filter);
+        *filter = NULL;
+    }
+    return status;
+}
+
+WeftStatus weft_filter_create(const WeftBinder *binder, const char *options, WeftFilter **out,
+                              WeftError *err)
+{
+    WeftFilter *filter = *out = malloc(sizeof *filter);
+    if (!filter)
+        return weft_fail_memory(err);
+    *filter = (WeftFilter){.binder = binder, .info = binder->info, .input_count = 1};
+    options = options ? options : "";
     filter->label = weft_arena_printf(&filter->arena, "%s%s%s", binder->info.name,
                                       *options ? "=" : "", options);
     filter->state = weft_arena_alloc(&filter->arena, 1, binder->state_size);
-    if (!filter->label || !filter->state)
-        return weft_fail_memory(err);
-    WeftStatus status = weft_arguments_parse(&filter->arena, options, &filter->arguments,
-                                             &filter->argument_count, err);
-    if (status == WEFT_OK && binder->reads_arguments)
+    const WeftStatus status =
+        filter->label && filter->state
+            ? weft_arguments_parse(&filter->arena, options, &filter->arguments,
+                                   &filter->argument_count, err)
+            : weft_fail_memory(err);
+    return weft_filter_keep_if(blame_filter(filter, status, err), out);
+}
+
+static WeftStatus bind_options(WeftFilter *filter, WeftError *err)
+{
+    const WeftBinder *binder = filter->binder;
+    if (binder->reads_arguments)
         return binder->bind(filter, err);
-    if (status == WEFT_OK)
-        status = weft_options_match(filter, filter->arguments, filter->argument_count, err);
+    WeftStatus status = weft_options_match(filter, filter->arguments, filter->argument_count, err);
     if (status == WEFT_OK)
         status = weft_options_read(filter, err);
     if (status == WEFT_OK && binder->bind)
@@ -62,16 +82,8 @@ WeftStatus weft_filter_bind(const char *name, const char *options, WeftFilter **
     const WeftBinder *binder = find_binder(name);
     if (!binder)
         return weft_fail(err, WEFT_UNSUPPORTED, "%s: the filter is not native", name);
-    WeftFilter *filter = malloc(sizeof *filter);
-    if (!filter)
-        return weft_fail_memory(err);
-    *filter = (WeftFilter){.binder = binder, .info = binder->info, .input_count = 1};
-    const WeftStatus status = bind_options(filter, options ? options : "", err);
-    if (status == WEFT_OK)
-        *out = filter;
-    else
-        weft_filter_destroy(filter);
-    return status;
+    const WeftStatus status = weft_filter_create(binder, options, out, err);
+    return *out ? weft_filter_keep_if(bind_options(*out, err), out) : status;
 }
 
 void weft_filter_destroy(WeftFilter *filter)

@@ -13,4 +13,5 @@ weft_sources += files(
   'scale.c',
   'syntax.c',
   'zeta.c',
+  'zeta_value.c',
 )

@@ -1,157 +1,32 @@
 /* zeta=FILE: a user's filter, whose options are the parameters of its entry function. */
-#include <errno.h>
-#include <float.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "plan/chain.h"
 #include "plan/filters/binder.h"
 
 typedef struct Program {
-    WeftZeta *zeta;
+    const WeftZeta *zeta;
+    WeftZeta *owned;   /* The same, if the filter loaded it. */
     WeftZetaArg *args; /* One per parameter. */
 } Program;
 
-static const WeftFilterOptionInfo options[] = {
+static const WeftFilterOptionInfo file_option[] = {
     {.name = "file",
      .help = "The source file. Its own options follow, by name or in order.",
      WEFT_TEXT_OPTION("path", NULL)},
 };
 
-static WeftStatus read_integer(const char *text, WeftType type, WeftScalar *out, WeftError *err)
-{
-    const WeftTypeInfo *info = weft_type_info(type);
-    const uint64_t max = UINT64_MAX >> (64 - 8 * info->size + info->is_signed);
-    const uint64_t least_magnitude = info->is_signed ? max + 1 : 0;
-    bool negative = text[0] == '-', fits;
-    uint64_t magnitude;
-    /* Plain digits are read as they are, since a double does not hold every 64-bit integer. */
-    const char *digits = text + negative;
-    if (*digits && strspn(digits, "0123456789") == strlen(digits)) {
-        errno = 0;
-        magnitude = strtoull(digits, NULL, 10);
-        fits = errno == 0;
-    } else {
-        double value;
-        const WeftStatus status = weft_expr_constant(text, &value, err);
-        if (status != WEFT_OK)
-            return status;
-        if (value != floor(value))
-            return weft_fail(err, WEFT_INVALID, "%s holds only whole numbers", info->name);
-        negative = value < 0;
-        fits = fabs(value) < 0x1p64;
-        magnitude = fits ? (uint64_t)fabs(value) : 0;
-    }
-    if (!fits || magnitude > (negative ? least_magnitude : max))
-        return weft_fail(err, WEFT_INVALID, "%s holds only %s%" PRIu64 " to %" PRIu64, info->name,
-                         info->is_signed ? "-" : "", least_magnitude, max);
-    out->u = negative ? 0 - magnitude : magnitude;
-    return WEFT_OK;
-}
-
-static WeftStatus read_float(const char *text, WeftType type, WeftScalar *out, WeftError *err)
-{
-    double value;
-    const WeftStatus status = weft_expr_constant(text, &value, err);
-    if (status != WEFT_OK)
-        return status;
-    if (!(fabs(value) <= (type == WEFT_F32 ? FLT_MAX : DBL_MAX)))
-        return weft_fail(err, WEFT_INVALID, "it is not a finite %s", weft_type_info(type)->name);
-    out->f = type == WEFT_F32 ? (float)value : value;
-    return WEFT_OK;
-}
-
-static WeftStatus read_scalar(const char *text, WeftType type, WeftScalar *out, WeftError *err)
-{
-    if (type != WEFT_BOOL)
-        return (weft_type_info(type)->is_float ? read_float : read_integer)(text, type, out, err);
-    bool truth;
-    const WeftStatus status = weft_bool_parse(text, &truth, err);
-    out->u = truth;
-    return status;
-}
-
-static WeftStatus read_colour(const char *text, WeftScalar *out, size_t count, WeftError *err)
-{
-    uint8_t rgba[4];
-    const WeftStatus status = weft_colour_parse(text, rgba, err);
-    for (size_t i = 0; status == WEFT_OK && i < WEFT_MIN(count, 4); i++)
-        out[i].f = (float)(rgba[i] / 255.0);
-    return status;
-}
-
 static WeftStatus read_arg(WeftArena *arena, const WeftZetaParam *param, const char *text,
                            WeftZetaArg *arg, WeftError *err)
 {
-    size_t count = 1;
-    for (const char *c = text; *c; c++)
-        count += *c == '|';
-    if (param->kind == WEFT_PARAM_COLOUR)
-        count = param->count;
-    if (param->kind == WEFT_PARAM_VEC ? count % param->count != 0 : count != param->count)
-        return weft_fail(err, WEFT_INVALID, "%s takes %s%u value%s, not %zu", param->type_name,
-                         param->kind == WEFT_PARAM_VEC ? "a multiple of " : "",
-                         (unsigned)param->count, param->count == 1 ? "" : "s with '|' between them",
-                         count);
-    WeftScalar *values = WEFT_NEW(arena, WeftScalar, count);
+    if (param->kind == WEFT_PARAM_VEC)
+        return weft_fail(err, WEFT_INVALID, "a Vec cannot be an option; use an array");
+    WeftScalar *values = WEFT_NEW(arena, WeftScalar, param->count);
     if (!values)
         return weft_fail_memory(err);
     arg->values = values;
-    arg->value_count = count;
-    if (param->kind == WEFT_PARAM_COLOUR)
-        return read_colour(text, values, count, err);
-    for (size_t i = 0; i < count; i++, text += *text == '|') {
-        const char *item = weft_token_read(arena, &text, "|");
-        const WeftStatus status =
-            item ? read_scalar(item, param->type, &values[i], err) : weft_fail_memory(err);
-        if (status != WEFT_OK)
-            return count > 1 ? weft_fail_within(err, status, "value %zu", i + 1) : status;
-    }
-    return WEFT_OK;
-}
-
-/* With as few digits as read back the same. */
-static void print_float(WeftText *text, double value, WeftType type)
-{
-    const size_t start = text->size;
-    for (int digits = 6; digits <= 17; digits++) {
-        text->size = start;
-        weft_text_printf(text, "%.*g", digits, value);
-        const double back = text->failed ? value : weft_parse_double(text->data + start, NULL);
-        if ((type == WEFT_F32 ? (float)back : back) == value)
-            break;
-    }
-}
-
-/* As a user would give it. NULL when memory runs out. */
-static const char *default_text(WeftArena *arena, const WeftZetaParam *param)
-{
-    const WeftTypeInfo *info = weft_type_info(param->type);
-    WeftText text = {0};
-    weft_text_printf(&text, "%s", param->kind == WEFT_PARAM_COLOUR ? "#" : "");
-    for (uint32_t i = 0; i < param->count; i++) {
-        const WeftScalar value = param->defaults[i];
-        if (param->kind == WEFT_PARAM_COLOUR) {
-            if (i < 3 || value.f != 1)
-                weft_text_printf(&text, "%02x", (unsigned)round(255 * fmin(fmax(value.f, 0), 1)));
-            continue;
-        }
-        weft_text_append(&text, "|", i > 0);
-        if (info->is_float)
-            print_float(&text, value.f, param->type);
-        else if (param->type == WEFT_BOOL)
-            weft_text_printf(&text, "%s", value.u ? "true" : "false");
-        else if (info->is_signed)
-            weft_text_printf(&text, "%" PRId64, value.i);
-        else
-            weft_text_printf(&text, "%" PRIu64, value.u);
-    }
-    const char *copy = text.failed ? NULL : weft_arena_string(arena, text.data, text.size);
-    weft_text_release(&text);
-    return copy;
+    arg->value_count = param->count;
+    return weft_zeta_option_parse(param, text, values, err);
 }
 
 /* Makes the filter's description, and its count of inputs, those of the file. */
@@ -169,7 +44,7 @@ static WeftStatus describe(WeftFilter *filter, const WeftZetaSignature *signatur
             filter->input_count++;
             continue;
         }
-        const char *text = param->defaults ? default_text(&filter->arena, param) : NULL;
+        const char *text = param->defaults ? weft_zeta_default_text(&filter->arena, param) : NULL;
         if (param->defaults && !text)
             return weft_fail_memory(err);
         list[filter->info.option_count++] = (WeftFilterOptionInfo){.name = param->name,
@@ -227,7 +102,7 @@ static const char *take_file(WeftFilter *filter)
 {
     WeftArgument *arguments = filter->arguments;
     for (size_t i = 0; i < filter->argument_count; i++) {
-        if (arguments[i].key && strcmp(arguments[i].key, options[0].name) != 0)
+        if (arguments[i].key && strcmp(arguments[i].key, file_option->name) != 0)
             continue;
         const char *path = arguments[i].value;
         memmove(&arguments[i], &arguments[i + 1],
@@ -243,17 +118,30 @@ static WeftStatus zeta_bind(WeftFilter *filter, WeftError *err)
     const char *path = take_file(filter);
     if (!path || !*path)
         return weft_fail(err, WEFT_INVALID, "zeta: name a source file, as in zeta=sharpen.zeta");
-    WeftStatus status = weft_zeta_load(path, &program->zeta, err);
+    WeftStatus status = weft_zeta_load(path, &program->owned, err);
     if (status != WEFT_OK)
         return status;
+    program->zeta = program->owned;
     status = bind_signature(filter, weft_zeta_signature(program->zeta), err);
     return status == WEFT_OK ? status : weft_fail_within(err, status, "%s", path);
+}
+
+WeftStatus weft_filter_bind_zeta(const WeftZeta *zeta, const char *options, WeftFilter **out,
+                                 WeftError *err)
+{
+    WeftStatus status = weft_filter_create(&weft_zeta_binder, options, out, err);
+    if (status != WEFT_OK)
+        return status;
+    Program *program = (*out)->state;
+    program->zeta = zeta;
+    status = bind_signature(*out, weft_zeta_signature(zeta), err);
+    return weft_filter_keep_if(status, out);
 }
 
 static void zeta_release(WeftFilter *filter)
 {
     const Program *program = filter->state;
-    weft_zeta_destroy(program->zeta);
+    weft_zeta_destroy(program->owned);
 }
 
 static WeftStatus zeta_apply(const WeftFilter *filter, WeftCanvas *canvas,
@@ -264,7 +152,7 @@ static WeftStatus zeta_apply(const WeftFilter *filter, WeftCanvas *canvas,
 }
 
 const WeftBinder weft_zeta_binder = {
-    .info = {"zeta", "Runs an image filter written in Zeta.", options, WEFT_COUNT(options)},
+    .info = {"zeta", "Runs an image filter written in Zeta.", file_option, 1},
     .reads_arguments = true,
     .state_size = sizeof(Program),
     .bind = zeta_bind,
