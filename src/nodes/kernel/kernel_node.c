@@ -12,7 +12,7 @@ typedef struct Kernel {
     WeftDevice *device;
     WeftChain chain;
     WeftVideoFormat *formats; /* The chain's inputs: what the current plan was made for. */
-    WeftVideoFormat output;   /* Of the first plan. */
+    WeftVideoFormat output;   /* Fixed from the first frame on. */
     WeftPlan *plan;
     WeftRunner *runner;
     WeftRunnerInput *inputs;
@@ -59,19 +59,62 @@ static WeftStatus plan_again(Kernel *kernel, WeftError *err)
     return WEFT_OK;
 }
 
+/* What the filters alone would give; no pixels if they cannot say, which planning then explains. */
+static WeftVideoFormat unpinned_output(const Kernel *kernel)
+{
+    WeftChain chain = kernel->chain;
+    WeftVideoFormat format;
+    chain.output = NULL;
+    return weft_chain_format(&chain, &format, NULL) == WEFT_OK ? format : (WeftVideoFormat){0};
+}
+
+/* Before frames flow, an input's tags are only a guess. Those of the output that came from the
+ * guess follow the first frame instead, and those that were asked for stay. */
+static void correct_tags(WeftVideoFormat *out, const WeftVideoFormat *guessed,
+                         const WeftVideoFormat *actual)
+{
+    if (!actual->pixels || actual->pixels != guessed->pixels)
+        return;
+#define FOLLOW(tag) out->tag = out->tag == guessed->tag ? actual->tag : out->tag
+    FOLLOW(fields);
+    FOLLOW(colour.transfer);
+    FOLLOW(colour.primaries);
+    if (out->pixels->model == actual->pixels->model) {
+        FOLLOW(colour.matrix);
+        FOLLOW(colour.range);
+        FOLLOW(colour.siting);
+    }
+#undef FOLLOW
+    if (out->aspect.num == guessed->aspect.num && out->aspect.den == guessed->aspect.den)
+        out->aspect = actual->aspect;
+}
+
 static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, WeftError *err)
 {
-    char description[128] = "";
-    for (size_t i = 0; i < kernel->chain.input_count; i++) {
-        const WeftVideoFormat *format = &kernel->inputs[i].frame->format;
-        if (same_samples(&kernel->formats[i], format))
-            continue;
-        kernel->formats[i] = *format;
-        weft_video_format_describe(format, description, sizeof description);
-        weft_log(weft_node_log(node), WEFT_LOG_DEBUG, "%s: input %zu is now %s",
-                 weft_node_name(node), i, description);
+    const bool is_first = kernel->frame_count == 0;
+    const WeftVideoFormat *changed = NULL;
+    for (size_t i = 0; i < kernel->chain.input_count && !changed; i++) {
+        const WeftVideoFormat *planned = &kernel->formats[i];
+        const WeftVideoFormat *now = &kernel->inputs[i].frame->format;
+        if (is_first ? !weft_video_format_equal(planned, now) : !same_samples(planned, now))
+            changed = now;
     }
-    const WeftStatus status = description[0] ? plan_again(kernel, err) : WEFT_OK;
+    if (!changed)
+        return WEFT_OK;
+
+    const WeftVideoFormat guessed = is_first ? unpinned_output(kernel) : kernel->output;
+    for (size_t i = 0; i < kernel->chain.input_count; i++)
+        kernel->formats[i] = kernel->inputs[i].frame->format;
+    if (is_first) {
+        const WeftVideoFormat actual = unpinned_output(kernel);
+        correct_tags(&kernel->output, &guessed, &actual);
+    }
+
+    char description[128];
+    weft_video_format_describe(changed, description, sizeof description);
+    weft_log(weft_node_log(node), WEFT_LOG_DEBUG, "%s: planning again for %s", weft_node_name(node),
+             description);
+    const WeftStatus status = plan_again(kernel, err);
     if (status != WEFT_OK)
         return weft_fail_within(err, status, "%s: at %.3f s the input becomes %s",
                                 weft_node_name(node), kernel->inputs[0].seconds, description);

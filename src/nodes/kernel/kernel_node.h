@@ -15,7 +15,8 @@ typedef struct WeftKernelNodeDesc {
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.
  * Other inputs line up as WEFT_LINE_UP_LATEST says. When an input's size, pixels or colour change,
- * the chain is planned again for the same output format. */
+ * the chain is planned again for the same output format. Only the very first frames may correct
+ * the output's tags, and none its size or pixels. */
 WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
                                 WeftError *err);
 

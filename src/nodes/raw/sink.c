@@ -14,6 +14,7 @@ typedef struct Sink {
     WeftRawSinkDesc desc;
     char *path;
     WeftOutput *output;
+    bool started;
     size_t buffered;
     uint8_t buffer[];
 } Sink;
@@ -58,11 +59,17 @@ static WeftStatus open_node(WeftNode *node, void *self, WeftError *err)
 {
     (void)node;
     Sink *sink = self;
-    const WeftStatus status = weft_output_open(sink->path, &sink->output, err);
-    if (status != WEFT_OK || sink->desc.container != WEFT_RAW_Y4M)
-        return status;
+    return weft_output_open(sink->path, &sink->output, err);
+}
+
+/* The header waits for the first frame, whose tags are surer than those known beforehand. */
+static WeftStatus start_file(Sink *sink, const WeftVideoFormat *format, WeftError *err)
+{
+    if (sink->started || sink->desc.container != WEFT_RAW_Y4M)
+        return WEFT_OK;
+    sink->started = true;
     char line[WEFT_Y4M_LONGEST_LINE];
-    return put(sink, line, weft_y4m_print(&sink->desc.format, sink->desc.rate, line), err);
+    return put(sink, line, weft_y4m_print(format, sink->desc.rate, line), err);
 }
 
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
@@ -76,8 +83,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
                          weft_node_name(node), (int)is->width, (int)is->height, is->pixels->name,
                          (int)want->width, (int)want->height, want->pixels->name);
 
-    WeftStatus status = WEFT_OK;
-    if (sink->desc.container == WEFT_RAW_Y4M)
+    WeftStatus status = start_file(sink, is, err);
+    if (status == WEFT_OK && sink->desc.container == WEFT_RAW_Y4M)
         status = put(sink, frame_header, sizeof frame_header - 1, err);
     for (int i = 0; i < is->pixels->planes && status == WEFT_OK; i++)
         status = put_plane(sink, frame, i, err);
@@ -92,7 +99,9 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     (void)node;
     (void)step;
     Sink *sink = self;
-    const WeftStatus status = drain(sink, err);
+    WeftStatus status = start_file(sink, &sink->desc.format, err);
+    if (status == WEFT_OK)
+        status = drain(sink, err);
     return status == WEFT_OK ? weft_output_finish(sink->output, err) : status;
 }
 
