@@ -1,0 +1,92 @@
+# A thin front to Meson. Each target first installs what it lacks, and says so: see tools/setup.sh.
+#
+#   make            the release program, build/weft
+#   make demo       filters a generated clip, and leaves a picture in build/demo
+#   make check      the everyday tests
+#   make test       what CI runs: the linters, and the tests in three builds
+#   make lint       the linters alone; `make format` fixes what it can
+#   make bench      the benchmarks
+#   make install    under PREFIX (default /usr/local), and DESTDIR if that is set
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+PYTHON := .venv/bin/python
+C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch]' | sort)
+
+STRICT := -Dwerror=true -Dtests=enabled
+OPTIONS_build := --buildtype=release
+OPTIONS_build-check := $(STRICT) --buildtype=release -Dffmpeg=enabled
+OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled \
+	-Db_sanitize=address,undefined -Dc_args=-fsanitize=float-cast-overflow
+OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
+
+# A finding gets a status of its own, so that a test which expects a failure cannot pass on it.
+check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99
+check-sanitize: export UBSAN_OPTIONS := halt_on_error=1:exitcode=99:print_stacktrace=1
+
+configure = test -f $(1)/build.ninja || meson setup $(1) $(OPTIONS_$(1))
+
+define unit_tests
+@$(call configure,$(1))
+ninja -C $(1) -j $(JOBS)
+meson test -C $(1) --no-rebuild --print-errorlogs --num-processes $(JOBS)
+endef
+
+end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest
+
+.NOTPARALLEL:
+.PHONY: all demo check check-sanitize check-no-ffmpeg test lint format bench install clean \
+	setup-build setup-test setup-bench
+
+all: setup-build
+	@$(call configure,build)
+	ninja -C build -j $(JOBS) weft
+
+demo: all
+	@tools/demo.sh
+
+test: lint check-no-ffmpeg check-sanitize check
+
+check: setup-test
+	$(call unit_tests,build-check)
+	$(call end_to_end_tests,build-check)
+
+check-sanitize: setup-test
+	$(call unit_tests,build-sanitize)
+	$(call end_to_end_tests,build-sanitize)
+
+check-no-ffmpeg: setup-test
+	$(call unit_tests,build-no-ffmpeg)
+
+lint: setup-test
+	$(PYTHON) tools/check_rooms.py
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	shellcheck .ci/run tools/*.sh
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+	@$(call configure,build-check)
+	ninja -C build-check build.ninja
+	@$(MAKE) --no-print-directory -f tools/tidy.mk -k -j $(JOBS) BUILD=build-check \
+		FILES="$(filter %.c,$(C_FILES))"
+
+format: setup-test
+	@echo clang-format; clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff check --fix-only
+	$(PYTHON) -m ruff format
+
+# Configured again, to find the libraries that setup-bench may just have installed.
+bench: setup-bench all
+	meson setup --reconfigure build >/dev/null
+	ninja -C build -j $(JOBS)
+	python3 bench/run.py
+
+install: all
+	meson configure build --prefix=$(PREFIX)
+	meson install -C build
+
+clean:
+	rm -rf build build-check build-sanitize build-no-ffmpeg
+
+setup-build setup-test setup-bench:
+	@tools/setup.sh $(@:setup-%=%)

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Installs what is missing for one tier of work, after saying what that is. Made for Debian 12.
+#
+#   tools/setup.sh build    to build and run weft
+#   tools/setup.sh test     also the tests and linters, with their Python tools in .venv
+#   tools/setup.sh bench    also what the benchmarks compare with
+#
+# WEFT_SETUP=skip turns it off, for a machine that gets these things another way.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build_packages=(
+    gcc libc6-dev make meson ninja-build pkgconf libjansson-dev libllvm16
+    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libavutil-dev
+    libswresample-dev libswscale-dev
+)
+test_packages=(
+    libcmocka-dev libzimg-dev ffmpeg llvm-16 forensics-samples-files python3-imageio
+    clang-format clang-tidy shellcheck python3-venv ca-certificates
+)
+bench_packages=(libyuv-dev ffmpeg python3)
+
+say() {
+    echo "setup: $*" >&2
+}
+
+is_installed() {
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "this system has no apt, so nothing is installed. Debian calls what is needed: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "packages are missing, and there is no sudo. As root, run:"
+            say "  apt-get update && apt-get install ${missing[*]}"
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    say "installing with ${as_root[*]:+sudo }apt-get (WEFT_SETUP=skip turns this off): ${missing[*]}"
+    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+    # One dead source should not stop the install, which says so itself if it lacks a package.
+    "${apt[@]}" update || say "apt-get update failed; trying the package lists that are here"
+    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+}
+
+# The copy of the requirements is written last, so an install that was cut short is done again.
+install_python_tools() {
+    if cmp --silent tools/requirements.txt .venv/requirements.txt &&
+        .venv/bin/python -c '' 2>/dev/null; then
+        return
+    fi
+    say "installing into .venv with pip: $(xargs <tools/requirements.txt)"
+    local python=/usr/bin/python3
+    [[ -x $python ]] || python=python3
+    "$python" -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r tools/requirements.txt
+    cp tools/requirements.txt .venv/requirements.txt
+}
+
+[[ ${WEFT_SETUP:-} != skip ]] || exit 0
+case ${1:-} in
+build) install_packages "${build_packages[@]}" ;;
+bench) install_packages "${build_packages[@]}" "${bench_packages[@]}" ;;
+test)
+    install_packages "${build_packages[@]}" "${test_packages[@]}"
+    install_python_tools
+    ;;
+*)
+    echo "usage: tools/setup.sh build|test|bench" >&2
+    exit 2
+    ;;
+esac
