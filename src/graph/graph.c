@@ -43,6 +43,7 @@ void weft_graph_destroy(WeftGraph *graph)
         if (node->kind->destroy)
             node->kind->destroy(node->self);
         free(node->outbox);
+        free(node->damage);
     }
     free(graph->nodes);
     weft_arena_release(&graph->arena);

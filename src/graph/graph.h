@@ -54,7 +54,8 @@ WeftStatus weft_graph_add(WeftGraph *graph, const WeftNodeDesc *desc, WeftNode *
                           WeftError *err);
 
 /* Runs the graph, once, until every node has closed, and then commits. The first failure cancels
- * the rest and is the one reported, in the node's own words. */
+ * the rest and is the one reported, in the node's own words. WEFT_DAMAGED from a node with
+ * outputs first lets its consumers use what came before, and is forgotten if that was enough. */
 WeftStatus weft_graph_run(WeftGraph *graph, WeftError *err);
 void weft_graph_cancel(WeftGraph *graph); /* Safe from any thread and in a signal handler. */
 

@@ -54,7 +54,7 @@ typedef struct WeftMove {
     WeftAction action;
     size_t input;
     /* With WAIT, the queue that it waits on: an input of its own that is empty, or a consumer's
-     * that is full. NULL while it sleeps. */
+     * that is full. NULL while it sleeps or is damaged. */
     WeftQueue *obstacle;
     bool has_alternative; /* Another input would do as well as the obstacle. */
 } WeftMove;
@@ -84,6 +84,7 @@ struct WeftNode {
     WeftNodeState state;
     WeftNode *next_ready, *next_sleeper;
     bool sleeping;
+    char *damage;   /* The message of a WEFT_DAMAGED that is being held back. */
     uint64_t visit; /* The last search for a deadlock that came by. */
     WeftNodeStats stats;
 
@@ -109,7 +110,7 @@ struct WeftGraph {
 
     WeftMonitor *monitor;
     WeftNode *first_ready, *last_ready, *sleepers;
-    size_t ready_count, running_count, idle_count, live_count;
+    size_t ready_count, running_count, idle_count, live_count, damaged_count;
     size_t steps_since_search;
     uint64_t visits, random;
     int64_t next_tick_ns;
@@ -138,6 +139,11 @@ void weft_node_begin_move(WeftNode *node, WeftMove move);
 WeftStatus weft_node_make_move(WeftNode *node, WeftError *err);
 /* Closes the node if it is open, and drops every packet that is its own. */
 void weft_node_close(WeftNode *node);
+
+/* damage.c. Stops a node that has met damage, without failing the run yet. False if it must. */
+bool weft_node_hold_damage(WeftNode *node, const WeftError *err);
+/* Fails if all that came before some damage has been used, and more is still wanted. */
+WeftStatus weft_graph_release_damage(WeftGraph *graph, WeftError *err);
 
 /* deadlock.c. Looks for nodes that wait on each other in a ring, and grows one queue of it.
  * `*freed` is the producer that may now go on, or NULL. `stalled` says that nothing else can

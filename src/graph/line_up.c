@@ -146,7 +146,7 @@ WeftMove weft_node_next_move(const WeftNode *node)
 {
     if (node->flushed || !is_needed(node))
         return act(WEFT_ACTION_CLOSE, 0);
-    if (node->sleeping)
+    if (node->sleeping || node->damage)
         return wait_on(NULL);
 
     const WeftMove move = node->again ? node->move : line_up(node);

@@ -113,8 +113,10 @@ static int64_t wake_sleepers(WeftGraph *graph, int64_t now)
 static void finish_step(WeftGraph *graph, WeftNode *node)
 {
     node->state = node->closed ? WEFT_NODE_DONE : WEFT_NODE_WAITING;
-    if (node->closed)
+    if (node->closed) {
         graph->live_count--;
+        graph->damaged_count -= node->damage != NULL;
+    }
     if (node->wake_ns != WEFT_NO_TIME) {
         node->sleeping = true;
         node->next_sleeper = graph->sleepers;
@@ -149,7 +151,7 @@ static int64_t run_step(WeftGraph *graph, WeftNode *node, WeftError *err)
     graph->steps_since_search++;
     node->stats.busy_ns += end - start;
     node->stats.steps += node->move.action == WEFT_ACTION_PROCESS;
-    if (status == WEFT_OK)
+    if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
         status = publish(node, err);
     if (status == WEFT_OK)
         finish_step(graph, node);
@@ -158,17 +160,25 @@ static int64_t run_step(WeftGraph *graph, WeftNode *node, WeftError *err)
     return end;
 }
 
-/* One part of a graph can deadlock while another runs on, so this also looks now and then, at a
- * rate that keeps the cost per step constant. Returns whether it did anything. */
-static bool resolve_deadlock(WeftGraph *graph, WeftError *err)
+/* In steps. A search visits every node, so this keeps its cost per step constant. */
+static size_t search_period(const WeftGraph *graph)
+{
+    return 64 + 8 * graph->node_count;
+}
+
+/* One part of a graph can be stuck while another runs on, so this also looks now and then. Returns
+ * whether it did anything. */
+static bool resolve_waits(WeftGraph *graph, WeftError *err)
 {
     const bool quiet = graph->ready_count == 0 && graph->running_count == 0;
-    if (!quiet && graph->steps_since_search < 64 + 8 * graph->node_count)
+    if (!quiet && graph->steps_since_search < search_period(graph))
         return false;
     graph->steps_since_search = 0;
     WeftNode *freed;
-    const WeftStatus status =
-        weft_graph_break_deadlock(graph, quiet && !graph->sleepers, &freed, err);
+    const bool stalled = quiet && !graph->sleepers && !graph->damaged_count;
+    WeftStatus status = weft_graph_break_deadlock(graph, stalled, &freed, err);
+    if (status == WEFT_OK && !freed)
+        status = weft_graph_release_damage(graph, err);
     if (status != WEFT_OK)
         record_failure(graph, status, err);
     if (freed)
@@ -197,7 +207,7 @@ static void work(void *user)
     while (graph->live_count && !should_stop(graph)) {
         const int64_t wait =
             graph->sleepers ? wake_sleepers(graph, weft_clock_ns()) : LONGEST_WAIT_NS;
-        if (resolve_deadlock(graph, &err))
+        if (resolve_waits(graph, &err))
             continue;
         if (graph->ready_count) {
             tick(graph, run_step(graph, take_ready(graph), &err));
@@ -206,6 +216,9 @@ static void work(void *user)
         graph->idle_count++;
         weft_monitor_wait_for(graph->monitor, wait);
         graph->idle_count--;
+        /* With no steps to count, as while another thread waits on a pipe, a search is due. */
+        if (!graph->ready_count)
+            graph->steps_since_search += search_period(graph);
         tick(graph, weft_clock_ns());
     }
     weft_monitor_wake_all(graph->monitor);

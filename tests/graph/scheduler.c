@@ -14,6 +14,7 @@ static WeftError err;
 typedef struct Counter {
     int64_t next, end, stride;
     bool promises;
+    bool damaged; /* Where it would end. */
 } Counter;
 
 static WeftStatus count(WeftNode *node, void *self, const WeftStep *step, WeftError *error)
@@ -26,6 +27,10 @@ static WeftStatus count(WeftNode *node, void *self, const WeftStep *step, WeftEr
         weft_node_finish(node);
     if (counter->promises)
         weft_node_advance(node, 1, counter->next);
+    if (counter->damaged && counter->next == counter->end) {
+        weft_node_end_output(node, 0);
+        return weft_fail(error, WEFT_DAMAGED, "torn");
+    }
     return weft_node_emit(node, 0, weft_packet_create(&blank, NULL, key, PACKET_BYTES), error);
 }
 
@@ -211,6 +216,31 @@ static void test_a_source_stops_when_its_last_consumer_has_enough(void **state)
     weft_graph_destroy(graph);
 }
 
+static void test_damage_counts_only_if_it_is_reached(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 120; i++) {
+        const bool reached = i % 2;
+        WeftGraph *graph = make_graph((WeftGraphDesc){
+            .threads = 1 + i % 3, .replay_seed = i < 60 ? 0 : i, .queue_bytes = 16 << 20});
+        Counter five_good = {.end = 6, .stride = 1, .damaged = true};
+        Counter endless = {.end = -1, .stride = 1};
+        Taker relay = {0}, taker = {.wanted = 5 + reached}, other = {0};
+        WeftNode *node = add(graph, &counter_class, &five_good, NULL, NULL);
+        node = add(graph, &relay_class, &relay, weft_node_output(node, 0), NULL);
+        WeftNode *sink = add(graph, &sink_class, &taker, weft_node_output(node, 0), NULL);
+        if (reached && i % 4 == 1) {
+            node = add(graph, &counter_class, &endless, NULL, NULL);
+            add(graph, &sink_class, &other, weft_node_output(node, 0), NULL);
+        }
+        assert_int_equal(weft_graph_run(graph, &err), reached ? WEFT_DAMAGED : WEFT_OK);
+        if (reached)
+            assert_string_equal(err.message, "torn");
+        assert_int_equal(weft_node_stats(sink).packets_in, 5);
+        weft_graph_destroy(graph);
+    }
+}
+
 /* Each side waits inside its step for the other, which only overlap can satisfy. */
 static WeftStatus meet(WeftNode *node, void *self, const WeftStep *step, WeftError *error)
 {
@@ -271,6 +301,7 @@ int main(void)
         cmocka_unit_test(test_past_the_budget_the_ring_is_named),
         cmocka_unit_test(test_a_deadlock_is_broken_while_another_part_runs_for_ever),
         cmocka_unit_test(test_a_source_stops_when_its_last_consumer_has_enough),
+        cmocka_unit_test(test_damage_counts_only_if_it_is_reached),
         cmocka_unit_test(test_a_producer_works_while_its_consumer_does),
         cmocka_unit_test(test_broken_contracts_are_named),
     };

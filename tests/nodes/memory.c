@@ -1,0 +1,93 @@
+/* Fails each allocation of a small run in turn. The linker routes the library's calls here, and
+ * the sanitizer build finds what leaks. */
+#define _POSIX_C_SOURCE 200809L
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "nodes/core/flow.h"
+#include "nodes/raw/raw.h"
+#include "support/test.h"
+
+static WeftAtomic until_failure;
+
+#define WRAP(name, parameters, arguments)                                                          \
+    void *__real_##name parameters;                                                                \
+    void *__wrap_##name parameters;                                                                \
+    void *__wrap_##name parameters                                                                 \
+    {                                                                                              \
+        return weft_atomic_add(&until_failure, -1) == 0 ? NULL : __real_##name arguments;          \
+    }
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *memory, size_t size), (memory, size))
+
+static WeftStatus add_nodes(WeftGraph *graph, WeftError *err)
+{
+    const WeftRawSourceDesc in = {.path = "in", .container = WEFT_RAW_Y4M};
+    WeftRawSource *source;
+    WeftNode *node;
+    WeftStatus status = weft_raw_source_open(&in, &source, err);
+    if (status != WEFT_OK)
+        return status;
+    const WeftRawSinkDesc out = {.path = "out", .format = weft_raw_source_info(source)->format};
+    const WeftRateDesc rate = {.rate = {50, 1}};
+    const WeftTrimDesc trim = {.has_count = true, .count = 3, .shift = 1};
+    status = weft_raw_source_add(graph, source, &node, err);
+    if (status == WEFT_OK)
+        status = weft_rate_add(graph, weft_node_output(node, 0), &rate, &node, err);
+    if (status == WEFT_OK)
+        status = weft_trim_add(graph, weft_node_output(node, 0), &trim, &node, err);
+    if (status == WEFT_OK)
+        status = weft_null_sink_add(graph, weft_node_output(node, 0), NULL, err);
+    if (status == WEFT_OK)
+        status = weft_raw_sink_add(graph, weft_node_output(node, 0), &out, NULL, err);
+    return status;
+}
+
+static void test_a_failed_allocation_gives_a_status_or_the_whole_file(void **state)
+{
+    (void)state;
+    static const char y4m[] = "YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRAME\nb";
+    char folder[] = "/tmp/weft-memory-XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    WeftError err;
+    WeftOutput *in;
+    assert_ok(weft_output_open("in", &in, &err), &err);
+    assert_ok(weft_output_write(in, y4m, sizeof y4m - 1, &err), &err);
+    assert_ok(weft_output_commit(in, &err), &err);
+    weft_output_destroy(in);
+
+    int32_t n = 0;
+    for (bool injected = true; injected;) {
+        WeftGraph *graph;
+        weft_atomic_store(&until_failure, ++n);
+        WeftStatus status = weft_graph_create(&(WeftGraphDesc){.threads = 2}, &graph, &err);
+        if (status == WEFT_OK)
+            status = add_nodes(graph, &err);
+        if (status == WEFT_OK)
+            status = weft_graph_run(graph, &err);
+        weft_graph_destroy(graph);
+        injected = weft_atomic_load(&until_failure) <= 0;
+        weft_atomic_store(&until_failure, 0);
+
+        uint64_t size = 0;
+        const bool written = weft_file_kind("out", &size) == WEFT_FILE_REGULAR;
+        assert_int_equal(status, written ? WEFT_OK : WEFT_NO_MEMORY);
+        assert_true(written ? size == 3 : injected);
+        unlink("out");
+    }
+    assert_true(n > 20);
+    unlink("in");
+    assert_int_equal(rmdir(folder), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_failed_allocation_gives_a_status_or_the_whole_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
