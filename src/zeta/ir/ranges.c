@@ -108,6 +108,18 @@ static WeftInterval of_cast(WeftType type, WeftType from, WeftInterval a)
     return a.maybe_nan ? weft_range_union(r, zero) : r;
 }
 
+static WeftInterval of_bitcast(WeftType type, WeftType from, WeftInterval a)
+{
+    WeftInterval all = weft_range_of_type(type);
+    if (weft_type_info(type)->is_float)
+        return all;
+    if (!weft_type_info(from)->is_float)
+        return weft_range_wrap(type, a.low, a.high);
+    if (!a.maybe_nan && !signbit(a.low))
+        all.low = 0;
+    return all;
+}
+
 static WeftInterval of_arithmetic(const WeftIr *ir, const WeftInterval *ranges,
                                   const WeftInst *inst)
 {
@@ -123,9 +135,7 @@ static WeftInterval of_arithmetic(const WeftIr *ir, const WeftInterval *ranges,
     case WEFT_OP_CAST:
         return of_cast(inst->type, ir->insts[inst->args[0]].type, a);
     case WEFT_OP_BITCAST:
-        if (is_float || weft_type_info(ir->insts[inst->args[0]].type)->is_float)
-            return weft_range_of_type(inst->type);
-        return weft_range_wrap(inst->type, a.low, a.high);
+        return of_bitcast(inst->type, ir->insts[inst->args[0]].type, a);
     case WEFT_OP_ASSUME:
         return narrow(inst->type, a, (WeftInterval){b.low == 0 ? -0.0 : b.low, c.high, true});
     default:
