@@ -245,7 +245,7 @@ static void open_nodes(WeftGraph *graph, WeftError *err)
 static void run_steps(WeftGraph *graph, WeftError *err)
 {
     const size_t helper_count = WEFT_MIN(graph->desc.threads, graph->node_count) - 1;
-    WeftThread **helpers = calloc(helper_count + 1, sizeof *helpers);
+    WeftThread **helpers = calloc(WEFT_MAX(helper_count, 1), sizeof *helpers);
     if (!helpers) {
         record_failure(graph, weft_fail_memory(err), err);
         return;

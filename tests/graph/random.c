@@ -153,7 +153,8 @@ static void design_graph(TestRandom *random, Design *design)
         for (size_t i = 0; i < spec->input_count; i++) {
             const size_t node = (size_t)test_between(random, WEFT_MAX(last - 3, 0), last);
             spec->from[i].node = node;
-            spec->from[i].output = test_next(random) % design->specs[node].output_count;
+            spec->from[i].output =
+                design->specs[node].output_count == 2 && test_between(random, 0, 1);
         }
         if (spec->role == SINK) {
             spec->line_up = spec->promises ? WEFT_LINE_UP_ARRIVAL : WEFT_LINE_UP_MERGE;

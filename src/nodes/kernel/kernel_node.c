@@ -89,13 +89,14 @@ static void correct_tags(WeftVideoFormat *out, const WeftVideoFormat *guessed,
         out->aspect = actual->aspect;
 }
 
-static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, WeftError *err)
+static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, const WeftStep *step,
+                                 WeftError *err)
 {
     const bool is_first = kernel->frame_count == 0;
     const WeftVideoFormat *changed = NULL;
     for (size_t i = 0; i < kernel->chain.input_count && !changed; i++) {
         const WeftVideoFormat *planned = &kernel->formats[i];
-        const WeftVideoFormat *now = &kernel->inputs[i].frame->format;
+        const WeftVideoFormat *now = &weft_video_frame(step->packets[i])->format;
         if (is_first ? !weft_video_format_equal(planned, now) : !same_samples(planned, now))
             changed = now;
     }
@@ -104,7 +105,7 @@ static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, WeftError
 
     const WeftVideoFormat guessed = is_first ? unpinned_output(kernel) : kernel->output;
     for (size_t i = 0; i < kernel->chain.input_count; i++)
-        kernel->formats[i] = kernel->inputs[i].frame->format;
+        kernel->formats[i] = weft_video_frame(step->packets[i])->format;
     if (is_first) {
         const WeftVideoFormat actual = unpinned_output(kernel);
         correct_tags(&kernel->output, &guessed, &actual);
@@ -165,7 +166,7 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     WeftFrame frame = {0};
     WeftStatus status = gather_inputs(kernel, node, step, err);
     if (status == WEFT_OK)
-        status = follow_formats(kernel, node, err);
+        status = follow_formats(kernel, node, step, err);
     if (status == WEFT_OK)
         status = prepare(kernel, err);
     if (status == WEFT_OK)
