@@ -1,0 +1,4 @@
+unit_tests += [
+  {'name': 'device_cache', 'sources': files('test_cache.c')},
+  {'name': 'device_llvm', 'sources': files('test_llvm.c')},
+]
