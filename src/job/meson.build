@@ -1,0 +1,1 @@
+weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c')

@@ -1,0 +1,223 @@
+/* Checking and translating a Zeta file. An image filter's code is that of its plan. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/cpu/cpu.h"
+#include "job/kernel.h"
+#include "plan/chain.h"
+
+static WeftStatus write_ir(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err)
+{
+    (void)isa;
+    (void)err;
+    weft_ir_print(ir, out);
+    return WEFT_OK;
+}
+
+static WeftStatus write_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err)
+{
+    size_t scratch_size;
+    return weft_emit_llvm(ir, isa, out, &scratch_size, err);
+}
+
+typedef struct Target {
+    const char *name, *extension;
+    bool takes_isa;
+    /* NULL if this release cannot write it. */
+    WeftStatus (*write)(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err);
+} Target;
+
+static const Target targets[] = {
+    {"ir", "ir", false, write_ir}, {"llvm", "ll", true, write_llvm}, {"spirv", "spv", false, NULL},
+    {"hlsl", "hlsl", false, NULL}, {"sv", "sv", false, NULL},
+};
+
+/* An image filter alone in a chain. It points into itself, so it stays where it was filled in. */
+typedef struct Solo {
+    WeftFilter *filter;
+    WeftVideoFormat inputs[WEFT_MAX_FILTER_INPUTS];
+    WeftChainStep step;
+    WeftChain chain;
+} Solo;
+
+static WeftStatus read_format(const WeftEmitDesc *desc, WeftVideoFormat *out, WeftError *err)
+{
+    const char *name = desc->pixel_format ? desc->pixel_format : "yuv420p";
+    const uint32_t width = desc->width ? desc->width : 1920;
+    const uint32_t height = desc->height ? desc->height : 1080;
+    if (width > WEFT_MAX_SIDE || height > WEFT_MAX_SIDE)
+        return weft_fail(err, WEFT_INVALID,
+                         "the size is %" PRIu32 "x%" PRIu32 "; each side must be 1 to %d", width,
+                         height, WEFT_MAX_SIDE);
+    bool full_range = false;
+    *out = (WeftVideoFormat){.pixels = weft_format_find(name, &full_range),
+                             .width = (int32_t)width,
+                             .height = (int32_t)height,
+                             .colour = weft_colour_untagged(),
+                             .aspect = {1, 1}};
+    if (full_range)
+        out->colour.range = WEFT_RANGE_FULL;
+    if (out->pixels)
+        return WEFT_OK;
+    WeftSuggestion suggestion = {.word = name};
+    for (size_t i = 0; weft_format_at(i); i++)
+        weft_suggestion_offer(&suggestion, weft_format_at(i)->name);
+    return weft_fail_unknown(err, &suggestion, "unknown pixel format '%s'", name);
+}
+
+/* The caller destroys `solo->filter`, also after a failure. */
+static WeftStatus make_solo(const WeftKernel *kernel, const WeftEmitDesc *desc, Solo *solo,
+                            WeftError *err)
+{
+    *solo = (Solo){0};
+    WeftStatus status = read_format(desc, &solo->inputs[0], err);
+    if (status == WEFT_OK)
+        status = weft_filter_bind_zeta(kernel->zeta, desc->options, &solo->filter, err);
+    if (status != WEFT_OK)
+        return status;
+    for (uint32_t i = 1; i < WEFT_MAX_FILTER_INPUTS; i++) {
+        solo->inputs[i] = solo->inputs[0];
+        solo->step.inputs[i] = i;
+    }
+    solo->step.filter = solo->filter;
+    solo->chain = (WeftChain){.inputs = solo->inputs,
+                              .input_count = weft_filter_input_count(solo->filter),
+                              .steps = &solo->step,
+                              .step_count = 1};
+    return WEFT_OK;
+}
+
+/* A filter is compiled with its options as constants, so a check must invent those it lacks. */
+static void invent_options(const WeftZetaSignature *signature, WeftText *out)
+{
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const WeftZetaParam *param = &signature->params[i];
+        if (param->defaults || param->kind == WEFT_PARAM_IMAGE || param->kind == WEFT_PARAM_VEC)
+            continue;
+        weft_text_printf(out, "%s%s=", out->size > 0 ? ":" : "", param->name);
+        if (param->kind == WEFT_PARAM_COLOUR)
+            weft_text_printf(out, "#808080");
+        for (uint32_t k = 0; param->kind == WEFT_PARAM_VALUE && k < param->count; k++)
+            weft_text_printf(out, "%s1", k > 0 ? "|" : "");
+    }
+}
+
+WeftStatus weft_kernel_check(const WeftKernel *kernel, WeftError *err)
+{
+    if (!kernel->info.is_filter) {
+        WeftIr *ir = NULL;
+        const WeftStatus status = weft_zeta_build_kernel(kernel->zeta, &ir, err);
+        weft_ir_destroy(ir);
+        return status;
+    }
+    WeftText options = {0};
+    invent_options(kernel->signature, &options);
+    Solo solo = {0};
+    WeftStatus status =
+        options.failed ? weft_fail_memory(err)
+                       : make_solo(kernel, &(WeftEmitDesc){.options = options.data}, &solo, err);
+    WeftVideoFormat result;
+    if (status == WEFT_OK)
+        status = weft_chain_format(&solo.chain, &result, err);
+    weft_filter_destroy(solo.filter);
+    weft_text_release(&options);
+    return status;
+}
+
+static WeftStatus emit_filter(const WeftKernel *kernel, const WeftEmitDesc *desc,
+                              const Target *target, const WeftIsa *isa, WeftText *out,
+                              WeftError *err)
+{
+    Solo solo;
+    WeftPlan *plan = NULL;
+    WeftStatus status = make_solo(kernel, desc, &solo, err);
+    if (status == WEFT_OK)
+        status = weft_plan_create(&solo.chain, &plan, err);
+    weft_filter_destroy(solo.filter);
+    if (status != WEFT_OK)
+        return status;
+
+    const WeftPlanInfo *info = weft_plan_info(plan);
+    if (info->pass_count == 0)
+        weft_text_printf(out, "; This filter changes no sample, so it needs no code.\n");
+    for (size_t i = 0; status == WEFT_OK && i < info->pass_count; i++) {
+        /* Each pass is a module of its own. LLVM's split-file tool cuts at such lines. */
+        if (info->pass_count > 1)
+            weft_text_printf(out, ";--- pass%zu.%s\n", i + 1, target->extension);
+        status = target->write(info->passes[i].kernel, isa, out, err);
+    }
+    weft_plan_destroy(plan);
+    return status;
+}
+
+static WeftStatus emit_buffer_kernel(const WeftKernel *kernel, const WeftEmitDesc *desc,
+                                     const Target *target, const WeftIsa *isa, WeftText *out,
+                                     WeftError *err)
+{
+    if (desc->pixel_format || desc->width || desc->height || desc->options)
+        return weft_fail(err, WEFT_INVALID,
+                         "%s is a buffer kernel, so it is compiled without a pixel format, a size "
+                         "or arguments",
+                         kernel->path);
+    WeftIr *ir = NULL;
+    WeftStatus status = weft_zeta_build_kernel(kernel->zeta, &ir, err);
+    if (status == WEFT_OK)
+        status = target->write(ir, isa, out, err);
+    weft_ir_destroy(ir);
+    return status;
+}
+
+static WeftStatus emit(const WeftKernel *kernel, const WeftEmitDesc *desc, const Target *target,
+                       WeftText *out, WeftError *err)
+{
+    if (!target->write)
+        return weft_fail(err, WEFT_UNSUPPORTED,
+                         "the target '%s' is not available in this release, which has 'ir' and "
+                         "'llvm'",
+                         target->name);
+    if (desc->isa && !target->takes_isa)
+        return weft_fail(err, WEFT_INVALID, "the target '%s' takes no instruction set",
+                         target->name);
+    const WeftIsa *isa = NULL;
+    if (target->takes_isa) {
+        const WeftStatus status =
+            desc->isa ? weft_cpu_find_isa(desc->isa, &isa, err) : weft_cpu_choose_isa(&isa, err);
+        if (status != WEFT_OK)
+            return status;
+    }
+    return kernel->info.is_filter ? emit_filter(kernel, desc, target, isa, out, err)
+                                  : emit_buffer_kernel(kernel, desc, target, isa, out, err);
+}
+
+WeftStatus weft_kernel_emit(const WeftKernel *kernel, const WeftEmitDesc *desc, char **out,
+                            size_t *size, WeftError *err)
+{
+    *out = NULL;
+    if (size)
+        *size = 0;
+    WeftEmitDesc full;
+    WeftStatus status = weft_desc_copy(&full, sizeof full, desc, "WeftEmitDesc", err);
+    if (status != WEFT_OK)
+        return status;
+
+    WeftSuggestion name = {.word = full.target ? full.target : "ir"};
+    const Target *target = NULL;
+    for (size_t i = 0; i < WEFT_COUNT(targets); i++) {
+        weft_suggestion_offer(&name, targets[i].name);
+        if (strcmp(targets[i].name, name.word) == 0)
+            target = &targets[i];
+    }
+    if (!target)
+        return weft_fail_unknown(err, &name, "unknown target '%s'", name.word);
+
+    WeftText text = {0};
+    status = emit(kernel, &full, target, &text, err);
+    const size_t length = text.size;
+    if (status == WEFT_OK)
+        status = weft_text_finish(&text, out, err);
+    if (status == WEFT_OK && size)
+        *size = length;
+    weft_text_release(&text);
+    return status;
+}
