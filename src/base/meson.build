@@ -3,6 +3,7 @@ weft_sources += files('error.c', 'hash.c', 'memory.c', 'text.c', 'text_file.c', 
 # What differs between operating systems.
 weft_sources += files(
   'posix/aligned.c',
+  'posix/console.c',
   'posix/cores.c',
   'posix/file.c',
   'posix/library.c',

@@ -1,0 +1,15 @@
+cli_sources = files(
+  'bench.c',
+  'check.c',
+  'compile.c',
+  'devices.c',
+  'dispatch.c',
+  'explain.c',
+  'launch.c',
+  'main.c',
+  'nodes.c',
+  'output.c',
+  'progress.c',
+  'run.c',
+  'words.c',
+)

@@ -1,0 +1,24 @@
+/* The terminal and signals. These change the whole process, so only a program may call them. */
+#ifndef WEFT_BASE_CONSOLE_H
+#define WEFT_BASE_CONSOLE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { WEFT_EXIT_INTERRUPTED = 130 };
+
+/* Makes a broken pipe or a limit on file size a write error, and makes an interrupt (Ctrl-C, or a
+ * request to terminate) exit at once with WEFT_EXIT_INTERRUPTED. */
+void weft_console_begin(void);
+
+/* From now on an interrupt is noted and calls `cancel`, and only a second one ends the process.
+ * `cancel` may be NULL, and must be safe in a signal handler. When this returns, the one that it
+ * replaces is no longer running. */
+void weft_console_on_interrupt(void (*cancel)(void *user), void *user);
+bool weft_console_interrupted(void);
+
+bool weft_console_is_terminal(FILE *stream);
+/* The columns of the terminal on standard error; 0 unless it is one that can redraw a line. */
+int weft_console_width(void);
+
+#endif

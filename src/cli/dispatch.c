@@ -1,0 +1,40 @@
+#include "cli/launch.h"
+
+static const char help[] =
+    "Usage: weft dispatch FILE.zeta --groups X[,Y[,Z]] [OPTIONS] NAME=VALUE ...\n"
+    "\n"
+    "Runs a buffer kernel once. Each parameter without a default needs a NAME=VALUE:\n"
+    "\n"
+    "  Vec<T>       FILE         raw items, in this machine's byte order\n"
+    "  mut Vec<T>   FILE:COUNT   COUNT items that start as zero, and are written to FILE\n"
+    "               FILE         read first, and written back\n"
+    "  other        a number, true or false, or an array such as 1|2|1\n"
+    "\n"
+    "The files are replaced only when the kernel has finished and all of them are complete.\n"
+    "\n"
+    "  --groups X[,Y[,Z]]   how many groups to run along each axis\n"
+    "  --device NAME        auto (the default), cpu or interpreter\n"
+    "  --threads N          default: the cores that the process may use\n"
+    "  --verbose            say whether the code was compiled or found in the cache\n"
+    "\n"
+    "Example:\n"
+    "  weft dispatch false_colour.zeta --groups 60,34 levels=in.bin pixels=out.bin:2073600 \\\n"
+    "      width=1920 gain=1.5\n";
+
+static WeftStatus run(CliWords words, WeftError *err)
+{
+    CliLaunch *launch = NULL;
+    WeftStatus status = weft_cli_launch_create(words, &launch, err);
+    if (status == WEFT_OK)
+        status = weft_cli_launch_prepare(launch, err);
+    if (status == WEFT_OK)
+        status = weft_cli_launch_bind(launch, err);
+    if (status == WEFT_OK)
+        status = weft_cli_launch_run(launch, err);
+    if (status == WEFT_OK)
+        status = weft_cli_launch_save(launch, err);
+    weft_cli_launch_destroy(launch);
+    return status;
+}
+
+const CliCommand weft_cli_dispatch = {"dispatch", "run a buffer kernel on files", help, run};

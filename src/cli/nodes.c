@@ -1,0 +1,28 @@
+#include "cli/cli.h"
+
+static const char help[] =
+    "Usage: weft nodes [--json] [NAME]\n"
+    "\n"
+    "Lists the filters, or describes the options of one filter or Zeta file.\n"
+    "\n"
+    "Examples:\n"
+    "  weft nodes scale\n"
+    "  weft nodes --json sharpen.zeta\n";
+
+static WeftStatus run(CliWords words, WeftError *err)
+{
+    bool json = false;
+    const CliOption options[] = {{"--json", .flag = &json}, {0}};
+    WeftStatus status = weft_cli_parse_options(&words, options, err);
+    if (status != WEFT_OK)
+        return status;
+    if (words.count > 1)
+        return weft_fail(err, WEFT_INVALID, "nodes takes one name, but also got '%s'",
+                         words.items[1]);
+    char *text = NULL;
+    status = weft_nodes_describe(words.count > 0 ? words.items[0] : NULL,
+                                 json ? WEFT_STYLE_JSON : WEFT_STYLE_TEXT, &text, err);
+    return weft_cli_show(status, text, err);
+}
+
+const CliCommand weft_cli_nodes = {"nodes", "list the filters, or the options of one", help, run};

@@ -1,0 +1,109 @@
+#include <stdio.h>
+
+#include "base/console.h"
+#include "cli/progress.h"
+
+static const char help[] =
+    "Usage: weft run [OPTIONS] [INPUT OPTIONS] -i INPUT ... [OUTPUT OPTIONS] OUTPUT ...\n"
+    "\n"
+    "Decodes, filters and encodes media. It takes FFmpeg's options, with FFmpeg's meanings: an\n"
+    "option applies to the next file. One that is not supported is refused, never ignored.\n"
+    "An output appears under its name only when it is complete.\n"
+    "\n"
+    "Common options:\n"
+    "  -i FILE              an input: a file, a URL, or - for standard input\n"
+    "  -vf, -af CHAIN       video or audio filters; zeta=FILE:NAME=VALUE runs your own\n"
+    "  -filter_complex G    a graph of filters with several inputs or outputs\n"
+    "  -map SPECIFIER       the streams to keep; by default one video, and all audio and "
+    "subtitles\n"
+    "  -c:v, -c:a CODEC     the encoder, or 'copy'; its options go by name, as -crf 20\n"
+    "  -pix_fmt, -s, -r     pixel format, size and frame rate\n"
+    "  -ss, -t, -to TIME    start, duration and end\n"
+    "  -frames:v N          stop after N frames\n"
+    "  -an, -vn, -sn        drop audio, video or subtitles\n"
+    "  -f FORMAT            the container; '-f null -' computes everything and writes nothing\n"
+    "  -y, -n               always or never replace an output that exists\n"
+    "  -v LEVEL             quiet, error, warning, info or debug\n"
+    "\n"
+    "Frameweft's own options:\n"
+    "  --device NAME        auto (the default), cpu or interpreter; see 'weft devices'\n"
+    "  --threads N          default: the cores that the process may use\n"
+    "  --no-fuse            one pass per stage; the same bytes come out\n"
+    "  --memory SIZE        the budget for queued frames, as 512M\n"
+    "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
+    "\n"
+    "Examples:\n"
+    "  weft run -i in.mp4 -vf 'scale=1280:-2,zeta=sharpen.zeta:amount=0.8' -c:v libx264 out.mp4\n"
+    "  weft run -i host.mp4 -i beach.mp4 -filter_complex '[0:v][1:v]zeta=key.zeta' out.mp4\n"
+    "  weft run -ss 12 -i in.mp4 -frames:v 1 -vf crop=640:360 still.png\n";
+
+int weft_cli_confirm(void *user, const char *path)
+{
+    (void)user;
+    if (!weft_console_is_terminal(stdin) || !weft_console_is_terminal(stderr))
+        return 0;
+    (void)fprintf(stderr, "'%s' already exists. Overwrite? [y/N] ", path);
+    const int first = getchar();
+    int last = first;
+    while (last != '\n' && last != EOF)
+        last = getchar();
+    if (last == EOF)
+        (void)fputc('\n', stderr);
+    return first == 'y' || first == 'Y';
+}
+
+static int agree(void *user, const char *path)
+{
+    (void)user;
+    (void)path;
+    return 1;
+}
+
+WeftStatus weft_cli_plan_job(CliWords words, WeftJob **out, WeftError *err)
+{
+    weft_cli_take_word(&words, "run");
+    const WeftJobDesc desc = {.struct_size = sizeof desc,
+                              .args = words.items,
+                              .arg_count = words.count,
+                              .log = weft_cli_log,
+                              .confirm = agree};
+    return weft_job_create(&desc, out, err);
+}
+
+static void cancel(void *job)
+{
+    weft_job_cancel(job);
+}
+
+WeftStatus weft_cli_run_job(WeftJob *job, WeftError *err)
+{
+    weft_console_on_interrupt(cancel, job);
+    const WeftStatus status = weft_job_run(job, err);
+    weft_console_on_interrupt(NULL, NULL);
+    return status;
+}
+
+static WeftStatus run(CliWords words, WeftError *err)
+{
+    CliProgress progress = {.lock = weft_monitor_create()};
+    if (!progress.lock)
+        return weft_fail_memory(err);
+    const WeftJobDesc desc = {.struct_size = sizeof desc,
+                              .args = words.items,
+                              .arg_count = words.count,
+                              .log = weft_cli_progress_log,
+                              .progress = weft_cli_progress_show,
+                              .confirm = weft_cli_confirm,
+                              .user = &progress};
+    WeftJob *job = NULL;
+    WeftStatus status = weft_job_create(&desc, &job, err);
+    if (status == WEFT_OK)
+        status = weft_cli_run_job(job, err);
+    weft_job_destroy(job);
+    weft_cli_progress_clear(&progress);
+    weft_monitor_destroy(progress.lock);
+    return status;
+}
+
+const CliCommand weft_cli_run = {"run", "decode, filter and encode media, with FFmpeg's options",
+                                 help, run};
