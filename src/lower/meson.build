@@ -1,0 +1,11 @@
+weft_sources += files(
+  'build.c',
+  'description.c',
+  'endings.c',
+  'formats.c',
+  'groups.c',
+  'lower.c',
+  'routes.c',
+  'sink.c',
+  'source.c',
+)

@@ -1,0 +1,336 @@
+/* Adding the nodes, once everything about them is settled. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "lower/lowering.h"
+#include "nodes/core/flow.h"
+#include "nodes/kernel/kernel_node.h"
+
+typedef struct Builder {
+    WeftLowering *l;
+    WeftLowered *out;
+    WeftGraph *graph;
+    WeftError *err;
+    WeftPart **tail;
+    WeftNode **readers; /* One for each source, or NULL while nothing reads it. */
+} Builder;
+
+static const WeftRational microsecond = {1, 1000000};
+
+/* Records the node that was just added, if `status` says that it was. */
+static WeftStatus record(Builder *b, WeftStatus status, const WeftPart *part)
+{
+    if (status != WEFT_OK)
+        return status;
+    WeftPart *kept = part->title ? weft_arena_copy(b->l->arena, part, sizeof *part) : NULL;
+    WeftStream **inputs = WEFT_NEW(b->l->arena, WeftStream *, part->input_count);
+    if (!kept || !inputs)
+        return weft_fail_memory(b->err);
+    /* A sink's node may read its encoders, which are not parts. */
+    for (size_t i = 0; i < part->input_count; i++)
+        inputs[i] = part->inputs ? part->inputs[i] : weft_node_input(part->node, i);
+    kept->inputs = inputs;
+    *b->tail = kept;
+    b->tail = &kept->next;
+    return WEFT_OK;
+}
+
+/* Records a node that steers `*stream`, and moves `*stream` to its output. */
+static WeftStatus record_flow(Builder *b, WeftStatus status, WeftPartKind kind, WeftNode *node,
+                              const char *title, WeftStream **stream)
+{
+    if (status == WEFT_OK)
+        *stream = weft_node_output(node, 0);
+    const WeftPart part = {
+        .kind = kind, .node = node, .title = title, .input_count = 1, .output_count = 1};
+    return record(b, status, &part);
+}
+
+static WeftStatus add_cut(Builder *b, const WeftAvSpan *span, int64_t offset_us,
+                          WeftStream **stream)
+{
+    if (!span->has_start && !span->has_duration && offset_us == 0)
+        return WEFT_OK;
+    const WeftRational base = weft_stream_time_base(*stream);
+    const int64_t end_us = span->start_us + span->duration_us;
+    const WeftTrimDesc desc = {
+        .has_start = span->has_start,
+        .has_end = span->has_duration,
+        .start = weft_time_rescale(span->start_us, microsecond, base, WEFT_ROUND_NEAREST),
+        .end = weft_time_rescale(end_us, microsecond, base, WEFT_ROUND_NEAREST),
+        .shift =
+            weft_time_rescale(offset_us - span->start_us, microsecond, base, WEFT_ROUND_NEAREST),
+    };
+    WeftNode *node = NULL;
+    const WeftStatus status = weft_trim_add(b->graph, *stream, &desc, &node, b->err);
+    return record_flow(b, status, WEFT_PART_TIMING, node, "cut and shift to the times asked for",
+                       stream);
+}
+
+static WeftStatus add_limit(Builder *b, int64_t frames, WeftStream **stream)
+{
+    const WeftTrimDesc desc = {.has_count = true, .count = (uint64_t)frames};
+    WeftNode *node = NULL;
+    const WeftStatus status = weft_trim_add(b->graph, *stream, &desc, &node, b->err);
+    const char *title = weft_arena_printf(b->l->arena, "stop after %" PRId64 " frame%s", frames,
+                                          frames == 1 ? "" : "s");
+    return record_flow(b, status, WEFT_PART_TIMING, node, title, stream);
+}
+
+static WeftStatus add_reader(Builder *b, WeftSource *source)
+{
+    WeftPart part = {
+        .kind = WEFT_PART_READ,
+        .title = weft_arena_printf(b->l->arena, "%s (%s)", source->info.url, source->info.format),
+        .output_count = source->info.stream_count,
+    };
+    WeftStatus status;
+    if (source->av) {
+        status = weft_av_demux_add(b->graph, source->av, &part.node, b->err);
+    } else {
+        status = weft_raw_source_add(b->graph, source->raw, &part.node, b->err);
+        source->raw = NULL;
+        part.gives = &source->info.streams[0].format;
+    }
+    b->readers[source->index] = part.node;
+    return record(b, status, &part);
+}
+
+/* The stream's packets, or from our own reader its frames. */
+static WeftStatus read_stream(Builder *b, const WeftElement *element, WeftStream **out)
+{
+    WeftSource *source = element->source;
+    const WeftStatus status = b->readers[source->index] ? WEFT_OK : add_reader(b, source);
+    if (status == WEFT_OK)
+        *out = weft_node_output(b->readers[source->index], element->stream);
+    return status;
+}
+
+static WeftStatus add_frames(Builder *b, const WeftElement *element)
+{
+    const WeftSource *source = element->source;
+    WeftVertex *vertex = weft_vertex_of(b->l, element);
+    WeftEdge *edge = &vertex->edges[0];
+    WeftStatus status = read_stream(b, element, &edge->stream);
+    if (status != WEFT_OK)
+        return status;
+    if (!source->av) {
+        const WeftAvSpan span = {.has_duration = source->desc.span.has_duration,
+                                 .duration_us = source->desc.span.duration_us};
+        status = add_cut(b, &span, source->desc.offset_us, &edge->stream);
+        if (status != WEFT_OK || source->desc.read_rate == 0)
+            return status;
+        WeftNode *node = NULL;
+        status = weft_pace_add(b->graph, edge->stream, &node, b->err);
+        return record_flow(b, status, WEFT_PART_TIMING, node, "keep to real time", &edge->stream);
+    }
+    WeftPart part = {
+        .kind = WEFT_PART_DECODE,
+        .title = weft_arena_printf(b->l->arena, "%zu:%zu (%s)", source->index, element->stream,
+                                   weft_element_stream(element)->codec),
+        .input_count = 1,
+        .output_count = 1,
+        .gives = &edge->format,
+    };
+    status = weft_av_decode_add(b->graph, vertex->decoder, edge->stream, &part.node, b->err);
+    if (status == WEFT_OK)
+        edge->stream = weft_node_output(part.node, 0);
+    return record(b, status, &part);
+}
+
+static WeftStatus need_device(Builder *b)
+{
+    return b->out->device ? WEFT_OK
+                          : weft_device_open(&b->l->desc->device, &b->out->device, b->err);
+}
+
+static WeftStatus add_kernel(Builder *b, const WeftChain *chain, WeftStream *const *inputs,
+                             WeftPart *part)
+{
+    const WeftStatus status = part->title ? need_device(b) : weft_fail_memory(b->err);
+    if (status != WEFT_OK)
+        return status;
+    const WeftKernelNodeDesc desc = {
+        .name = part->title, .chain = chain, .device = b->out->device, .inputs = inputs};
+    return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);
+}
+
+/* A kernel gives one frame for each of its first input, so a limit can be applied before it. */
+static bool can_limit_early(const WeftRoute *route)
+{
+    return route && route->track->desc.has_frame_limit && !route->track->constant_rate &&
+           !route->sink->desc.span.has_start;
+}
+
+static const char *group_title(WeftLowering *l, const WeftGroup *group)
+{
+    WeftText text = {0};
+    for (size_t i = 0; i < group->member_count; i++) {
+        weft_text_printf(&text, "%s", i ? "," : "");
+        weft_element_write(group->members[i], &text);
+    }
+    return weft_lower_keep_text(l, &text);
+}
+
+static WeftStatus add_group(Builder *b, const WeftGroup *group)
+{
+    WeftStream **inputs = WEFT_NEW(b->l->arena, WeftStream *, group->input_count);
+    if (!inputs)
+        return weft_fail_memory(b->err);
+    for (size_t i = 0; i < group->input_count; i++)
+        inputs[i] = weft_edge_of(b->l, group->inputs[i])->stream;
+    const WeftEdge *first = group->output_count ? weft_edge_of(b->l, group->outputs[0]) : NULL;
+    WeftPart part = {
+        .kind = group->native ? WEFT_PART_KERNEL : WEFT_PART_LIBAVFILTER,
+        .title = group_title(b->l, group),
+        .input_count = group->input_count,
+        .output_count = group->output_count,
+        .gives = first ? &first->format : NULL,
+        .filters = group->members,
+        .filter_count = group->member_count,
+    };
+    WeftStatus status = WEFT_OK;
+    if (group->native && first && can_limit_early(first->route))
+        status = add_limit(b, first->route->track->desc.frame_limit, &inputs[0]);
+    if (status == WEFT_OK)
+        status = group->native
+                     ? add_kernel(b, &group->chain, inputs, &part)
+                     : weft_av_filters_add(b->graph, group->filters, inputs, &part.node, b->err);
+    for (size_t i = 0; i < group->output_count && status == WEFT_OK; i++)
+        weft_edge_of(b->l, group->outputs[i])->stream = weft_node_output(part.node, i);
+    return record(b, status, &part);
+}
+
+static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream **stream)
+{
+    const WeftChain chain = {
+        .inputs = &weft_edge_of(b->l, route->track->from)->format.video,
+        .input_count = 1,
+        .output = &route->format.video,
+        .output_why = route->convert_why,
+        .no_fuse = b->l->desc->no_fuse,
+    };
+    WeftPart part = {
+        .kind = WEFT_PART_KERNEL,
+        .title = weft_arena_printf(b->l->arena, "convert to %s", chain.output->pixels->name),
+        .input_count = 1,
+        .output_count = 1,
+        .gives = &route->format,
+    };
+    const WeftStatus status = add_kernel(b, &chain, stream, &part);
+    if (status == WEFT_OK)
+        *stream = weft_node_output(part.node, 0);
+    return record(b, status, &part);
+}
+
+static bool keeps_times(const WeftDescription *description)
+{
+    return description->source_count && description->sources[0]->desc.keep_times;
+}
+
+static WeftStatus add_rate(Builder *b, const WeftRoute *route, WeftStream **stream)
+{
+    const WeftRateDesc desc = {
+        .rate = route->format.frame_rate,
+        .input_rate = weft_edge_of(b->l, route->track->from)->format.frame_rate,
+        .keep_start = keeps_times(b->l->description),
+    };
+    WeftNode *node = NULL;
+    const WeftStatus status = weft_rate_add(b->graph, *stream, &desc, &node, b->err);
+    const char *title =
+        weft_arena_printf(b->l->arena, "repeat and drop frames to make %" PRId32 "/%" PRId32 " fps",
+                          desc.rate.num, desc.rate.den);
+    return record_flow(b, status, WEFT_PART_RATE, node, title, stream);
+}
+
+/* The nodes between a track's last filter and its sink. FFmpeg's sinks cut for themselves. */
+static WeftStatus add_route(Builder *b, const WeftRoute *route, WeftStream **stream)
+{
+    const WeftTrack *track = route->track;
+    if (weft_route_takes_packets(route))
+        return read_stream(b, track->from.element, stream);
+    const WeftEdge *edge = weft_edge_of(b->l, track->from);
+    *stream = edge->stream;
+    const bool own_kernel = route->converts && !route->folded;
+    bool limited = track->from.element->native && edge->route && can_limit_early(route);
+    WeftStatus status = WEFT_OK;
+    if (own_kernel && !limited && can_limit_early(route)) {
+        status = add_limit(b, track->desc.frame_limit, stream);
+        limited = true;
+    }
+    if (status == WEFT_OK && own_kernel)
+        status = add_conversion(b, route, stream);
+    if (status == WEFT_OK && !route->av)
+        status = add_cut(b, &route->sink->desc.span, 0, stream);
+    if (status == WEFT_OK && track->constant_rate)
+        status = add_rate(b, route, stream);
+    if (status == WEFT_OK && !route->av && !limited && track->desc.has_frame_limit)
+        status = add_limit(b, track->desc.frame_limit, stream);
+    return status;
+}
+
+static WeftStatus add_writer(Builder *b, const WeftRoute *first, WeftStream *const *streams,
+                             WeftNode **out)
+{
+    const WeftSink *sink = first->sink;
+    if (sink->av)
+        return weft_av_mux_add(b->graph, sink->av, streams, out, b->err);
+    if (sink->plain == WEFT_PLAIN_NULL)
+        return weft_null_sink_add(b->graph, streams[0], out, b->err);
+    const WeftRawSinkDesc desc = {
+        .path = weft_url_path(sink->desc.url, 1),
+        .container = sink->plain == WEFT_PLAIN_Y4M ? WEFT_RAW_Y4M : WEFT_RAW_VIDEO,
+        .format = first->format.video,
+        .rate = first->format.frame_rate,
+    };
+    return weft_raw_sink_add(b->graph, streams[0], &desc, out, b->err);
+}
+
+static WeftStatus add_sink(Builder *b, WeftRoute *routes)
+{
+    const WeftSink *sink = routes->sink;
+    WeftStream **streams = WEFT_NEW(b->l->arena, WeftStream *, sink->track_count);
+    if (!streams)
+        return weft_fail_memory(b->err);
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < sink->track_count && status == WEFT_OK; i++)
+        status = add_route(b, &routes[i], &streams[i]);
+    WeftPart part = {
+        .kind = WEFT_PART_WRITE,
+        .title = weft_arena_printf(b->l->arena, "%s (%s)", sink->info.url, sink->info.format),
+        .inputs = streams,
+        .input_count = sink->track_count,
+        .routes = routes,
+        .route_count = sink->track_count,
+    };
+    if (status == WEFT_OK)
+        status = add_writer(b, routes, streams, &part.node);
+    for (size_t i = 0; i < sink->track_count; i++)
+        routes[i].end = part.node;
+    return record(b, status, &part);
+}
+
+WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out)
+{
+    const WeftDescription *description = l->description;
+    Builder b = {.l = l,
+                 .out = out,
+                 .err = l->err,
+                 .tail = &out->parts,
+                 .readers = WEFT_NEW(l->arena, WeftNode *, description->source_count)};
+    if (!b.readers)
+        return weft_fail_memory(l->err);
+    WeftStatus status = weft_graph_create(&l->desc->graph, &out->graph, l->err);
+    b.graph = out->graph;
+    const char *device = l->desc->device.name;
+    if (status == WEFT_OK && device && strcmp(device, "auto") != 0)
+        status = need_device(&b);
+    for (size_t i = 0; i < description->element_count && status == WEFT_OK; i++)
+        if (description->elements[i]->source && l->vertices[i].edges[0].readers)
+            status = add_frames(&b, description->elements[i]);
+    for (size_t i = 0; i < l->group_count && status == WEFT_OK; i++)
+        status = add_group(&b, l->groups[i]);
+    for (size_t i = 0; i < l->route_count && status == WEFT_OK; i += l->routes[i].sink->track_count)
+        status = add_sink(&b, &l->routes[i]);
+    return status;
+}

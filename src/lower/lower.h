@@ -1,0 +1,74 @@
+/* From a description to the graph that runs. */
+#ifndef WEFT_LOWER_LOWER_H
+#define WEFT_LOWER_LOWER_H
+
+#include <weft/device.h>
+
+#include "lower/description.h"
+#include "plan/chain.h"
+
+typedef struct WeftLowerDesc {
+    /* A named device must open. Otherwise one is opened only if there is a kernel to run. */
+    WeftDeviceDesc device;
+    WeftGraphDesc graph;
+    bool no_fuse;
+} WeftLowerDesc;
+
+/* What becomes of one track. */
+typedef struct WeftRoute {
+    WeftSink *sink;
+    WeftTrack *track;
+    WeftAvTrack *av; /* NULL in a plain sink. */
+    bool copied;
+    const char *why;     /* It is copied, or is not. */
+    WeftAvFormat format; /* Of the frames that reach the sink. */
+    WeftNode *end;       /* The node that takes them. */
+
+    bool converts;           /* A kernel makes `format`, */
+    const char *convert_why; /* for this reason, */
+    bool folded;             /* and it is the one that runs the last filters. */
+} WeftRoute;
+
+typedef enum WeftPartKind {
+    WEFT_PART_READ,
+    WEFT_PART_DECODE,
+    WEFT_PART_KERNEL,
+    WEFT_PART_LIBAVFILTER,
+    WEFT_PART_TIMING,
+    WEFT_PART_RATE,
+    WEFT_PART_WRITE
+} WeftPartKind;
+
+/* A node as `weft explain` shows it. */
+typedef struct WeftPart {
+    WeftPartKind kind;
+    WeftNode *node;
+    const char *title;
+    WeftStream *const *inputs;
+    size_t input_count, output_count;
+    const WeftAvFormat *gives; /* Of its first output, or NULL. */
+    WeftElement *const *filters;
+    size_t filter_count;
+    const WeftRoute *routes; /* A sink's. */
+    size_t route_count;
+    struct WeftPart *next;
+} WeftPart;
+
+typedef struct WeftLowered {
+    WeftGraph *graph;
+    WeftDevice *device; /* NULL if nothing needs one. */
+    WeftPart *parts;    /* Producers first. */
+} WeftLowered;
+
+/* The result lives in the description's arena, so release it first, also after a failure. */
+WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, WeftLowered *out,
+                      WeftError *err);
+void weft_lowered_release(WeftLowered *lowered);
+
+/* What has reached the sink of a WEFT_PART_WRITE. Any thread may ask. */
+WeftAvProgress weft_part_progress(const WeftPart *part);
+
+/* As "1920x1080 yuv420p bt709 limited" or "48000 Hz stereo fltp". */
+void weft_av_format_describe(const WeftAvFormat *format, char *out, size_t size);
+
+#endif

@@ -1,0 +1,87 @@
+/* What the steps of lowering share. */
+#ifndef WEFT_LOWER_LOWERING_H
+#define WEFT_LOWER_LOWERING_H
+
+#include "lower/lower.h"
+
+/* Filters that run as one node: a tree of native ones, or a graph of libavfilter's. */
+typedef struct WeftGroup {
+    bool native;
+    size_t level;          /* Higher than that of each group that it reads. */
+    WeftElement **members; /* Producers first. */
+    WeftPort *inputs, *outputs;
+    size_t member_count, input_count, output_count;
+    WeftChain chain;
+    WeftAvFilters *filters;
+} WeftGroup;
+
+/* One output of an element. */
+typedef struct WeftEdge {
+    size_t readers;    /* Of its frames: filters' pads, and tracks that are not copied. */
+    bool leaves_group; /* Some reader is a track, or in another group. */
+    bool feeds_kernel;
+    WeftRoute *route; /* Its only reader, if that is a track. */
+    WeftAvFormat format;
+    WeftVideoFormat kept; /* The input's or the last that was asked for, which a file should get. */
+    WeftStream *stream;
+} WeftEdge;
+
+typedef struct WeftVertex {
+    size_t level;
+    size_t joined; /* Another element of its group, or itself. */
+    WeftGroup *group;
+    WeftEdge *edges;
+    uint32_t picture; /* Its number in a kernel's chain. */
+    WeftAvDecoder *decoder;
+} WeftVertex;
+
+typedef struct WeftLowering {
+    WeftDescription *description;
+    const WeftLowerDesc *desc;
+    WeftArena *arena;
+    WeftError *err;
+    WeftRoute *routes; /* Of each sink in turn. */
+    WeftVertex *vertices;
+    WeftElement **filters; /* Producers first. */
+    WeftGroup **groups;    /* Producers first. */
+    size_t route_count, filter_count, group_count;
+} WeftLowering;
+
+static inline WeftVertex *weft_vertex_of(const WeftLowering *l, const WeftElement *element)
+{
+    return &l->vertices[element->index];
+}
+
+static inline WeftEdge *weft_edge_of(const WeftLowering *l, WeftPort port)
+{
+    return &weft_vertex_of(l, port.element)->edges[port.pad];
+}
+
+static inline bool weft_port_equal(WeftPort a, WeftPort b)
+{
+    return a.element == b.element && a.pad == b.pad;
+}
+
+/* Whether a track takes its stream's packets, not frames. */
+static inline bool weft_route_takes_packets(const WeftRoute *route)
+{
+    return route->copied || route->track->desc.kind > WEFT_AV_AUDIO;
+}
+
+/* The steps, in order. */
+WeftStatus weft_lower_routes(WeftLowering *l);
+WeftStatus weft_lower_groups(WeftLowering *l);
+/* Sets `*again` if a native filter fell to libavfilter, so that the groups must be made anew. */
+WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
+WeftStatus weft_lower_endings(WeftLowering *l);
+WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
+
+/* Adds the route's track to FFmpeg's muxer. */
+WeftStatus weft_route_need_av(WeftLowering *l, WeftRoute *route);
+
+/* Puts the element's place before the message, unless that has a place of its own. */
+WeftStatus weft_lower_blame(WeftLowering *l, const WeftElement *element, WeftStatus status);
+/* Moves the text into the arena. NULL when memory ran out. */
+const char *weft_lower_keep_text(WeftLowering *l, WeftText *text);
+
+#endif
