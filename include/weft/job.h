@@ -34,9 +34,13 @@ typedef struct WeftJobDesc {
     WeftProgressFn progress; /* Called a few times a second, unless `-nostats` or a quiet level. */
     WeftConfirmFn confirm;   /* Used without -y, -n and -nostdin. Default: the answer is no. */
     void *user;              /* Passed to the three callbacks. */
+    /* Non-zero if the job is going to be run: should weft_job_create() fail, it then writes the
+     * file that `--report` names, as a failed run does. */
+    int report_failure;
 } WeftJobDesc;
 
-/* Reads the arguments, opens the inputs, and checks and plans the work. It writes no file. */
+/* Reads the arguments, opens the inputs, and checks and plans the work. It writes no file,
+ * but see `report_failure`. */
 WEFT_API WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *err);
 WEFT_API void weft_job_destroy(WeftJob *job);
 

@@ -1,0 +1,176 @@
+/* What `weft nodes` shows: the filters, and each one's options. */
+#include <string.h>
+#include <weft/job.h>
+
+#include "base/file.h"
+#include "job/json.h"
+#include "lower/description.h"
+#include "plan/filters/binder.h"
+
+static void add_heading(WeftJson *json, json_t *object, const char *name, const char *runs_in,
+                        const char *help)
+{
+    weft_json_add_text(json, object, "name", name);
+    weft_json_add_text(json, object, "runs_in", runs_in);
+    weft_json_add_text(json, object, "help", help ? help : "");
+}
+
+static void list_filters(WeftJson *json)
+{
+    json_t *nodes = weft_json_add(json, json->root, "nodes", json_array());
+    for (size_t i = 0; weft_filter_info_at(i); i++)
+        add_heading(json, weft_json_add(json, nodes, NULL, json_object()),
+                    weft_filter_info_at(i)->name, "native", weft_filter_info_at(i)->help);
+    for (size_t i = 0; weft_av_filter_name(i); i++) {
+        const char *name = weft_av_filter_name(i);
+        if (!weft_filter_info_find(name))
+            add_heading(json, weft_json_add(json, nodes, NULL, json_object()), name, "libavfilter",
+                        weft_av_filter_summary(name));
+    }
+}
+
+static json_t *add_option(WeftJson *json, json_t *options, const WeftFilterOptionInfo *info)
+{
+    json_t *option = weft_json_add(json, options, NULL, json_object());
+    weft_json_add_text(json, option, "name", info->name);
+    weft_json_add_text(json, option, "alias", info->alias);
+    weft_json_add_text(json, option, "type", info->type);
+    weft_json_add_text(json, option, "default", info->default_text);
+    weft_json_add_text(json, option, "help", info->help ? info->help : "");
+    return option;
+}
+
+static void describe_native(WeftJson *json, const WeftFilterInfo *info)
+{
+    add_heading(json, json->root, info->name, "native", info->help);
+    json_t *options = weft_json_add(json, json->root, "options", json_array());
+    for (size_t i = 0; i < info->option_count; i++)
+        add_option(json, options, &info->options[i]);
+}
+
+static WeftStatus describe_libavfilter(WeftJson *json, const char *name, WeftError *err)
+{
+    WeftArena arena = {0};
+    WeftAvFilterOption *found = NULL;
+    size_t count = 0;
+    const WeftStatus status = weft_av_filter_options(name, &arena, &found, &count, err);
+    add_heading(json, json->root, name, "libavfilter", weft_av_filter_summary(name));
+    json_t *options = weft_json_add(json, json->root, "options", json_array());
+    for (size_t i = 0; i < count && status == WEFT_OK; i++) {
+        const WeftFilterOptionInfo info = {
+            .name = found[i].name,
+            .type = found[i].type,
+            .default_text = *found[i].fallback ? found[i].fallback : NULL,
+            .help = found[i].help,
+        };
+        json_t *option = add_option(json, options, &info);
+        if (*found[i].choices)
+            weft_json_add_text(json, option, "choices", found[i].choices);
+    }
+    weft_arena_release(&arena);
+    return status;
+}
+
+static WeftStatus describe_zeta(WeftJson *json, const char *path, WeftError *err)
+{
+    WeftZeta *zeta;
+    WeftStatus status = weft_zeta_load(path, &zeta, err);
+    if (status == WEFT_IO && weft_file_kind(path, NULL) == WEFT_FILE_MISSING)
+        return weft_fail(err, WEFT_INVALID, "%s: no such file", path);
+    if (status != WEFT_OK)
+        return status;
+    const WeftZetaSignature *signature = weft_zeta_signature(zeta);
+    add_heading(json, json->root, signature->name, signature->is_filter ? "zeta" : "dispatch",
+                signature->help);
+    WeftArena arena = {0};
+    json_t *inputs = weft_json_add(json, json->root, "inputs", json_array());
+    json_t *options = weft_json_add(json, json->root, "options", json_array());
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const WeftZetaParam *param = &signature->params[i];
+        const char *fallback = param->defaults ? weft_zeta_default_text(&arena, param) : NULL;
+        const WeftFilterOptionInfo info = {.name = param->name,
+                                           .type = param->type_name,
+                                           .default_text = fallback,
+                                           .help = param->help};
+        json->failed |= param->defaults && !fallback;
+        add_option(json, param->kind == WEFT_PARAM_IMAGE ? inputs : options, &info);
+    }
+    weft_arena_release(&arena);
+    weft_zeta_destroy(zeta);
+    return WEFT_OK;
+}
+
+static void render_indented(const char *lines, const char *indent, WeftText *text)
+{
+    while (*lines) {
+        const size_t length = strcspn(lines, "\n");
+        weft_text_printf(text, "%s%.*s\n", length ? indent : "", (int)length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}
+
+static void render_list(const json_t *root, WeftText *text)
+{
+    const char *section = "";
+    const json_t *node;
+    size_t i;
+    json_array_foreach (json_object_get(root, "nodes"), i, node) {
+        const char *runs_in = weft_json_text(node, "runs_in"), *help = weft_json_text(node, "help");
+        if (strcmp(runs_in, section) != 0)
+            weft_text_printf(text, "%s\n",
+                             strcmp(runs_in, "native") == 0
+                                 ? "Native filters, which are compiled together:"
+                                 : "\nFilters that libavfilter runs:");
+        section = runs_in;
+        weft_text_printf(text, "  %-20s %.*s\n", weft_json_text(node, "name"),
+                         (int)strcspn(help, "\n"), help);
+    }
+}
+
+static void render_options(const json_t *options, const char *heading, WeftText *text)
+{
+    const json_t *option;
+    size_t i;
+    json_array_foreach (options, i, option) {
+        const char *alias = weft_json_text(option, "alias");
+        const char *fallback = weft_json_text(option, "default");
+        if (i == 0)
+            weft_text_printf(text, "\n%s:\n", heading);
+        weft_text_printf(text, "  %s%s%s: %s%s%s\n", weft_json_text(option, "name"),
+                         alias ? ", " : "", alias ? alias : "", weft_json_text(option, "type"),
+                         fallback ? " = " : "", fallback ? fallback : "");
+        render_indented(weft_json_text(option, "help"), "      ", text);
+        if (weft_json_text(option, "choices"))
+            weft_text_printf(text, "      one of %s\n", weft_json_text(option, "choices"));
+    }
+}
+
+static void render_filter(const json_t *root, WeftText *text)
+{
+    weft_text_printf(text, "%s (%s)\n", weft_json_text(root, "name"),
+                     weft_json_text(root, "runs_in"));
+    render_indented(weft_json_text(root, "help"), "  ", text);
+    render_options(json_object_get(root, "inputs"), "Inputs", text);
+    render_options(json_object_get(root, "options"), "Options, in their order", text);
+}
+
+WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out, WeftError *err)
+{
+    *out = NULL;
+    WeftJson json = weft_json_begin();
+    WeftStatus status = WEFT_OK;
+    if (!name)
+        list_filters(&json);
+    else if (weft_filter_info_find(name))
+        describe_native(&json, weft_filter_info_find(name));
+    else if (weft_av_filter_summary(name))
+        status = describe_libavfilter(&json, name, err);
+    else if (strpbrk(name, "./\\") || weft_file_kind(name, NULL) == WEFT_FILE_REGULAR)
+        status = describe_zeta(&json, name, err);
+    else
+        status = weft_filter_fail_unknown(name, err);
+    if (status == WEFT_OK)
+        return weft_json_finish(&json, style, name ? render_filter : render_list, out, err);
+    json_decref(json.root);
+    return status;
+}

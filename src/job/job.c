@@ -1,0 +1,211 @@
+/* A job's life: from its arguments to its outputs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/state.h"
+#include "job/translate.h"
+#include "nodes/kernel/kernel_node.h"
+
+static WeftStatus hand_over(const WeftError *from, WeftStatus status, WeftError *err)
+{
+    return status == WEFT_OK ? WEFT_OK : weft_fail(err, status, "%s", from->message);
+}
+
+static WeftLogLevel most_detailed(const WeftJob *job)
+{
+    return job->log_level >= WEFT_LEVEL_VERBOSE ? WEFT_LOG_DEBUG
+           : job->log_level >= WEFT_LEVEL_INFO  ? WEFT_LOG_INFO
+                                                : WEFT_LOG_WARNING;
+}
+
+/* The report gets the warnings whatever the level. */
+static void log_message(void *user, WeftLogLevel level, const char *message)
+{
+    WeftJob *job = user;
+    weft_monitor_lock(job->monitor);
+    if (level == WEFT_LOG_WARNING && job->warning_count++ < WEFT_MAX_WARNINGS)
+        job->warnings[job->warning_count - 1] = weft_string_copy(message);
+    if (job->desc.log && job->log_level >= WEFT_LEVEL_WARNING && level <= most_detailed(job))
+        job->desc.log(job->desc.user, level, message);
+    weft_monitor_unlock(job->monitor);
+}
+
+static WeftStatus plan_job(WeftJob *job, WeftError *err)
+{
+    const WeftOptions *global = &job->command.global;
+    const int64_t threads = weft_option_number(global, WEFT_OPT_THREADS, 0);
+    if (threads > WEFT_MAX_THREADS)
+        return weft_fail(err, WEFT_INVALID, "--threads: at most %d are possible", WEFT_MAX_THREADS);
+    job->threads = threads ? (uint32_t)threads : weft_core_count();
+    job->log_level = weft_option_number(global, WEFT_OPT_LOG_LEVEL, WEFT_LEVEL_INFO);
+    const WeftLog log = {log_message, job};
+    job->description.av_desc = (WeftAvDesc){
+        .log = log,
+        .level = job->log_level >= WEFT_LEVEL_VERBOSE ? WEFT_LOG_DEBUG : WEFT_LOG_WARNING,
+        .threads = threads || job->threads == 1 ? job->threads : 0,
+        .cancel = &job->cancel,
+    };
+    const int64_t filter_threads = weft_option_number(global, WEFT_OPT_FILTER_THREADS, 0);
+    const int64_t period = weft_option_number(global, WEFT_OPT_STATS_PERIOD, 1000000);
+    if (period <= 0)
+        return weft_fail(err, WEFT_INVALID, "-stats_period must be more than 0");
+    const WeftLowerDesc desc = {
+        .device = {.struct_size = sizeof(WeftDeviceDesc),
+                   .name = weft_option_text(global, WEFT_OPT_DEVICE),
+                   .threads = filter_threads ? (uint32_t)WEFT_MIN(filter_threads, job->threads)
+                                             : job->threads,
+                   .log = log.fn,
+                   .log_user = log.user},
+        .graph = {.threads = job->threads,
+                  .budget = (size_t)weft_option_number(global, WEFT_OPT_MEMORY, 0),
+                  .cancel = &job->cancel,
+                  .log = log,
+                  .tick = weft_progress_tick,
+                  .user = job,
+                  .tick_ns = WEFT_MIN(period, 200000) * 1000},
+        .no_fuse = weft_option_number(global, WEFT_OPT_NO_FUSE, 0) != 0,
+    };
+    WeftStatus status = weft_progress_check(job, err);
+    if (status == WEFT_OK)
+        status = weft_translate(&job->command, &job->description, err);
+    if (status == WEFT_OK)
+        status = weft_job_check_paths(job, err);
+    if (status == WEFT_OK)
+        status = weft_lower(&job->description, &desc, &job->lowered, err);
+    return status == WEFT_OK ? weft_translate_check_use(&job->command, &log, err) : status;
+}
+
+/* Read from the words, since they may be what was wrong. NULL too if the name is also another
+ * argument's, which may be an input that must not be replaced. */
+static const char *report_of_failure(const WeftJobDesc *desc)
+{
+    static const char joined[] = "--report=";
+    const char *path = NULL;
+    for (size_t i = 0; i < desc->arg_count; i++) {
+        if (strncmp(desc->args[i], joined, sizeof joined - 1) == 0)
+            path = desc->args[i] + sizeof joined - 1;
+        else if (i > 0 && strcmp(desc->args[i - 1], "--report") == 0)
+            path = desc->args[i];
+    }
+    for (size_t i = 0; path && i < desc->arg_count; i++) {
+        const char *other = weft_url_path(desc->args[i], 0);
+        if (other && other != path && strcmp(path, "-") != 0 &&
+            (strcmp(other, path) == 0 || weft_file_same(other, path)))
+            return NULL;
+    }
+    return path;
+}
+
+static void report_failure(WeftJob *job, WeftStatus status)
+{
+    const char *path = report_of_failure(&job->desc);
+    WeftOutput *output = NULL;
+    job->outcome.status = status;
+    /* The first fault is the one to tell, so one in writing this goes unsaid. */
+    if (path && weft_output_open(path, &output, NULL) == WEFT_OK)
+        weft_report_write(job, output, NULL);
+    weft_output_destroy(output);
+}
+
+WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *err)
+{
+    *out = NULL;
+    WeftJobDesc full;
+    WeftStatus status = weft_desc_copy(&full, sizeof full, desc, "WeftJobDesc", err);
+    if (status != WEFT_OK)
+        return status;
+    for (size_t i = 0; i < full.arg_count; i++)
+        if (!full.args || !full.args[i])
+            return weft_fail(err, WEFT_INVALID, "WeftJobDesc: argument %zu is NULL", i);
+    WeftJob *job = calloc(1, sizeof *job);
+    if (job)
+        job->monitor = weft_monitor_create();
+    if (!job || !job->monitor) {
+        free(job);
+        return weft_fail_memory(err);
+    }
+    job->desc = full;
+    status = weft_command_parse(&job->description.arena, full.args, full.arg_count, &job->command,
+                                &job->outcome);
+    if (status == WEFT_OK)
+        status = plan_job(job, &job->outcome);
+    if (status != WEFT_OK) {
+        if (full.report_failure)
+            report_failure(job, status);
+        hand_over(&job->outcome, status, err);
+        weft_job_destroy(job);
+        return status;
+    }
+    job->desc.args = NULL;
+    job->desc.arg_count = 0;
+    *out = job;
+    return WEFT_OK;
+}
+
+void weft_job_destroy(WeftJob *job)
+{
+    if (!job)
+        return;
+    weft_lowered_release(&job->lowered);
+    weft_description_release(&job->description);
+    for (size_t i = 0; i < WEFT_MAX_WARNINGS; i++)
+        free(job->warnings[i]);
+    weft_monitor_destroy(job->monitor);
+    free(job);
+}
+
+WeftStatus weft_job_prepare(WeftJob *job, WeftError *err)
+{
+    if (job->prepared)
+        return WEFT_OK;
+    const int64_t start = weft_clock_ns();
+    WeftStatus status = WEFT_OK;
+    for (const WeftPart *part = job->lowered.parts; part && status == WEFT_OK; part = part->next)
+        status = weft_kernel_node_prepare(part->node, err);
+    job->prepared = status == WEFT_OK;
+    job->prepare_ns = weft_clock_ns() - start;
+    return status;
+}
+
+static WeftStatus run_graph(WeftJob *job, WeftError *err)
+{
+    WeftStatus status = weft_job_check_overwrite(job, err);
+    if (status == WEFT_OK)
+        status = weft_job_prepare(job, err);
+    if (status == WEFT_OK)
+        status = weft_progress_open(job, err);
+    if (status != WEFT_OK)
+        return status;
+    job->started_ns = weft_clock_ns();
+    status = weft_graph_run(job->lowered.graph, err);
+    job->run_ns = weft_clock_ns() - job->started_ns;
+    weft_progress_close(job, status == WEFT_OK);
+    return status;
+}
+
+WeftStatus weft_job_run(WeftJob *job, WeftError *err)
+{
+    if (job->started)
+        return weft_fail(err, WEFT_INVALID, "a job runs only once");
+    job->started = true;
+    /* Opened first, so that a report that cannot be written does not waste the run. */
+    const char *path = weft_option_text(&job->command.global, WEFT_OPT_REPORT);
+    WeftOutput *report = NULL;
+    WeftStatus status = path ? weft_output_open(path, &report, &job->outcome) : WEFT_OK;
+    if (status == WEFT_OK)
+        status = run_graph(job, &job->outcome);
+    job->outcome.status = status;
+    job->ended = true;
+
+    /* The outputs have their names by now, so the status must not say otherwise. */
+    WeftError fault;
+    if (report && weft_report_write(job, report, &fault) != WEFT_OK)
+        log_message(job, WEFT_LOG_WARNING, fault.message);
+    weft_output_destroy(report);
+    return hand_over(&job->outcome, status, err);
+}
+
+void weft_job_cancel(WeftJob *job)
+{
+    weft_graph_cancel(job->lowered.graph);
+}

@@ -1,0 +1,59 @@
+#include "job/json.h"
+
+#include <stdlib.h>
+
+WeftJson weft_json_begin(void)
+{
+    json_t *root = json_object();
+    return (WeftJson){.root = root, .failed = !root};
+}
+
+json_t *weft_json_add(WeftJson *json, json_t *parent, const char *key, json_t *value)
+{
+    if (key ? json_object_set_new(parent, key, value) : json_array_append_new(parent, value))
+        json->failed = true;
+    return json->failed ? NULL : value;
+}
+
+void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const char *text)
+{
+    json_t *value = text ? json_string(text) : json_null();
+    char *ascii = value ? NULL : weft_string_copy(text);
+    if (ascii) {
+        for (char *c = ascii; *c; c++)
+            if ((unsigned char)*c >= 0x80)
+                *c = '?';
+        value = json_string(ascii);
+        free(ascii);
+    }
+    weft_json_add(json, parent, key, value);
+}
+
+const char *weft_json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static int append_piece(const char *piece, size_t size, void *text)
+{
+    weft_text_append(text, piece, size);
+    return 0;
+}
+
+WeftStatus weft_json_finish(WeftJson *json, WeftStyle style,
+                            void (*render)(const json_t *root, WeftText *text), char **out,
+                            WeftError *err)
+{
+    WeftText text = {.failed = json->failed};
+    if (!json->failed && style == WEFT_STYLE_JSON) {
+        if (json_dump_callback(json->root, append_piece, &text,
+                               JSON_INDENT(2) | JSON_REAL_PRECISION(9)))
+            text.failed = true;
+        weft_text_append(&text, "\n", 1);
+    } else if (!json->failed) {
+        render(json->root, &text);
+    }
+    json_decref(json->root);
+    json->root = NULL;
+    return weft_text_finish(&text, out, err);
+}

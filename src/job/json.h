@@ -1,0 +1,30 @@
+/* Building JSON without a check at each step: the first failure is remembered. */
+#ifndef WEFT_JOB_JSON_H
+#define WEFT_JOB_JSON_H
+
+#include <jansson.h>
+
+#include "base/text.h"
+
+typedef struct WeftJson {
+    json_t *root; /* An object. */
+    bool failed;
+} WeftJson;
+
+WeftJson weft_json_begin(void);
+
+/* Adds `value` to an object under `key`, or with no key to an array. It takes the reference, and
+ * returns the value, or NULL once anything has failed. */
+json_t *weft_json_add(WeftJson *json, json_t *parent, const char *key, json_t *value);
+/* The same for text, in which bytes that are not UTF-8 are replaced. NULL becomes null. */
+void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const char *text);
+
+/* The text under `key`, or NULL. */
+const char *weft_json_text(const json_t *object, const char *key);
+
+/* Releases the tree, and gives it as JSON, or as the text that `render` makes of it. */
+WeftStatus weft_json_finish(WeftJson *json, WeftStyle style,
+                            void (*render)(const json_t *root, WeftText *text), char **out,
+                            WeftError *err);
+
+#endif

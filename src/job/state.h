@@ -1,0 +1,49 @@
+/* A job, as its parts see it. */
+#ifndef WEFT_JOB_STATE_H
+#define WEFT_JOB_STATE_H
+
+#include <stdio.h>
+#include <weft/job.h>
+
+#include "base/file.h"
+#include "job/options.h"
+#include "lower/lower.h"
+
+enum { WEFT_MAX_WARNINGS = 100, WEFT_MAX_THREADS = 1024 };
+
+struct WeftJob {
+    WeftJobDesc desc;
+    WeftCommand command;
+    WeftDescription description;
+    WeftLowered lowered;
+    WeftAtomic cancel;
+    uint32_t threads;
+    int64_t log_level;
+
+    WeftMonitor *monitor; /* Guards the warnings, and calls of the log. */
+    char *warnings[WEFT_MAX_WARNINGS];
+    size_t warning_count; /* Also of those that are not kept. */
+
+    bool prepared, started, ended;
+    int64_t prepare_ns, started_ns, run_ns;
+    WeftError outcome;
+
+    FILE *progress_file; /* For -progress, during the run. */
+    int64_t progress_due_ns;
+};
+
+/* Refuses outputs that are inputs, or each other. */
+WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err);
+/* Applies -y and -n, or asks. */
+WeftStatus weft_job_check_overwrite(const WeftJob *job, WeftError *err);
+
+WeftStatus weft_progress_check(const WeftJob *job, WeftError *err);
+WeftStatus weft_progress_open(WeftJob *job, WeftError *err);
+void weft_progress_tick(void *job);
+void weft_progress_close(WeftJob *job, bool succeeded);
+/* The file that -progress writes, or NULL. */
+const char *weft_progress_path(const WeftJob *job);
+
+WeftStatus weft_report_write(const WeftJob *job, WeftOutput *output, WeftError *err);
+
+#endif

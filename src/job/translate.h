@@ -1,0 +1,15 @@
+/* From a command line's options to a graph description. */
+#ifndef WEFT_JOB_TRANSLATE_H
+#define WEFT_JOB_TRANSLATE_H
+
+#include "job/options.h"
+#include "lower/description.h"
+
+/* Opens the inputs, and fills in the description. Warnings go to its log. */
+WeftStatus weft_translate(WeftCommand *command, WeftDescription *description, WeftError *err);
+
+/* After lowering, when the libraries have taken theirs: refuses an option that nothing took, and
+ * warns of one whose streams do not exist. */
+WeftStatus weft_translate_check_use(const WeftCommand *command, const WeftLog *log, WeftError *err);
+
+#endif
