@@ -1,0 +1,213 @@
+/* From a chain of filters to a plan: build the stages, rewrite them, then schedule them. */
+#include <stdlib.h>
+
+#include "plan/pass.h"
+
+/* The last step of a chain whose output format is given. */
+static WeftStatus conform(WeftCanvas *canvas, const WeftChain *chain, WeftPicture *picture,
+                          WeftError *err)
+{
+    const WeftVideoFormat *output = chain->output;
+    WeftStatus status = WEFT_OK;
+    if (picture->format.width != output->width || picture->format.height != output->height)
+        status = weft_picture_resize(canvas, picture, output->width, output->height,
+                                     weft_resize_kernel(WEFT_RESAMPLE_BICUBIC), err);
+    if (status == WEFT_OK)
+        status = weft_picture_convert(
+            canvas, picture, output,
+            chain->output_why ? chain->output_why : "the output asks for it", err);
+    picture->format = *output;
+    return status;
+}
+
+static WeftStatus build(const WeftChain *chain, WeftCanvas *canvas, WeftPicture *out,
+                        WeftError *err)
+{
+    WeftPicture *pictures =
+        WEFT_NEW(&canvas->pipeline.arena, WeftPicture, chain->input_count + chain->step_count);
+    if (!pictures)
+        return weft_fail_memory(err);
+    WeftStatus status = WEFT_OK;
+    size_t count = 0;
+    canvas->filter = "input";
+    for (; count < chain->input_count && status == WEFT_OK; count++) {
+        const WeftVideoFormat *format = &chain->inputs[count];
+        if (format->width < 1 || format->height < 1 || format->width > WEFT_MAX_SIDE ||
+            format->height > WEFT_MAX_SIDE)
+            return weft_fail(err, WEFT_INVALID, "the picture is %dx%d; each side must be 1 to %d",
+                             (int)format->width, (int)format->height, WEFT_MAX_SIDE);
+        status = weft_picture_unpack(canvas, (uint32_t)count, format, &pictures[count], err);
+    }
+    for (size_t i = 0; i < chain->step_count && status == WEFT_OK; i++, count++) {
+        const WeftChainStep *step = &chain->steps[i];
+        WeftPicture inputs[WEFT_MAX_FILTER_INPUTS];
+        for (size_t k = 0; k < weft_filter_input_count(step->filter) && k < WEFT_MAX_FILTER_INPUTS;
+             k++)
+            inputs[k] = pictures[step->inputs[k]];
+        canvas->filter = weft_filter_label(step->filter);
+        status = weft_filter_apply(step->filter, canvas, inputs, &pictures[count], err);
+    }
+    if (status != WEFT_OK)
+        return status;
+    canvas->filter = "output";
+    *out = pictures[count - 1];
+    if (chain->output)
+        return conform(canvas, chain, out, err);
+    return weft_picture_convert(canvas, out, &out->format, "the picture keeps its pixel format",
+                                err);
+}
+
+WeftStatus weft_chain_format(const WeftChain *chain, WeftVideoFormat *out, WeftError *err)
+{
+    WeftCanvas canvas = {0};
+    WeftPicture picture = {0};
+    const WeftStatus status = build(chain, &canvas, &picture, err);
+    if (status == WEFT_OK)
+        *out = picture.format;
+    weft_canvas_release(&canvas);
+    return status;
+}
+
+static bool add_stores(WeftPlan *plan, const WeftNodes *nodes)
+{
+    plan->stores = WEFT_NEW(&plan->arena, WeftStore, (size_t)nodes->count * WEFT_MAX_CHANNELS);
+    for (uint32_t i = 0; plan->stores && i < nodes->count; i++) {
+        const WeftNode *node = &nodes->items[i];
+        for (uint32_t c = 0; c < node->stage.channels && node->keep == WEFT_KEEP_FRAME; c++) {
+            const size_t elements = (size_t)weft_node_pitch(node) * (size_t)node->rows;
+            if (node->live >> c & 1)
+                plan->stores[plan->store_count++] = (WeftStore){
+                    {i, c}, elements * weft_type_info(node->stage.types[c])->size, node->history};
+        }
+    }
+    return plan->stores != NULL;
+}
+
+static const char *describe_node(WeftArena *arena, const WeftNode *node)
+{
+    const WeftStage *stage = &node->stage;
+    const char *lanes = node->fixed ? "16-bit" : "f32";
+    const char *kept = "inlined";
+    if (node->keep == WEFT_KEEP_RING)
+        kept = weft_arena_printf(arena, "ring of %d row%s", (int)node->rows,
+                                 node->rows == 1 ? "" : "s");
+    else if (node->keep != WEFT_KEEP_NOTHING)
+        kept = node->keep == WEFT_KEEP_FRAME ? "whole frame" : "written out";
+    if (!kept)
+        return NULL;
+    return weft_arena_printf(arena, "%s: %s, %dx%d, %s, %s", node->note->filter, stage->label,
+                             (int)stage->width, (int)stage->height, lanes, kept);
+}
+
+static bool describe_pass(WeftPlan *plan, const WeftNodes *nodes, uint32_t first, uint32_t last,
+                          WeftPassInfo *info)
+{
+    const char **lines = WEFT_NEW(&plan->arena, const char *, nodes->count);
+    info->stages = lines;
+    for (uint32_t i = 0; lines && i < nodes->count; i++) {
+        const WeftNode *node = &nodes->items[i];
+        const WeftNode *host = &nodes->items[node->host];
+        if (host->keep == WEFT_KEEP_NOTHING || host->nest < first || host->nest > last ||
+            node->stage.kind == WEFT_STAGE_PAST)
+            continue;
+        lines[info->stage_count] = describe_node(&plan->arena, node);
+        if (!lines[info->stage_count++])
+            return false;
+    }
+    return lines != NULL;
+}
+
+/* Nests were made from the last to the first. Those of the sinks share the last pass. */
+static WeftStatus add_passes(WeftPlan *plan, const WeftNodes *nodes, WeftError *err)
+{
+    WeftPassInfo *infos = WEFT_NEW(&plan->arena, WeftPassInfo, nodes->nest_count + 1);
+    plan->passes = WEFT_NEW(&plan->arena, WeftPass, nodes->nest_count + 1);
+    plan->info.passes = infos;
+    if (!infos || !plan->passes || !add_stores(plan, nodes))
+        return weft_fail_memory(err);
+    for (uint32_t end = nodes->nest_count; end > 0;) {
+        const uint32_t last = end - 1;
+        end = nodes->items[nodes->nests[last].root].keep == WEFT_KEEP_OUTPUT ? 0 : last;
+        const size_t index = plan->info.pass_count++;
+        const WeftStatus status =
+            weft_pass_write(nodes, plan, end, last, &plan->passes[index], err);
+        if (status != WEFT_OK)
+            return status;
+        infos[index].kernel = plan->passes[index].kernel;
+        if (!describe_pass(plan, nodes, end, last, &infos[index]))
+            return weft_fail_memory(err);
+    }
+    return WEFT_OK;
+}
+
+static bool keep_facts(WeftPlan *plan, const WeftChain *chain, const WeftCanvas *canvas)
+{
+    WeftArena *arena = &plan->arena;
+    WeftConversionInfo *conversions =
+        WEFT_NEW(arena, WeftConversionInfo, canvas->conversion_count + 1);
+    plan->inputs =
+        weft_arena_copy(arena, chain->inputs, chain->input_count * sizeof *chain->inputs);
+    plan->input_count = chain->input_count;
+    plan->info.conversions = conversions;
+    plan->info.conversion_count = canvas->conversion_count;
+    for (int p = 0; p < WEFT_MAX_PLANES; p++)
+        plan->info.shared_planes |= (unsigned)plan->shares[p].shared << p;
+    for (size_t i = 0; conversions && i < canvas->conversion_count; i++) {
+        const WeftConversionInfo *from = &canvas->conversions[i];
+        conversions[i] = (WeftConversionInfo){weft_arena_printf(arena, "%s", from->from),
+                                              weft_arena_printf(arena, "%s", from->to),
+                                              weft_arena_printf(arena, "%s", from->why)};
+        if (!conversions[i].from || !conversions[i].to || !conversions[i].why)
+            return false;
+    }
+    return conversions && plan->inputs;
+}
+
+WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *err)
+{
+    *out = NULL;
+    WeftPlan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return weft_fail_memory(err);
+    WeftCanvas canvas = {0};
+    WeftNodes nodes = {0};
+    WeftPicture picture = {0};
+    WeftStatus status = build(chain, &canvas, &picture, err);
+    if (status == WEFT_OK)
+        status = weft_picture_pack(&canvas, &picture, plan->shares, err);
+    if (status == WEFT_OK)
+        status = weft_nodes_create(&canvas, &nodes, err);
+    if (status == WEFT_OK)
+        status = weft_nodes_rewrite(&nodes, err);
+    if (status == WEFT_OK)
+        status = weft_nodes_inline(&nodes, chain->no_fuse, err);
+    if (status == WEFT_OK)
+        status = weft_nodes_schedule(&nodes, err);
+    if (status == WEFT_OK)
+        status = add_passes(plan, &nodes, err);
+    if (status == WEFT_OK && !keep_facts(plan, chain, &canvas))
+        status = weft_fail_memory(err);
+    plan->info.output = picture.format;
+    weft_nodes_release(&nodes);
+    weft_canvas_release(&canvas);
+    if (status == WEFT_OK)
+        *out = plan;
+    else
+        weft_plan_destroy(plan);
+    return status;
+}
+
+void weft_plan_destroy(WeftPlan *plan)
+{
+    if (!plan)
+        return;
+    for (size_t i = 0; i < plan->info.pass_count; i++)
+        weft_pass_release(&plan->passes[i]);
+    weft_arena_release(&plan->arena);
+    free(plan);
+}
+
+const WeftPlanInfo *weft_plan_info(const WeftPlan *plan)
+{
+    return &plan->info;
+}

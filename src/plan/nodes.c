@@ -1,0 +1,128 @@
+#include "plan/nodes.h"
+
+#include <stdlib.h>
+
+#include "zeta/ir/ops.h"
+
+bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out)
+{
+    if (stage->kind == WEFT_STAGE_INPUT)
+        return false;
+    if (stage->kind != WEFT_STAGE_COMPUTED) {
+        *out = (WeftChannel){stage->source, (*cursor)++};
+        return out->index < stage->channels;
+    }
+    while (++*cursor < stage->body->inst_count) {
+        const WeftInst *inst = &stage->body->insts[*cursor];
+        if (inst->op == WEFT_OP_READ) {
+            *out = (WeftChannel){inst->ref, (uint32_t)inst->imm.u};
+            return true;
+        }
+    }
+    return false;
+}
+
+static WeftStatus drop_unused_channels(WeftStage *stage, unsigned live, WeftError *err)
+{
+    for (WeftValue v = 1; v < stage->body->inst_count; v++) {
+        WeftInst *inst = &stage->body->insts[v];
+        if (inst->op == WEFT_OP_OUTPUT && !(live >> inst->ref & 1))
+            inst->op = WEFT_OP_NONE;
+    }
+    return weft_ir_remove_dead(&stage->body, err);
+}
+
+WeftStatus weft_nodes_create(WeftCanvas *canvas, WeftNodes *nodes, WeftError *err)
+{
+    const uint32_t count = (uint32_t)canvas->pipeline.stage_count;
+    WeftArena *arena = &canvas->pipeline.arena;
+    *nodes = (WeftNodes){.canvas = canvas,
+                         .items = WEFT_NEW(arena, WeftNode, count),
+                         .nests = WEFT_NEW(arena, WeftNest, count)};
+    if (!nodes->items || !nodes->nests)
+        return weft_fail_memory(err);
+    nodes->count = count;
+
+    for (uint32_t i = count; i-- > 0;) {
+        WeftStage *stage = &canvas->pipeline.stages[i];
+        WeftNode *node = &nodes->items[i];
+        node->stage = *stage;
+        node->stage.body = NULL;
+        node->note = &canvas->notes[i];
+        node->host = i;
+        if (node->note->role == WEFT_ROLE_SINK)
+            node->live = (1U << stage->channels) - 1;
+        if (!node->live)
+            continue;
+        const bool computed = stage->kind == WEFT_STAGE_COMPUTED;
+        const WeftStatus status = computed ? drop_unused_channels(stage, node->live, err) : WEFT_OK;
+        if (status != WEFT_OK)
+            return status;
+        WeftChannel read;
+        for (uint32_t cursor = 0; weft_stage_next_read(stage, &cursor, &read);)
+            nodes->items[read.stage].live |= (1U << read.index) & (computed ? ~0U : node->live);
+    }
+    return WEFT_OK;
+}
+
+void weft_nodes_release(WeftNodes *nodes)
+{
+    for (uint32_t i = 0; i < nodes->count; i++)
+        weft_ir_destroy(nodes->items[i].stage.body);
+    *nodes = (WeftNodes){0};
+}
+
+uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index)
+{
+    const WeftStage *stage = &nodes->items[index].stage;
+    return stage->kind == WEFT_STAGE_TAPS ? stage->source : index;
+}
+
+bool weft_node_hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterval *out)
+{
+    (void)ir;
+    const WeftNodePlace *place = user;
+    if (inst->op == WEFT_OP_READ) {
+        *out = place->nodes->items[inst->ref].edges[inst->imm.u].stored;
+        return true;
+    }
+    return weft_stage_coord_range(&place->nodes->items[place->index].stage, inst, out);
+}
+
+WeftInterval *weft_node_ranges(const WeftNodes *nodes, uint32_t index)
+{
+    const WeftIr *body = nodes->items[index].stage.body;
+    WeftInterval *ranges = calloc(body->inst_count, sizeof *ranges);
+    WeftNodePlace place = {nodes, index};
+    if (ranges)
+        weft_ir_ranges(body, &(WeftRangeHints){weft_node_hint, &place}, ranges);
+    return ranges;
+}
+
+/* Addresses are short, so a value that takes more than `*budget` steps is not one. */
+static bool evaluate(const WeftIr *body, WeftValue value, int32_t x, int *budget, WeftScalar *out)
+{
+    const WeftInst *inst = &body->insts[value];
+    const WeftOpInfo *info = weft_op_info(inst->op);
+    if (inst->op == WEFT_OP_CONST || inst->op == WEFT_OP_COORD) {
+        *out = inst->op == WEFT_OP_CONST ? inst->imm : (WeftScalar){.i = x};
+        return inst->op == WEFT_OP_CONST || inst->ref == 0;
+    }
+    if (info->op_class != WEFT_CLASS_ARITHMETIC || --*budget < 0)
+        return false;
+    WeftScalar args[3] = {{0}};
+    for (int i = 0; i < info->operands; i++) {
+        if (!evaluate(body, inst->args[i], x, budget, &args[i]))
+            return false;
+    }
+    *out = weft_op_evaluate(inst->op, inst->type, body->insts[inst->args[0]].type, args[0], args[1],
+                            args[2]);
+    return true;
+}
+
+bool weft_value_at_column(const WeftIr *body, WeftValue value, int32_t x, WeftScalar *out)
+{
+    int budget = 32;
+    WeftScalar unwanted;
+    return evaluate(body, value, x, &budget, out ? out : &unwanted);
+}

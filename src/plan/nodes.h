@@ -1,0 +1,100 @@
+/* The stages of a chain after the rewrite, which fixes every value, and on their way through the
+ * schedule, which only orders the work. Node i is what became of the canvas's stage i. */
+#ifndef WEFT_PLAN_NODES_H
+#define WEFT_PLAN_NODES_H
+
+#include "plan/canvas.h"
+
+/* How a channel is stored. The real value that it stands for is `stored * scale + offset`. */
+typedef struct WeftEdge {
+    WeftType type;
+    double scale, offset;
+    WeftInterval stored;
+    double error; /* How far that can be from what the canvas's stage gives. */
+} WeftEdge;
+
+typedef enum WeftKeep {
+    WEFT_KEEP_NOTHING, /* Unused, inlined, or not computed: an input, a past frame, or taps. */
+    WEFT_KEEP_RING,    /* The few rows that its readers need next. */
+    WEFT_KEEP_FRAME,   /* Whole, by a pass of its own. */
+    WEFT_KEEP_OUTPUT
+} WeftKeep;
+
+/* The rows that a node makes in one step of its nest, counted in the order that it makes them. */
+typedef struct WeftStepRows {
+    int16_t first; /* Where a band that starts at this step begins. */
+    int16_t fresh; /* Where any other carries on. */
+    int16_t end;
+} WeftStepRows;
+
+typedef struct WeftNode {
+    WeftStage stage; /* Owns its body. */
+    const WeftStageNote *note;
+    unsigned live; /* A bit per channel that is used. */
+    WeftEdge edges[WEFT_MAX_CHANNELS];
+    bool fixed; /* It computes in 16-bit lanes. */
+
+    WeftKeep keep;
+    uint32_t host;    /* The node that an inlined one, or taps, went into; else itself. */
+    uint32_t history; /* How many earlier frames of it are read. */
+    uint32_t nest;
+    int32_t
+        pads[2];  /* Copies of the edge before and after each row, so that windows need no clamp. */
+    int32_t rows; /* That are stored. */
+    bool upwards; /* Rows are made from the last to the first. */
+    const WeftStepRows *steps;
+} WeftNode;
+
+/* One loop over rows. Threads take bands of its steps. */
+typedef struct WeftNest {
+    uint32_t steps;
+    uint32_t root; /* The last node in it. */
+} WeftNest;
+
+typedef struct WeftNodes {
+    WeftCanvas *canvas;
+    WeftNode *items;
+    uint32_t count;
+    WeftNest *nests;
+    uint32_t nest_count;
+} WeftNodes;
+
+/* The farthest that a row is padded; reads beyond it clamp instead. */
+enum { WEFT_MAX_PAD = 512 };
+
+/* Makes a node, still without a body, for each stage, and drops from the canvas's bodies whatever
+ * no sink needs. */
+WeftStatus weft_nodes_create(WeftCanvas *canvas, WeftNodes *nodes, WeftError *err);
+void weft_nodes_release(WeftNodes *nodes);
+
+/* Gives each node its body, in fixed point wherever the output stays within one code. */
+WeftStatus weft_nodes_rewrite(WeftNodes *nodes, WeftError *err);
+
+/* Inlines what is cheaper to compute where it is read than to store, and sets `keep`. */
+WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err);
+
+/* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
+WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
+
+/* Steps through the channels that a stage reads, with repeats. `*cursor` starts at 0. */
+bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out);
+
+/* The node whose rows a read of `index` comes from: the source of taps, or itself. */
+uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index);
+
+typedef struct WeftNodePlace {
+    const WeftNodes *nodes;
+    uint32_t index;
+} WeftNodePlace;
+
+/* Range hints for a node's body; `user` is a WeftNodePlace. */
+bool weft_node_hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterval *out);
+
+/* The ranges of a node's values, or NULL when memory runs out. The caller calls free(). */
+WeftInterval *weft_node_ranges(const WeftNodes *nodes, uint32_t index);
+
+/* Whether `value` is plain arithmetic on the pixel's x alone. If it is, and `out` is not NULL,
+ * that becomes its value at `x`. */
+bool weft_value_at_column(const WeftIr *body, WeftValue value, int32_t x, WeftScalar *out);
+
+#endif

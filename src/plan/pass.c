@@ -1,0 +1,403 @@
+#include "plan/pass.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Rows start on a multiple of this many elements, so that stores to them are aligned. */
+enum { ROW_ALIGNMENT = 32 };
+
+static int32_t aligned(int32_t count)
+{
+    return (count + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT;
+}
+
+int32_t weft_node_pitch(const WeftNode *node)
+{
+    const int32_t pitch = aligned(node->pads[0]) + aligned(node->stage.width + node->pads[1]);
+    /* Rows a whole number of pages apart would fight over the same cache sets. */
+    return pitch % 1024 == 0 ? pitch + ROW_ALIGNMENT : pitch;
+}
+
+/* An array of the kernel, and how its rows are found. */
+typedef struct Memory {
+    bool known;
+    uint32_t array;
+    WeftValue origin, stride;
+    int32_t ring; /* Its rows, if they are reused. */
+} Memory;
+
+typedef struct Writer {
+    const WeftNodes *nodes;
+    const WeftPlan *plan;
+    WeftPass *pass;
+    WeftIr *ir;
+    Memory (*channels)[WEFT_MAX_CHANNELS]; /* Per node. */
+    Memory planes[WEFT_MAX_PLANES];
+    WeftValue *uniforms;
+
+    /* The node being written. */
+    uint32_t index;
+    const WeftInterval *ranges;
+    WeftValue at[2];
+    WeftValue outputs[WEFT_MAX_CHANNELS];
+} Writer;
+
+static WeftValue add_arg(Writer *writer, WeftArg arg, const char *name, WeftType type)
+{
+    WeftPass *pass = writer->pass;
+    const uint32_t param = weft_ir_add_param(writer->ir, name, type);
+    if (!WEFT_GROW(pass->args, pass->arg_capacity, param + 1))
+        writer->ir->status = WEFT_NO_MEMORY;
+    else
+        pass->args[param] = arg;
+    return weft_ir_append(writer->ir, (WeftInst){.op = WEFT_OP_PARAM, .type = type, .ref = param});
+}
+
+static uint32_t add_slot(Writer *writer, WeftSlot slot, const char *name, WeftType type,
+                         bool writable)
+{
+    WeftPass *pass = writer->pass;
+    if (!WEFT_GROW(pass->slots, pass->slot_capacity, pass->slot_count + 1))
+        writer->ir->status = WEFT_NO_MEMORY;
+    else
+        pass->slots[pass->slot_count++] = slot;
+    return weft_ir_add_array(
+        writer->ir,
+        &(WeftArray){.name = name, .kind = WEFT_ARRAY_BUFFER, .type = type, .writable = writable});
+}
+
+static Memory frame_plane(Writer *writer, WeftSlot slot, WeftType type)
+{
+    const bool output = slot.kind == WEFT_SLOT_OUTPUT;
+    const uint32_t index = (uint32_t)writer->pass->slot_count;
+    Memory memory = {.known = true,
+                     .array = add_slot(writer, slot, output ? "output" : "input", type, output)};
+    memory.origin =
+        add_arg(writer, (WeftArg){.kind = WEFT_ARG_ORIGIN, .slot = index}, "origin", WEFT_I32);
+    memory.stride =
+        add_arg(writer, (WeftArg){.kind = WEFT_ARG_STRIDE, .slot = index}, "stride", WEFT_I32);
+    return memory;
+}
+
+/* The node that holds the samples of `node`, whose pads they have. */
+static const WeftNode *holder(const WeftNodes *nodes, const WeftNode *node)
+{
+    return node->stage.kind == WEFT_STAGE_PAST ? &nodes->items[node->stage.source] : node;
+}
+
+static void declare_channel(Writer *writer, WeftChannel channel, bool written)
+{
+    Memory *memory = &writer->channels[channel.stage][channel.index];
+    const WeftStage *stage = &writer->nodes->items[channel.stage].stage;
+    const WeftType type = stage->types[channel.index];
+    if (memory->known)
+        return;
+    if (stage->kind == WEFT_STAGE_INPUT) {
+        *memory =
+            frame_plane(writer, (WeftSlot){WEFT_SLOT_INPUT, stage->input, stage->plane, 0}, type);
+        return;
+    }
+    const WeftNode *node = holder(writer->nodes, &writer->nodes->items[channel.stage]);
+    const int32_t pitch = weft_node_pitch(node);
+    *memory = (Memory){.known = true,
+                       .origin = weft_ir_int(writer->ir, WEFT_I32, aligned(node->pads[0])),
+                       .stride = weft_ir_int(writer->ir, WEFT_I32, pitch)};
+    if (node->keep == WEFT_KEEP_RING) {
+        memory->ring = node->rows;
+        const WeftArray ring = {.name = "ring",
+                                .kind = WEFT_ARRAY_SCRATCH,
+                                .type = type,
+                                .length = (uint32_t)(pitch * node->rows),
+                                .writable = true};
+        memory->array = weft_ir_add_array(writer->ir, &ring);
+        return;
+    }
+    const WeftChannel held = {(uint32_t)(node - writer->nodes->items), channel.index};
+    WeftSlot slot = {.kind = WEFT_SLOT_STORE, .age = stage->age};
+    while (memcmp(&writer->plan->stores[slot.index].channel, &held, sizeof held) != 0)
+        slot.index++;
+    memory->array = add_slot(writer, slot, "frame", type, written);
+}
+
+/* Parameters are declared before any loop, so that every loop sees them. */
+static void declare_node(Writer *writer, uint32_t index)
+{
+    const WeftNode *node = &writer->nodes->items[index];
+    const WeftIr *body = node->stage.body;
+    for (WeftValue v = 1; v < body->inst_count; v++) {
+        const WeftInst *inst = &body->insts[v];
+        if (inst->op == WEFT_OP_READ)
+            declare_channel(
+                writer,
+                (WeftChannel){weft_nodes_stored(writer->nodes, inst->ref), (uint32_t)inst->imm.u},
+                false);
+        if (inst->op == WEFT_OP_UNIFORM && !writer->uniforms[inst->ref]) {
+            const WeftArg arg = {.kind = WEFT_ARG_UNIFORM,
+                                 .uniform = writer->nodes->canvas->pipeline.uniforms[inst->ref]};
+            writer->uniforms[inst->ref] = add_arg(writer, arg, "uniform", inst->type);
+        }
+        if (inst->op != WEFT_OP_OUTPUT)
+            continue;
+        const uint32_t plane = node->note->targets[inst->ref].plane;
+        if (node->keep != WEFT_KEEP_OUTPUT)
+            declare_channel(writer, (WeftChannel){index, inst->ref}, true);
+        else if (!writer->planes[plane].known)
+            writer->planes[plane] =
+                frame_plane(writer, (WeftSlot){.kind = WEFT_SLOT_OUTPUT, .plane = plane},
+                            node->stage.types[inst->ref]);
+    }
+}
+
+static WeftValue row_start(WeftIr *ir, const Memory *memory, WeftValue y)
+{
+    if (memory->ring == 1)
+        return memory->origin;
+    if (memory->ring)
+        y = weft_body_with(ir, WEFT_OP_REM, y, memory->ring);
+    return weft_ir_binary(ir, WEFT_OP_ADD, weft_ir_binary(ir, WEFT_OP_MUL, y, memory->stride),
+                          memory->origin);
+}
+
+/* A load or, given a value, a store. */
+static WeftValue touch(WeftIr *ir, const Memory *memory, WeftValue x, WeftValue y, WeftValue value)
+{
+    const WeftValue index = weft_ir_binary(ir, WEFT_OP_ADD, row_start(ir, memory, y), x);
+    if (ir->status != WEFT_OK)
+        return 0;
+    return weft_ir_append(ir, (WeftInst){.op = value ? WEFT_OP_STORE : WEFT_OP_LOAD,
+                                         .type = value ? WEFT_VOID : ir->arrays[memory->array].type,
+                                         .args = {index, value},
+                                         .ref = memory->array,
+                                         .flags = WEFT_INST_IN_RANGE});
+}
+
+/* The table of a TAPS stage, rearranged for a reader that crops or flips it, so that the reader's
+ * own x indexes it. False if the column is no function of x alone. */
+static bool taps_by_column(Writer *writer, const WeftIr *body, WeftValue column, WeftTaps *taps)
+{
+    if (!weft_value_at_column(body, column, 0, NULL))
+        return false;
+    WeftArena *arena = &writer->nodes->canvas->pipeline.arena;
+    const int32_t width = writer->nodes->items[writer->index].stage.width;
+    const size_t row = (size_t)taps->count * weft_type_info(taps->type)->size;
+    int32_t *first = WEFT_NEW(arena, int32_t, (size_t)width);
+    char *weights = weft_arena_alloc(arena, (size_t)width, row);
+    if (!first || !weights) {
+        writer->ir->status = WEFT_NO_MEMORY;
+        return false;
+    }
+    for (int32_t x = 0; x < width; x++) {
+        WeftScalar at;
+        weft_value_at_column(body, column, x, &at);
+        const size_t from = (size_t)WEFT_MIN(WEFT_MAX(at.i, 0), (int64_t)taps->outputs - 1);
+        first[x] = taps->first[from];
+        memcpy(weights + (size_t)x * row, (const char *)taps->weights + from * row, row);
+    }
+    taps->outputs = (uint32_t)width;
+    taps->first = first;
+    taps->weights = weights;
+    return true;
+}
+
+static WeftValue write_read(Writer *writer, const WeftCopy *copy, const WeftInst *inst)
+{
+    WeftIr *ir = writer->ir;
+    const WeftNode *source = &writer->nodes->items[inst->ref];
+    const int32_t *pads = holder(writer->nodes, source)->pads;
+    const Memory *memory =
+        &writer->channels[weft_nodes_stored(writer->nodes, inst->ref)][inst->imm.u];
+    WeftValue x = weft_body_confine(ir, copy->map[inst->args[0]], writer->ranges[inst->args[0]],
+                                    -pads[0], source->stage.width - 1 + pads[1]);
+    const WeftValue y = weft_body_confine(
+        ir, copy->map[inst->args[1]], writer->ranges[inst->args[1]], 0, source->stage.height - 1);
+
+    WeftValue value;
+    if (source->stage.kind == WEFT_STAGE_TAPS) {
+        WeftTaps taps = source->stage.taps;
+        if (taps_by_column(writer, copy->from, inst->args[0], &taps))
+            x = writer->at[0];
+        const WeftValue row = row_start(ir, memory, y);
+        value = weft_ir_append(ir, (WeftInst){.op = WEFT_OP_TAPS,
+                                              .type = inst->type,
+                                              .args = {row, x},
+                                              .ref = memory->array,
+                                              .imm.u = weft_ir_add_taps(ir, &taps)});
+    } else {
+        value = touch(ir, memory, x, y, 0);
+    }
+    /* The range of fixed point is what lets the device narrow it with one instruction. */
+    const bool fixed = inst->type == WEFT_I16 || inst->type == WEFT_I32;
+    return fixed ? weft_body_assume(ir, value, source->edges[inst->imm.u].stored) : value;
+}
+
+static void write_output(Writer *writer, uint32_t channel, WeftValue value)
+{
+    const WeftNode *node = &writer->nodes->items[writer->index];
+    const WeftTarget target = node->note->targets[channel];
+    if (node->keep == WEFT_KEEP_OUTPUT)
+        touch(writer->ir, &writer->planes[target.plane],
+              weft_body_affine(writer->ir, writer->at[0], (int32_t)target.step,
+                               (int32_t)target.offset),
+              writer->at[1], value);
+    else
+        touch(writer->ir, &writer->channels[writer->index][channel], writer->at[0], writer->at[1],
+              value);
+}
+
+static bool write_inst(const WeftCopy *copy, WeftValue value)
+{
+    Writer *writer = copy->user;
+    const WeftInst *inst = &copy->from->insts[value];
+    switch (inst->op) {
+    case WEFT_OP_COORD:
+        copy->map[value] = writer->at[inst->ref];
+        return true;
+    case WEFT_OP_UNIFORM:
+        copy->map[value] = writer->uniforms[inst->ref];
+        return true;
+    case WEFT_OP_READ:
+        copy->map[value] = write_read(writer, copy, inst);
+        return true;
+    case WEFT_OP_OUTPUT:
+        writer->outputs[inst->ref] = copy->map[inst->args[0]];
+        return true;
+    default:
+        return false;
+    }
+}
+
+static WeftValue open_loop(WeftIr *ir, WeftOp op, WeftValue from, WeftValue to)
+{
+    return weft_ir_append(ir, (WeftInst){.op = op,
+                                         .type = WEFT_I32,
+                                         .args = {from, to},
+                                         .flags = op == WEFT_OP_EACH ? WEFT_INST_REPEATABLE : 0});
+}
+
+static WeftValue open_span(WeftIr *ir, WeftOp op, int32_t from, int32_t to)
+{
+    const WeftValue begin = weft_ir_int(ir, WEFT_I32, from);
+    return open_loop(ir, op, begin, weft_ir_int(ir, WEFT_I32, to));
+}
+
+static void close_loop(WeftIr *ir)
+{
+    weft_ir_append(ir, (WeftInst){.op = WEFT_OP_END});
+}
+
+static void write_pads(Writer *writer, const WeftNode *node, const Memory *memory)
+{
+    WeftIr *ir = writer->ir;
+    for (int side = 0; side < 2; side++) {
+        const int32_t pad = node->pads[side], start = side ? node->stage.width : -pad;
+        if (pad == 0)
+            continue;
+        const WeftValue column = weft_ir_int(ir, WEFT_I32, side ? node->stage.width - 1 : 0);
+        const WeftValue edge = touch(ir, memory, column, writer->at[1], 0);
+        const WeftValue x = open_span(ir, pad > 4 ? WEFT_OP_EACH : WEFT_OP_FOR, start, start + pad);
+        touch(ir, memory, x, writer->at[1], edge);
+        close_loop(ir);
+    }
+}
+
+/* The rows that a node makes in step `step` of a band that began at `begin`. */
+static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue begin)
+{
+    WeftIr *ir = writer->ir;
+    const WeftNode *node = &writer->nodes->items[index];
+    const uint32_t length = 3 * writer->nodes->nests[node->nest].steps;
+    const WeftValue entry = weft_body_affine(ir, step, 3, 0);
+    const WeftValue carries_on =
+        weft_ir_cast(ir, WEFT_I32, weft_ir_binary(ir, WEFT_OP_NE, step, begin));
+    const WeftValue from = weft_body_lookup(ir, "steps", WEFT_I16, node->steps, length,
+                                            weft_ir_binary(ir, WEFT_OP_ADD, entry, carries_on));
+    const WeftValue to = weft_body_lookup(ir, "steps", WEFT_I16, node->steps, length,
+                                          weft_body_affine(ir, step, 3, 2));
+    const WeftValue first = weft_ir_cast(ir, WEFT_I32, from);
+    const WeftValue turn = open_loop(ir, WEFT_OP_FOR, first, weft_ir_cast(ir, WEFT_I32, to));
+
+    const int32_t last = node->stage.height - 1;
+    WeftInterval *ranges = weft_node_ranges(writer->nodes, index);
+    writer->index = index;
+    writer->ranges = ranges;
+    writer->at[1] =
+        weft_body_assume(ir, node->upwards ? weft_body_affine(ir, turn, -1, last) : turn,
+                         (WeftInterval){0, last, false});
+    writer->at[0] = open_span(ir, WEFT_OP_EACH, 0, node->stage.width);
+    if (ranges)
+        weft_body_append(ir, node->stage.body, write_inst, writer);
+    else
+        ir->status = WEFT_NO_MEMORY;
+    free(ranges);
+    /* Stores come last, and together, so that a device can interleave them. */
+    for (uint32_t c = 0; c < node->stage.channels && ir->status == WEFT_OK; c++) {
+        if (node->live >> c & 1)
+            write_output(writer, c, writer->outputs[c]);
+    }
+    close_loop(ir);
+
+    for (uint32_t c = 0; c < node->stage.channels; c++) {
+        if (writer->channels[index][c].known)
+            write_pads(writer, node, &writer->channels[index][c]);
+    }
+    close_loop(ir);
+}
+
+static bool is_in(const WeftNode *node, uint32_t first, uint32_t last)
+{
+    return node->keep != WEFT_KEEP_NOTHING && node->nest >= first && node->nest <= last;
+}
+
+static void write_nest(Writer *writer, uint32_t nest)
+{
+    WeftIr *ir = writer->ir;
+    const WeftNodes *nodes = writer->nodes;
+    const WeftValue band = weft_ir_append(ir, (WeftInst){.op = WEFT_OP_GROUP_ID, .type = WEFT_U32});
+    const WeftValue bands =
+        weft_ir_append(ir, (WeftInst){.op = WEFT_OP_GROUP_COUNT, .type = WEFT_U32});
+    WeftValue ends[2];
+    for (int i = 0; i < 2; i++) {
+        const WeftValue share = weft_body_with(
+            ir, WEFT_OP_MUL, weft_body_with(ir, WEFT_OP_ADD, band, i), nodes->nests[nest].steps);
+        ends[i] = weft_ir_cast(ir, WEFT_I32, weft_ir_binary(ir, WEFT_OP_DIV, share, bands));
+    }
+    const WeftValue step = open_loop(ir, WEFT_OP_FOR, ends[0], ends[1]);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        const WeftNode *node = &nodes->items[i];
+        if (!is_in(node, nest, nest))
+            continue;
+        write_node(writer, i, step, ends[0]);
+        const int32_t overlap = node->keep == WEFT_KEEP_RING ? node->rows - 1 : 0;
+        const uint32_t most = (uint32_t)WEFT_MAX(node->stage.height / WEFT_MAX(4 * overlap, 4), 1);
+        writer->pass->most_bands = WEFT_MIN(writer->pass->most_bands, most);
+    }
+    close_loop(ir);
+}
+
+WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_t first,
+                           uint32_t last, WeftPass *pass, WeftError *err)
+{
+    WeftPipeline *pipeline = &nodes->canvas->pipeline;
+    *pass = (WeftPass){.kernel = weft_ir_create("pass"), .most_bands = UINT32_MAX};
+    Writer writer = {.nodes = nodes, .plan = plan, .pass = pass, .ir = pass->kernel};
+    writer.channels = weft_arena_alloc(&pipeline->arena, nodes->count, sizeof *writer.channels);
+    writer.uniforms = WEFT_NEW(&pipeline->arena, WeftValue, pipeline->uniform_count + 1);
+    if (!pass->kernel || !writer.channels || !writer.uniforms)
+        return weft_fail_memory(err);
+
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        if (is_in(&nodes->items[i], first, last))
+            declare_node(&writer, i);
+    }
+    for (uint32_t nest = last + 1; nest-- > first;)
+        write_nest(&writer, nest);
+    const WeftStatus status = weft_ir_status(pass->kernel, err);
+    return status == WEFT_OK ? weft_ir_optimise(&pass->kernel, NULL, err) : status;
+}
+
+void weft_pass_release(WeftPass *pass)
+{
+    weft_ir_destroy(pass->kernel);
+    free(pass->slots);
+    free(pass->args);
+}

@@ -1,0 +1,57 @@
+/* What a runner needs of a plan: the passes' kernels, and what to bind to them. */
+#ifndef WEFT_PLAN_PLAN_H
+#define WEFT_PLAN_PLAN_H
+
+#include "plan/packing.h"
+
+typedef enum WeftSlotKind { WEFT_SLOT_INPUT, WEFT_SLOT_OUTPUT, WEFT_SLOT_STORE } WeftSlotKind;
+
+/* What one BUFFER array of a kernel is. */
+typedef struct WeftSlot {
+    WeftSlotKind kind;
+    uint32_t index; /* Of the input or the store. */
+    uint32_t plane;
+    uint32_t age; /* A store as it was this many frames ago. */
+} WeftSlot;
+
+typedef enum WeftArgKind {
+    WEFT_ARG_ORIGIN, /* Where a slot's top row starts, in elements from its lowest address. */
+    WEFT_ARG_STRIDE, /* In elements. */
+    WEFT_ARG_UNIFORM
+} WeftArgKind;
+
+/* What one parameter of a kernel is. */
+typedef struct WeftArg {
+    WeftArgKind kind;
+    uint32_t slot;
+    WeftUniform uniform;
+} WeftArg;
+
+/* Any number of groups along x share its work between them, as bands of rows. */
+typedef struct WeftPass {
+    WeftIr *kernel;
+    WeftSlot *slots;
+    WeftArg *args;
+    size_t slot_count, slot_capacity, arg_capacity;
+    uint32_t most_bands; /* With more, the rows that two bands both make would begin to count. */
+} WeftPass;
+
+/* A whole channel that one pass leaves for later ones, or for later frames. */
+typedef struct WeftStore {
+    WeftChannel channel;
+    size_t bytes;
+    uint32_t history;
+} WeftStore;
+
+struct WeftPlan {
+    WeftPlanInfo info;
+    const WeftVideoFormat *inputs;
+    size_t input_count;
+    WeftPass *passes; /* As many as `info` has. */
+    WeftStore *stores;
+    size_t store_count;
+    WeftShare shares[WEFT_MAX_PLANES];
+    WeftArena arena;
+};
+
+#endif
