@@ -1,1 +1,18 @@
-weft_sources += files('isa.c')
+weft_sources += files(
+  'arithmetic.c',
+  'bundles.c',
+  'control.c',
+  'convert.c',
+  'each.c',
+  'guards.c',
+  'isa.c',
+  'lanes.c',
+  'loads.c',
+  'memory.c',
+  'module.c',
+  'shuffles.c',
+  'simd.c',
+  'stores.c',
+  'taps.c',
+  'writer.c',
+)

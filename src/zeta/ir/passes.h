@@ -43,4 +43,14 @@ WeftStatus weft_ir_spread(const WeftIr *ir, uint8_t *spread, WeftError *err);
  * split at barriers. A kernel that already has that workgroup is copied. */
 WeftStatus weft_ir_serialise_group(const WeftIr *ir, WeftIr **out, WeftError *err);
 
+enum { WEFT_MAX_GROUP_RUN = 256 };
+
+/* Whether the kernel's invocations share nothing but buffers, and its groups are wider than one. */
+bool weft_ir_groups_can_merge(const WeftIr *ir);
+
+/* weft_ir_serialise_group() for such a kernel, but the result does the work of a run of groups
+ * along x, row by row, so that it walks memory in order. The run starts at the result's own group.
+ * Its length, from 1 to WEFT_MAX_GROUP_RUN, is an added last parameter of type u32. */
+WeftStatus weft_ir_serialise_run(const WeftIr *ir, WeftIr **out, WeftError *err);
+
 #endif

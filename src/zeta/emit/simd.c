@@ -1,0 +1,105 @@
+/* Instructions that are asked for by name, on vectors of any whole number of registers. */
+#include "zeta/emit/emitter.h"
+
+typedef struct SimdInfo {
+    uint8_t result_bits;
+    WeftIsaFamily since; /* The first x86 family that has it. */
+    const char *x86[3];  /* For 16, 32 and 64 bytes. */
+    const char *neon;
+} SimdInfo;
+
+static const SimdInfo infos[WEFT_SIMD_COUNT] = {
+    [WEFT_SIMD_SHUFFLE_BYTES] = {8,
+                                 WEFT_ISA_AVX2,
+                                 {"x86.ssse3.pshuf.b.128", "x86.avx2.pshuf.b",
+                                  "x86.avx512.pshuf.b.512"},
+                                 "aarch64.neon.tbl1.v16i8"},
+    [WEFT_SIMD_MUL_Q15] = {16,
+                           WEFT_ISA_AVX2,
+                           {"x86.ssse3.pmul.hr.sw.128", "x86.avx2.pmul.hr.sw",
+                            "x86.avx512.pmul.hr.sw.512"},
+                           "aarch64.neon.sqrdmulh.v8i16"},
+    [WEFT_SIMD_MUL_HIGH] = {16,
+                            WEFT_ISA_SSE2,
+                            {"x86.sse2.pmulh.w", "x86.avx2.pmulh.w", "x86.avx512.pmulh.w.512"},
+                            NULL},
+    [WEFT_SIMD_MUL_ADD_PAIRS] = {32,
+                                 WEFT_ISA_SSE2,
+                                 {"x86.sse2.pmadd.wd", "x86.avx2.pmadd.wd",
+                                  "x86.avx512.pmaddw.d.512"},
+                                 NULL},
+    [WEFT_SIMD_PACK_I8] = {8,
+                           WEFT_ISA_SSE2,
+                           {"x86.sse2.packsswb.128", "x86.avx2.packsswb",
+                            "x86.avx512.packsswb.512"},
+                           NULL},
+    [WEFT_SIMD_PACK_U8] = {8,
+                           WEFT_ISA_SSE2,
+                           {"x86.sse2.packuswb.128", "x86.avx2.packuswb",
+                            "x86.avx512.packuswb.512"},
+                           NULL},
+    [WEFT_SIMD_PACK_I16] = {16,
+                            WEFT_ISA_SSE2,
+                            {"x86.sse2.packssdw.128", "x86.avx2.packssdw",
+                             "x86.avx512.packssdw.512"},
+                            NULL},
+    [WEFT_SIMD_PACK_U16] = {16,
+                            WEFT_ISA_AVX2,
+                            {"x86.sse41.packusdw", "x86.avx2.packusdw", "x86.avx512.packusdw.512"},
+                            NULL},
+};
+
+static const int register_bytes[] = {
+    [WEFT_ISA_SSE2] = 16, [WEFT_ISA_AVX2] = 32, [WEFT_ISA_AVX512] = 64, [WEFT_ISA_NEON] = 16};
+
+bool weft_simd_has(const WeftEmitter *e, WeftSimdOp op, WeftLl operand)
+{
+    if (weft_ll_bytes(operand) < 16)
+        return false;
+    return e->isa->family == WEFT_ISA_NEON ? infos[op].neon != NULL
+                                           : e->isa->family >= infos[op].since;
+}
+
+WeftSimdOp weft_simd_pack(int to_bits, bool to_signed)
+{
+    if (to_bits == 8)
+        return to_signed ? WEFT_SIMD_PACK_I8 : WEFT_SIMD_PACK_U8;
+    return to_signed ? WEFT_SIMD_PACK_I16 : WEFT_SIMD_PACK_U16;
+}
+
+WeftLl weft_simd(WeftEmitter *e, WeftSimdOp op, WeftLl a, WeftLl b)
+{
+    const SimdInfo *info = &infos[op];
+    const int bytes = WEFT_MIN(weft_ll_bytes(a), register_bytes[e->isa->family]);
+    const int count = weft_ll_bytes(a) / bytes, lanes = a.type.lanes / count;
+    const char *name = e->isa->family == WEFT_ISA_NEON ? info->neon : info->x86[bytes / 32];
+    WeftLl parts[WEFT_MAX_VECTOR_BYTES / 16] = {0};
+    for (int i = 0; i < count; i++) {
+        WeftLl args[2];
+        args[0] = weft_ll_slice(e->w, a, i * lanes, 1, lanes);
+        args[1] = weft_ll_slice(e->w, b, i * lanes, 1, lanes);
+        parts[i] = weft_ll_call(
+            e->w, weft_ll_ints(info->result_bits, bytes * 8 / info->result_bits), name, 2, args);
+    }
+    return weft_ll_concat(e->w, parts, count);
+}
+
+WeftLl weft_simd_pick_bytes(WeftEmitter *e, WeftLl bytes, const int32_t *picks)
+{
+    const int count = bytes.type.lanes;
+    if (weft_simd_has(e, WEFT_SIMD_SHUFFLE_BYTES, bytes))
+        return weft_simd(e, WEFT_SIMD_SHUFFLE_BYTES, bytes, weft_ll_list(e->w, bytes.type, picks));
+    int32_t whole[WEFT_MAX_VECTOR_BYTES] = {0};
+    for (int i = 0; i < count; i++)
+        whole[i] = picks[i] == WEFT_PICK_ZERO ? count + i : i / 16 * 16 + picks[i];
+    return weft_ll_shuffle(e->w, bytes, weft_ll_zero(bytes.type), whole, count);
+}
+
+WeftLl weft_simd_pick_quads(WeftEmitter *e, WeftLl a, WeftLl b, const int32_t picks[4])
+{
+    const int count = a.type.lanes;
+    int32_t whole[WEFT_MAX_VECTOR_BYTES / 4] = {0};
+    for (int i = 0; i < count; i++)
+        whole[i] = picks[i % 4] / 4 * count + i / 4 * 4 + picks[i % 4] % 4;
+    return weft_ll_shuffle(e->w, a, b, whole, count);
+}

@@ -1,0 +1,228 @@
+/* Stores of vectors. Those that together fill a stride are interleaved into one wide store. */
+#include <stdlib.h>
+
+#include "zeta/emit/emitter.h"
+
+/* The values of a bundle in the order of memory. */
+typedef struct Channels {
+    WeftValue values[WEFT_MAX_BUNDLE];
+    int count;
+    WeftType type;
+    bool is_reversed; /* The last lane comes first. */
+} Channels;
+
+/* The step between lanes, or 0 if it is not constant and small. */
+static int stride_of(const WeftEmitter *e, const WeftLanes *index)
+{
+    if (!index->offsets)
+        return 0;
+    const int64_t stride = (int64_t)index->offsets[1] - index->offsets[0];
+    for (int i = 2; i < e->each.lanes; i++) {
+        if ((int64_t)index->offsets[i] - index->offsets[i - 1] != stride)
+            return 0;
+    }
+    return llabs(stride) <= WEFT_MAX_BUNDLE ? (int)stride : 0;
+}
+
+static WeftLl in_memory_order(WeftEmitter *e, const Channels *channels, WeftLl value)
+{
+    const int lanes = e->each.lanes;
+    return channels->is_reversed ? weft_ll_slice(e->w, value, lanes - 1, -1, lanes) : value;
+}
+
+static WeftLl interleave(WeftEmitter *e, const WeftLl *parts, int count)
+{
+    if (count == 1)
+        return parts[0];
+    const int lanes = parts[0].type.lanes;
+    int32_t picks[WEFT_MAX_BUNDLE * WEFT_MAX_LANES] = {0};
+    for (int i = 0; i < count * lanes; i++)
+        picks[i] = i % count * lanes + i / count;
+    /* LLVM knows this form, with two halves of a power of two, as st2, st3 and st4. */
+    WeftLl padded[WEFT_MAX_BUNDLE];
+    for (int i = 0; i < WEFT_MAX_BUNDLE; i++)
+        padded[i] = i < count ? parts[i] : (WeftLl){.type = parts[0].type, .text = "poison"};
+    const int half = count > 4 ? 4 : count > 2 ? 2 : 1;
+    const WeftLl low = weft_ll_concat(e->w, padded, half);
+    return weft_ll_shuffle(e->w, low, weft_ll_concat(e->w, padded + half, half), picks,
+                           count * lanes);
+}
+
+/* When every channel is a constant or comes straight from one span, the whole is one shuffle. */
+static WeftLl rearrange(WeftEmitter *e, const Channels *channels)
+{
+    const int lanes = e->each.lanes, count = channels->count * lanes;
+    int32_t at[WEFT_MAX_BUNDLE * WEFT_MAX_LANES], constants[WEFT_MAX_BUNDLE * WEFT_MAX_LANES];
+    WeftPicks picks = {.at = at, .count = count};
+    if (e->isa->family != WEFT_ISA_AVX2 && e->isa->family != WEFT_ISA_AVX512 && channels->count > 1)
+        return (WeftLl){0};
+    bool has_constant = false;
+    for (int c = 0; c < channels->count; c++) {
+        const WeftPicks *origin = e->values[channels->values[c]].origin;
+        WeftScalar constant = {0};
+        if (origin && (!picks.span.size || picks.span.address.id == origin->span.address.id))
+            picks.span = origin->span;
+        else if (weft_emit_size(channels->type) <= 2 &&
+                 weft_ir_constant(e->ir, channels->values[c], &constant))
+            has_constant = true;
+        else
+            return (WeftLl){0};
+        for (int i = 0; i < lanes; i++) {
+            const int lane = channels->is_reversed ? lanes - 1 - i : i;
+            at[i * channels->count + c] = origin ? origin->at[lane] : WEFT_PICK_ZERO;
+            constants[i * channels->count + c] = (int32_t)constant.i;
+        }
+    }
+    if (!picks.span.size)
+        return (WeftLl){0};
+    const WeftLl bits = weft_emit_picks(e, &picks, picks.span.size);
+    return has_constant ? weft_ll_binary(e->w, "or", bits, weft_ll_list(e->w, bits.type, constants))
+                        : bits;
+}
+
+/* Signed lanes of `bits` that saturate to the channel's value. */
+static WeftLl loose_form(WeftEmitter *e, const Channels *channels, int channel, int bits)
+{
+    const WeftValue value = channels->values[channel];
+    WeftLl loose = e->values[value].loose;
+    if (!loose.type.kind)
+        loose = weft_ll_resize(e->w, weft_emit_vector(e, value), bits,
+                               weft_type_info(channels->type)->is_signed);
+    else if (loose.type.bits > bits)
+        loose = weft_emit_saturate(e, loose, bits, true);
+    return in_memory_order(e, channels, weft_ll_resize(e->w, loose, bits, true));
+}
+
+/* Packs `count` channels, 2 or 4, so that each wide lane holds one element of each. Packs and byte
+ * shuffles both stay within 16 bytes, so nothing crosses between the halves of a register. */
+static WeftLl pack_together(WeftEmitter *e, const Channels *channels, int first, int count)
+{
+    const WeftTypeInfo *type = weft_type_info(channels->type);
+    const int size = type->size, wide = size * count;
+    WeftLl parts[4];
+    for (int i = 0; i < count; i++)
+        parts[i] = loose_form(e, channels, first + i, wide * 8);
+    if (count == 4) {
+        parts[0] = weft_simd(e, WEFT_SIMD_PACK_I16, parts[0], parts[1]);
+        parts[1] = weft_simd(e, WEFT_SIMD_PACK_I16, parts[2], parts[3]);
+    }
+    const WeftLl packed =
+        weft_simd(e, weft_simd_pack(size * 8, type->is_signed), parts[0], parts[1]);
+    int32_t picks[WEFT_MAX_VECTOR_BYTES] = {0};
+    for (int i = 0; i < weft_ll_bytes(packed); i++)
+        picks[i] = i % wide / size * (16 / count) + i % 16 / wide * size + i % size;
+    const WeftLl bytes = weft_simd_pick_bytes(e, weft_ll_view(e->w, packed, 'i', 8), picks);
+    return weft_ll_view(e->w, bytes, 'i', wide * 8);
+}
+
+/* How many channels pack_together() should take at a time; 1 for none. */
+static int channels_per_pack(const WeftEmitter *e, const Channels *channels)
+{
+    const WeftTypeInfo *type = weft_type_info(channels->type);
+    int count = 1;
+    for (int c = 0; c < channels->count; c++)
+        count = WEFT_MAX(count, e->values[channels->values[c]].loose.type.bits / 8 / type->size);
+    while (channels->count % count)
+        count /= 2;
+    const WeftLl operand = {.type = weft_ll_ints(count * type->size * 8, e->each.lanes)};
+    const bool can_pack =
+        count > 1 && channels->count <= 4 &&
+        weft_simd_has(e, weft_simd_pack(type->size * 8, type->is_signed), operand);
+    return can_pack ? count : 1;
+}
+
+static WeftLl combine(WeftEmitter *e, const Channels *channels)
+{
+    const WeftLl rearranged = rearrange(e, channels);
+    if (rearranged.type.kind)
+        return rearranged;
+    const int together = channels_per_pack(e, channels);
+    WeftLl parts[WEFT_MAX_BUNDLE] = {0};
+    for (int c = 0; c < channels->count; c += together) {
+        if (together > 1)
+            parts[c / together] = pack_together(e, channels, c, together);
+        else
+            parts[c] = in_memory_order(
+                e, channels, weft_emit_stored_form(e, weft_emit_vector(e, channels->values[c])));
+    }
+    return interleave(e, parts, channels->count / together);
+}
+
+static void store_bundle(WeftEmitter *e, const WeftBundle *bundle)
+{
+    WeftWriter *w = e->w;
+    const WeftInst *leader = &e->ir->insts[bundle->members[0]];
+    const WeftLanes *index = &e->values[leader->args[0]];
+    const int lanes = e->each.lanes;
+    Channels channels = {.count = bundle->count,
+                         .type = e->ir->arrays[leader->ref].type,
+                         .is_reversed = stride_of(e, index) < 0};
+    for (int m = 0; m < bundle->count; m++)
+        channels.values[bundle->distances[m] - bundle->low] =
+            e->ir->insts[bundle->members[m]].args[1];
+
+    const int64_t lowest =
+        (int64_t)index->offsets[channels.is_reversed ? lanes - 1 : 0] + bundle->low;
+    const WeftLl first = weft_ll_with(w, "add", index->reg, lowest);
+    const WeftLl all_active =
+        e->mask.type.kind ? weft_ll_reduce(w, "and", weft_emit_active(e)) : (WeftLl){0};
+    WeftSpan span = {.length = bundle->count * lanes};
+    const WeftLabel slow = weft_emit_span(e, bundle, first, all_active, &span);
+    weft_ll_store(w, combine(e, &channels), span.address);
+    if (!slow)
+        return;
+    const WeftLabel done = weft_ll_label(w);
+    weft_ll_jump(w, done, slow);
+    for (int m = 0; m < bundle->count; m++)
+        weft_emit_lane_loop(e, bundle->members[m], weft_emit_member_indices(e, bundle, m));
+    weft_ll_enter(w, done);
+}
+
+/* A pattern's lanes each have a constant place, so they need no index. */
+static bool scatter_pattern(WeftEmitter *e, WeftValue at)
+{
+    WeftWriter *w = e->w;
+    const WeftInst *inst = &e->ir->insts[at];
+    const WeftLanes *index = &e->values[inst->args[0]];
+    if (!index->offsets || e->mask.type.kind || !weft_emit_in_range(e, at))
+        return false;
+    const WeftLl value = weft_emit_stored_form(e, weft_emit_vector(e, inst->args[1]));
+    const WeftLl first = weft_emit_address(
+        e, inst->ref, weft_ll_with(w, "add", index->reg, index->offsets[0]), (WeftLl){0});
+    for (int i = 0; i < e->each.lanes; i++) {
+        const int64_t distance =
+            (int32_t)((uint32_t)index->offsets[i] - (uint32_t)index->offsets[0]);
+        const WeftLl lane =
+            weft_ll_op(w, weft_ll_ints(value.type.bits, 0), "extractelement $v, i32 $d", value, i);
+        weft_ll_store(w, lane, weft_ll_offset(w, first, distance * (value.type.bits / 8)));
+    }
+    return true;
+}
+
+void weft_emit_store(WeftEmitter *e, WeftValue at)
+{
+    const WeftInst *inst = &e->ir->insts[at];
+    if (e->values[at].stores) {
+        store_bundle(e, e->values[at].stores);
+        return;
+    }
+    if (!weft_emit_is_per_lane(e, inst->ref)) {
+        const int stride = abs(stride_of(e, &e->values[inst->args[0]]));
+        const WeftBundle bundle = weft_emit_find_bundle(e, at, stride, stride);
+        if (stride == 1) {
+            store_bundle(e, &bundle);
+            return;
+        }
+        WeftBundle *kept = bundle.count == stride ? weft_ll_alloc(e->w, 1, sizeof *kept) : NULL;
+        if (kept) {
+            *kept = bundle;
+            for (int m = 0; m < stride - 1; m++)
+                e->values[bundle.members[m]].done = true;
+            e->values[bundle.members[stride - 1]].stores = kept;
+            return;
+        }
+        if (scatter_pattern(e, at))
+            return;
+    }
+    weft_emit_lane_loop(e, at, weft_emit_vector(e, inst->args[0]));
+}
