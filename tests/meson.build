@@ -4,6 +4,18 @@ test_support = declare_dependency(
   dependencies: [weft_internal, cmocka],
 )
 
+failing_allocations = declare_dependency(
+  sources: files('support/allocations.c'),
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=posix_memalign',
+)
+
+# What some tests compare with. Without it they say that they are skipped.
+avutil_reference = dependency('libavutil', required: get_option('ffmpeg'))
+avutil_reference = declare_dependency(
+  dependencies: avutil_reference,
+  compile_args: '-DHAVE_AVUTIL=@0@'.format(avutil_reference.found().to_int()),
+)
+
 # Each folder adds {'name': ..., 'sources': files(...)}, with 'deps' and 'args' if it needs them.
 unit_tests = []
 subdir('base')

@@ -1,0 +1,3 @@
+foreach name : ['files', 'memory', 'text', 'threads']
+  unit_tests += {'name': 'base_' + name, 'sources': files(name + '.c'), 'deps': [failing_allocations]}
+endforeach

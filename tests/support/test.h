@@ -17,6 +17,14 @@
             fail_msg("%s", (err)->message);                                                        \
     } while (0)
 
+/* Stands in for a test that this build cannot run, so that the skip is reported. */
+#define TEST_SKIPPED(name)                                                                         \
+    static void name(void **state)                                                                 \
+    {                                                                                              \
+        (void)state;                                                                               \
+        skip();                                                                                    \
+    }
+
 typedef struct TestRandom {
     uint64_t state;
 } TestRandom;

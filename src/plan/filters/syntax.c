@@ -16,7 +16,7 @@ static size_t scan_token(const char **cursor, const char *stops, char *out, size
     for (; *at && (quoted || !strchr(stops, *at)); at++) {
         if (*at == '\'') {
             quoted = !quoted;
-            kept = size;
+            kept = quoted ? kept : size;
             continue;
         }
         const bool escaped = !quoted && *at == '\\' && at[1];

@@ -17,10 +17,11 @@ static WeftStatus read_integer(const char *text, WeftType type, WeftScalar *out,
     bool negative = text[0] == '-', fits;
     uint64_t magnitude;
     /* Plain digits are read as they are, since a double does not hold every 64-bit integer. */
-    const char *digits = text + negative;
-    if (*digits && strspn(digits, "0123456789") == strlen(digits)) {
+    const bool hex = strncmp(text + negative, "0x", 2) == 0;
+    const char *digits = text + negative + (hex ? 2 : 0);
+    if (*digits && !digits[strspn(digits, hex ? "0123456789abcdefABCDEF" : "0123456789")]) {
         errno = 0;
-        magnitude = strtoull(digits, NULL, 10);
+        magnitude = strtoull(digits, NULL, hex ? 16 : 10);
         fits = errno == 0;
     } else {
         double value;

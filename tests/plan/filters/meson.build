@@ -1,0 +1,4 @@
+unit_tests += [
+  {'name': 'filters_expr', 'sources': files('expr.c'), 'deps': [avutil_reference, failing_allocations]},
+  {'name': 'filters_syntax', 'sources': files('syntax.c'), 'deps': [avutil_reference]},
+]
