@@ -1,0 +1,38 @@
+"""tools/setup.sh, with stand-ins for the package tools, so that nothing is installed."""
+
+import os
+import subprocess
+from pathlib import Path
+
+SETUP = Path(__file__).resolve().parents[2] / "tools" / "setup.sh"
+
+STAND_INS = {
+    "dpkg-query": 'case " $MISSING " in *" $3 "*) echo not-installed ;; *) echo installed ;; esac',
+    "apt-get": 'echo "apt-get $*" >&2',
+    "sudo": 'exec "$@"',
+}
+
+
+def setup(tmp_path, tier, **variables):
+    for name, script in STAND_INS.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", **variables}
+    result = subprocess.run([SETUP, tier], env=env, capture_output=True, text=True, check=True)
+    return result.stderr.splitlines()
+
+
+def test_it_says_first_what_is_missing_and_installs_only_that(tmp_path):
+    notice, update, install = setup(tmp_path, "build", MISSING="gcc pkgconf libyuv-dev")
+    assert notice.startswith("setup: installing")
+    assert notice.endswith(": gcc pkgconf")
+    assert update.endswith(" update")
+    assert install.endswith(" install --yes --no-install-recommends gcc pkgconf")
+
+
+def test_it_is_silent_when_nothing_is_missing(tmp_path):
+    assert setup(tmp_path, "bench") == []
+
+
+def test_it_can_be_turned_off(tmp_path):
+    assert setup(tmp_path, "build", MISSING="gcc", WEFT_SETUP="skip") == []
