@@ -49,7 +49,8 @@ char *weft_library_path(WeftAnyFn function)
     Dl_info info;
     if (!dladdr((Address){.function = function}.data, &info) || !info.dli_fname)
         return NULL;
-    return realpath(info.dli_fname, NULL);
+    /* Links stay unresolved where they can, so that a stamp notices when one is changed. */
+    return info.dli_fname[0] == '/' ? strdup(info.dli_fname) : realpath(info.dli_fname, NULL);
 }
 
 uint64_t weft_library_stamp(const char *path)

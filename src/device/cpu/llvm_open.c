@@ -7,8 +7,9 @@
 #include "device/cpu/llvm.h"
 #include "device/cpu/llvm_api.h"
 
-/* The releases that we test with come first, newest first, and then later ones. */
-static const int releases[] = {19, 18, 17, 16, 15, 20, 21, 22, 23, 24};
+/* The release that set-up installs comes first, so that other software which brings a second one
+ * does not change our speed. Those newer than any we have tested come last. */
+static const int releases[] = {16, 17, 18, 19, 15, 20, 21, 22, 23, 24};
 
 /* What distributions put before and after a release's number. */
 static const struct Spelling {
