@@ -94,7 +94,8 @@ static WeftStatus run(CliWords words, WeftError *err)
                               .log = weft_cli_progress_log,
                               .progress = weft_cli_progress_show,
                               .confirm = weft_cli_confirm,
-                              .user = &progress};
+                              .user = &progress,
+                              .report_failure = 1};
     WeftJob *job = NULL;
     WeftStatus status = weft_job_create(&desc, &job, err);
     if (status == WEFT_OK)
