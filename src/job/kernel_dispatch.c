@@ -47,7 +47,7 @@ static WeftStatus lay_out_arguments(WeftDispatcher *d, WeftError *err)
         return weft_fail_memory(err);
     for (size_t i = 0; i < signature->param_count; i++) {
         const WeftZetaParam *param = &signature->params[i];
-        if (d->arguments[i].is_set)
+        if (param->kind != WEFT_PARAM_VEC && param->defaults)
             memcpy(d->scalars + d->arguments[i].place, param->defaults,
                    param->count * sizeof(WeftScalar));
     }
