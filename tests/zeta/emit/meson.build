@@ -1,0 +1,3 @@
+foreach subject : ['arithmetic', 'memory']
+  unit_tests += {'name': 'emit_' + subject, 'sources': files('test_' + subject + '.c', 'rig.c')}
+endforeach
