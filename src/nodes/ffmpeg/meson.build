@@ -1,0 +1,49 @@
+# FFmpeg 5.1 or later. libavdevice is left out on purpose: it is slow to load, and is opened at run
+# time when a device is asked for.
+libav_versions = {
+  'libavutil': '57.28',
+  'libavcodec': '59.37',
+  'libavformat': '59.27',
+  'libavfilter': '8.44',
+  'libswscale': '6.7',
+  'libswresample': '4.7',
+}
+libav = []
+has_ffmpeg = true
+foreach name, version : libav_versions
+  found = dependency(name, version: '>=' + version, required: get_option('ffmpeg'), include_type: 'system')
+  has_ffmpeg = has_ffmpeg and found.found()
+  libav += found
+endforeach
+
+if has_ffmpeg
+  weft_deps += libav
+  weft_sources += files(
+    'catalogue.c',
+    'choose.c',
+    'compat.c',
+    'convert.c',
+    'decode.c',
+    'demux.c',
+    'encode_audio.c',
+    'encode_video.c',
+    'encoder.c',
+    'files.c',
+    'filter_graph.c',
+    'filter_node.c',
+    'frames.c',
+    'input.c',
+    'key_frames.c',
+    'log.c',
+    'mux.c',
+    'options.c',
+    'output.c',
+    'pixels.c',
+    'probe.c',
+    'session.c',
+    'subtitles.c',
+    'track.c',
+  )
+else
+  weft_sources += files('absent.c')
+endif

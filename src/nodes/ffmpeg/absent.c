@@ -1,0 +1,181 @@
+/* The room's interface in a build without FFmpeg. No session can be made, so most of this is only
+ * here to be linked. */
+#include "nodes/ffmpeg/filter.h"
+
+static WeftStatus absent(WeftError *err)
+{
+    return weft_fail(err, WEFT_UNSUPPORTED,
+                     "this build has no FFmpeg, so it handles only raw and Y4M video and its own "
+                     "filters; install FFmpeg's development packages and build it again");
+}
+
+const char *weft_av_version(void)
+{
+    return NULL;
+}
+
+WeftStatus weft_av_create(const WeftAvDesc *desc, WeftAv **out, WeftError *err)
+{
+    (void)desc;
+    *out = NULL;
+    return absent(err);
+}
+
+void weft_av_destroy(WeftAv *av)
+{
+    (void)av;
+}
+
+unsigned weft_av_option_classify(const char *name)
+{
+    (void)name;
+    return 0;
+}
+
+void weft_av_option_suggest(WeftSuggestion *suggestion)
+{
+    (void)suggestion;
+}
+
+WeftStatus weft_av_format_set_pixels(WeftAvFormat *format, const char *name, WeftError *err)
+{
+    (void)format, (void)name;
+    return absent(err);
+}
+
+WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInput **out,
+                              WeftError *err)
+{
+    (void)av, (void)desc, (void)out;
+    return absent(err);
+}
+
+const WeftAvInputInfo *weft_av_input_info(const WeftAvInput *input)
+{
+    (void)input;
+    return NULL;
+}
+
+WeftStatus weft_av_input_match(WeftAvInput *input, size_t stream, const char *specifier,
+                               bool *matches, WeftError *err)
+{
+    (void)input, (void)stream, (void)specifier, (void)matches;
+    return absent(err);
+}
+
+WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvDecoderDesc *desc,
+                                WeftAvDecoder **out, WeftAvFormat *format, WeftError *err)
+{
+    (void)input, (void)stream, (void)desc, (void)out, (void)format;
+    return absent(err);
+}
+
+WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
+{
+    (void)graph, (void)input, (void)out;
+    return absent(err);
+}
+
+WeftStatus weft_av_decode_add(WeftGraph *graph, WeftAvDecoder *decoder, WeftStream *packets,
+                              WeftNode **out, WeftError *err)
+{
+    (void)graph, (void)decoder, (void)packets, (void)out;
+    return absent(err);
+}
+
+WeftStatus weft_av_output_open(WeftAv *av, const WeftAvOutputDesc *desc, WeftAvOutput **out,
+                               WeftError *err)
+{
+    (void)av, (void)desc, (void)out;
+    return absent(err);
+}
+
+const WeftAvOutputInfo *weft_av_output_info(const WeftAvOutput *output)
+{
+    (void)output;
+    return NULL;
+}
+
+WeftAvFit weft_av_output_fit(const WeftAvOutput *output, const WeftAvInput *input, size_t stream)
+{
+    (void)output, (void)input, (void)stream;
+    return WEFT_AV_FIT_NONE;
+}
+
+WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, WeftAvTrack **out,
+                             WeftError *err)
+{
+    (void)output, (void)desc, (void)out;
+    return absent(err);
+}
+
+const char *weft_av_track_codec(const WeftAvTrack *track)
+{
+    (void)track;
+    return NULL;
+}
+
+WeftAvFormat weft_av_track_choose(const WeftAvTrack *track, const WeftAvFormat *offered)
+{
+    (void)track;
+    return *offered;
+}
+
+WeftStatus weft_av_track_set_format(WeftAvTrack *track, const WeftAvFormat *format, WeftError *err)
+{
+    (void)track, (void)format;
+    return absent(err);
+}
+
+WeftStatus weft_av_mux_add(WeftGraph *graph, WeftAvOutput *output, WeftStream *const *streams,
+                           WeftNode **out, WeftError *err)
+{
+    (void)graph, (void)output, (void)streams, (void)out;
+    return absent(err);
+}
+
+WeftAvProgress weft_av_output_progress(WeftAvOutput *output)
+{
+    (void)output;
+    return (WeftAvProgress){0};
+}
+
+const char *weft_av_filter_name(size_t index)
+{
+    (void)index;
+    return NULL;
+}
+
+const char *weft_av_filter_summary(const char *name)
+{
+    (void)name;
+    return NULL;
+}
+
+WeftStatus weft_av_filter_options(const char *name, WeftArena *arena, WeftAvFilterOption **out,
+                                  size_t *count, WeftError *err)
+{
+    (void)name, (void)arena, (void)out, (void)count;
+    return absent(err);
+}
+
+WeftStatus weft_av_filter_pads(WeftAv *av, const char *text, WeftArena *arena, WeftAvPads *out,
+                               WeftError *err)
+{
+    (void)av, (void)text, (void)arena, (void)out;
+    return absent(err);
+}
+
+WeftStatus weft_av_filters_open(WeftAv *av, const WeftAvFiltersDesc *desc, WeftAvFilters **out,
+                                WeftAvFormat *formats, WeftError *err)
+{
+    (void)av, (void)desc, (void)out, (void)formats;
+    return absent(err);
+}
+
+WeftStatus weft_av_filters_add(WeftGraph *graph, WeftAvFilters *filters, WeftStream *const *inputs,
+                               WeftNode **out, WeftError *err)
+{
+    (void)graph, (void)filters, (void)inputs, (void)out;
+    return absent(err);
+}

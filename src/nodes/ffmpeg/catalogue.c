@@ -1,0 +1,179 @@
+/* What libavfilter's filters are called, and the options and pads that each has. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/opt.h>
+
+#include "nodes/ffmpeg/filtering.h"
+
+const char *weft_av_filter_name(size_t index)
+{
+    void *cursor = NULL;
+    const AVFilter *filter;
+    while ((filter = av_filter_iterate(&cursor)) && index > 0)
+        index--;
+    return filter ? filter->name : NULL;
+}
+
+const char *weft_av_filter_summary(const char *name)
+{
+    const AVFilter *filter = avfilter_get_by_name(name);
+    return !filter ? NULL : filter->description ? filter->description : "";
+}
+
+typedef enum Stored { AS_INTEGER, AS_DOUBLE, AS_TEXT, AS_OTHER } Stored;
+
+static const struct {
+    enum AVOptionType type;
+    const char *name;
+    Stored stored;
+} option_types[] = {
+    {AV_OPT_TYPE_FLAGS, "flags", AS_INTEGER},
+    {AV_OPT_TYPE_INT, "integer", AS_INTEGER},
+    {AV_OPT_TYPE_INT64, "integer", AS_INTEGER},
+    {AV_OPT_TYPE_UINT64, "integer", AS_INTEGER},
+    {AV_OPT_TYPE_BOOL, "boolean", AS_INTEGER},
+    {AV_OPT_TYPE_DOUBLE, "number", AS_DOUBLE},
+    {AV_OPT_TYPE_FLOAT, "number", AS_DOUBLE},
+    {AV_OPT_TYPE_RATIONAL, "ratio", AS_DOUBLE},
+    {AV_OPT_TYPE_STRING, "text", AS_TEXT},
+    {AV_OPT_TYPE_IMAGE_SIZE, "size", AS_TEXT},
+    {AV_OPT_TYPE_VIDEO_RATE, "rate", AS_TEXT},
+    {AV_OPT_TYPE_COLOR, "colour", AS_TEXT},
+    {AV_OPT_TYPE_CHLAYOUT, "channel layout", AS_TEXT},
+    {AV_OPT_TYPE_DURATION, "duration", AS_OTHER},
+    {AV_OPT_TYPE_PIXEL_FMT, "pixel format", AS_OTHER},
+    {AV_OPT_TYPE_SAMPLE_FMT, "sample format", AS_OTHER},
+};
+
+static bool describe_option(const AVClass *kind, const AVOption *option, WeftArena *arena,
+                            WeftAvFilterOption *out)
+{
+    *out = (WeftAvFilterOption){option->name, "value", option->help ? option->help : "", "", ""};
+    Stored stored = AS_OTHER;
+    for (size_t i = 0; i < WEFT_COUNT(option_types); i++)
+        if (option_types[i].type == option->type) {
+            out->type = option_types[i].name;
+            stored = option_types[i].stored;
+        }
+    if (stored == AS_INTEGER)
+        out->fallback = weft_arena_printf(arena, "%" PRId64, option->default_val.i64);
+    else if (stored == AS_DOUBLE)
+        out->fallback = weft_arena_printf(arena, "%g", option->default_val.dbl);
+    else if (stored == AS_TEXT && option->default_val.str)
+        out->fallback = option->default_val.str;
+
+    for (const AVOption *named = NULL; option->unit && (named = av_opt_next(&kind, named));) {
+        if (named->type != AV_OPT_TYPE_CONST || !named->unit ||
+            strcmp(named->unit, option->unit) != 0)
+            continue;
+        if (stored == AS_INTEGER && named->default_val.i64 == option->default_val.i64)
+            out->fallback = named->name;
+        out->choices = weft_arena_printf(arena, "%s%s%s", out->choices, out->choices[0] ? "|" : "",
+                                         named->name);
+        if (!out->choices)
+            return false;
+    }
+    return out->fallback;
+}
+
+static WeftStatus fail_unknown_filter(const char *name, WeftError *err)
+{
+    WeftSuggestion suggestion = {.word = name};
+    void *cursor = NULL;
+    for (const AVFilter *filter; (filter = av_filter_iterate(&cursor));)
+        weft_suggestion_offer(&suggestion, filter->name);
+    return weft_fail_unknown(err, &suggestion, "unknown filter '%s'", name);
+}
+
+WeftStatus weft_av_filter_options(const char *name, WeftArena *arena, WeftAvFilterOption **out,
+                                  size_t *count, WeftError *err)
+{
+    *out = NULL;
+    *count = 0;
+    const AVFilter *filter = avfilter_get_by_name(name);
+    if (!filter)
+        return fail_unknown_filter(name, err);
+    const AVClass *kind = filter->priv_class;
+    size_t room = 1;
+    for (const AVOption *option = NULL; kind && (option = av_opt_next(&kind, option));)
+        room++;
+    if (!(*out = WEFT_NEW(arena, WeftAvFilterOption, room)))
+        return weft_fail_memory(err);
+    for (const AVOption *option = NULL; kind && (option = av_opt_next(&kind, option));)
+        if (option->type != AV_OPT_TYPE_CONST &&
+            !describe_option(kind, option, arena, &(*out)[(*count)++]))
+            return weft_fail_memory(err);
+    return WEFT_OK;
+}
+
+WeftAvKind weft_av_pad_kind(const AVFilterInOut *pad, bool is_input)
+{
+    const AVFilterContext *filter = pad->filter_ctx;
+    const AVFilterPad *pads = is_input ? filter->input_pads : filter->output_pads;
+    return avfilter_pad_get_type(pads, pad->pad_idx) == AVMEDIA_TYPE_AUDIO ? WEFT_AV_AUDIO
+                                                                           : WEFT_AV_VIDEO;
+}
+
+static WeftAvKind *list_kinds(const AVFilterInOut *first, bool is_input, WeftArena *arena,
+                              size_t *count)
+{
+    for (const AVFilterInOut *pad = first; pad; pad = pad->next)
+        ++*count;
+    WeftAvKind *kinds = WEFT_NEW(arena, WeftAvKind, *count + 1), *at = kinds;
+    for (const AVFilterInOut *pad = first; pad && kinds; pad = pad->next)
+        *at++ = weft_av_pad_kind(pad, is_input);
+    return kinds;
+}
+
+/* libavfilter says which option it did not know only in its message, between quotes. */
+static WeftStatus fail_unknown_option(WeftAvScope *scope, const AVFilter *filter, WeftError *err)
+{
+    char cause[WEFT_AV_CAUSE_SIZE];
+    weft_av_take_cause(scope, cause);
+    char *word = strchr(cause, '\''), *end = word ? strchr(++word, '\'') : NULL;
+    if (!end)
+        return weft_fail(err, WEFT_INVALID, "%s: %s", filter->name, cause);
+    *end = '\0';
+    WeftSuggestion suggestion = {.word = word};
+    const AVClass *kind = filter->priv_class;
+    for (const AVOption *option = NULL; kind && (option = av_opt_next(&kind, option));)
+        if (option->type != AV_OPT_TYPE_CONST)
+            weft_suggestion_offer(&suggestion, option->name);
+    return weft_fail_unknown(err, &suggestion, "%s has no option '%s'", filter->name, word);
+}
+
+WeftStatus weft_av_filter_pads(WeftAv *av, const char *text, WeftArena *arena, WeftAvPads *out,
+                               WeftError *err)
+{
+    *out = (WeftAvPads){0};
+    const char *name = weft_arena_string(arena, text, strcspn(text, "=@"));
+    if (!name)
+        return weft_fail_memory(err);
+    const AVFilter *filter = avfilter_get_by_name(name);
+    if (!filter)
+        return fail_unknown_filter(name, err);
+    AVFilterGraph *graph = avfilter_graph_alloc();
+    if (!graph)
+        return weft_fail_memory(err);
+
+    weft_av_enter(&av->general);
+    weft_av_set_quiet(&av->general, true);
+    graph->nb_threads = 1;
+    AVFilterInOut *inputs = NULL, *outputs = NULL;
+    const int code = avfilter_graph_parse2(graph, text, &inputs, &outputs);
+    WeftStatus status = WEFT_OK;
+    if (code == AVERROR_OPTION_NOT_FOUND)
+        status = fail_unknown_option(&av->general, filter, err);
+    else if (code < 0)
+        status = weft_av_fail(&av->general, err, WEFT_INVALID, code, "%s", name);
+    else if (!(out->inputs = list_kinds(inputs, true, arena, &out->input_count)) ||
+             !(out->outputs = list_kinds(outputs, false, arena, &out->output_count)))
+        status = weft_fail_memory(err);
+    avfilter_inout_free(&inputs);
+    avfilter_inout_free(&outputs);
+    avfilter_graph_free(&graph);
+    weft_av_set_quiet(&av->general, false);
+    return status;
+}

@@ -1,0 +1,341 @@
+/* The node that reads an input's packets, shifts and mends their times, and watches for damage. */
+#include <string.h>
+
+#include "nodes/ffmpeg/reading.h"
+
+enum {
+    /* Audio or video that is silent for this long has a gap; less is only coarse interleaving. */
+    GAP_US = 3000000,
+    /* In a format whose clock may restart, a larger step forward or back is such a restart. */
+    JUMP_FORWARD_US = 10000000,
+    JUMP_BACK_US = 100000,
+    RETRY_NS = 5000000
+};
+
+typedef struct Lane {
+    AVRational base;
+    bool sparse, seen;
+    int64_t end;                /* Of the span. */
+    int64_t last_dts, next_dts; /* Shifted; AV_NOPTS_VALUE before the first packet. */
+    int64_t frame_ticks;        /* For packets that have no duration. */
+} Lane;
+
+typedef struct Demuxer {
+    WeftAvScope scope;
+    WeftAvInput *input;
+    Lane *lanes;
+    AVPacket *packet;
+    size_t peeked_given, last_stream;
+    int64_t shift_us;
+    int32_t loops_left;
+    bool pass_has_packets;
+    int64_t first_us, clock_us, end_us; /* Of the packets so far. */
+    int64_t read_to;                    /* The file position after the last packet. */
+    int64_t started_ns;
+} Demuxer;
+
+static void destroy_demuxer(void *object)
+{
+    av_packet_free(&((Demuxer *)object)->packet);
+}
+
+static WeftStatus open_demuxer(WeftNode *node, void *self, WeftError *err)
+{
+    (void)err;
+    const Demuxer *demuxer = self;
+    for (size_t i = 0; i < demuxer->input->info.stream_count; i++)
+        if (demuxer->input->info.streams[i].format.kind == WEFT_AV_ATTACHMENT)
+            weft_node_end_output(node, i);
+    return WEFT_OK;
+}
+
+/* Returns whether any stream is still wanted. */
+static bool discard_unwanted(WeftNode *node, const WeftAvInput *input)
+{
+    bool any = false;
+    for (size_t i = 0; i < input->context->nb_streams; i++) {
+        const bool wanted = i < input->info.stream_count && weft_node_wanted(node, i);
+        input->context->streams[i]->discard = wanted ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+        any |= wanted;
+    }
+    return any;
+}
+
+static int read_packet(Demuxer *demuxer)
+{
+    WeftAvInput *input = demuxer->input;
+    if (demuxer->peeked_given < input->peeked_count) {
+        av_packet_move_ref(demuxer->packet, input->peeked[demuxer->peeked_given++]);
+        return 0;
+    }
+    const int earlier = input->peek_error;
+    input->peek_error = 0;
+    return earlier ? earlier : av_read_frame(input->context, demuxer->packet);
+}
+
+static WeftStatus fail_damaged(const Demuxer *demuxer, size_t stream, const char *cause,
+                               WeftError *err)
+{
+    return weft_av_fail_damaged(demuxer->input, stream, demuxer->lanes[stream].next_dts, cause,
+                                err);
+}
+
+/* Samples of no stated length end with a short read, which libavformat flags as corrupt. */
+static bool may_end_short(const WeftAvInput *input, size_t stream)
+{
+    return strncmp(input->info.streams[stream].codec, "pcm_", 4) == 0 &&
+           input->context->duration_estimation_method != AVFMT_DURATION_FROM_STREAM;
+}
+
+/* A file that is cut between two packets reads cleanly to its end. */
+static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError *err)
+{
+    const WeftAvInput *input = demuxer->input;
+    AVIOContext *file = input->context->pb;
+    if (file && file->error < 0 && file->error != AVERROR_EOF)
+        return weft_av_fail(&demuxer->input->scope, err, WEFT_IO, file->error, "%s: cannot read it",
+                            input->info.url);
+    const int64_t size = file && input->info.path && file->seekable ? avio_size(file) : 0;
+    if (size <= 0)
+        return WEFT_OK;
+    if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && demuxer->read_to > 0 &&
+        demuxer->read_to < size)
+        return fail_damaged(demuxer, 0, "the file ends in the middle of a frame", err);
+    if (!weft_av_is_one_of("mp4", input->info.format) && strcmp(input->info.format, "avi") != 0)
+        return WEFT_OK;
+    for (size_t i = 0; i < input->info.stream_count; i++) {
+        AVStream *stream = input->context->streams[i];
+        const AVIndexEntry *last =
+            avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+        if (last && weft_node_wanted(node, i) && last->pos > size - last->size)
+            return fail_damaged(demuxer, i, "the file is shorter than its index says", err);
+    }
+    return WEFT_OK;
+}
+
+static WeftStatus rewind_input(WeftNode *node, Demuxer *demuxer, WeftError *err)
+{
+    WeftAvInput *input = demuxer->input;
+    const int code =
+        avformat_seek_file(input->context, -1, INT64_MIN, input->origin_us, input->origin_us, 0);
+    if (code < 0 && av_seek_frame(input->context, -1, input->origin_us, 0) < 0)
+        return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot rewind it",
+                            input->info.url);
+    demuxer->shift_us = av_sat_sub64(demuxer->end_us, input->origin_us);
+    demuxer->loops_left -= demuxer->loops_left > 0;
+    demuxer->pass_has_packets = false;
+    /* An empty stream would keep an endless loop running after the others had been cut. */
+    for (size_t i = 0; i < input->info.stream_count; i++)
+        if (!demuxer->lanes[i].seen && !input->span.has_start)
+            weft_node_end_output(node, i);
+    return WEFT_OK;
+}
+
+static WeftStatus stop_reading(WeftNode *node, Demuxer *demuxer, int code, WeftError *err)
+{
+    WeftAvInput *input = demuxer->input;
+    char cause[WEFT_AV_CAUSE_SIZE];
+    if (weft_atomic_load(weft_node_cancel_flag(node)))
+        return weft_fail(err, WEFT_CANCELLED, "cancelled");
+    if (weft_av_take_damage(&input->scope, cause))
+        return fail_damaged(demuxer, demuxer->last_stream, cause, err);
+    if (input->damage_ahead[0])
+        return fail_damaged(demuxer, demuxer->last_stream, input->damage_ahead, err);
+    if (code == AVERROR_INVALIDDATA)
+        return fail_damaged(demuxer, demuxer->last_stream, "the container is corrupt", err);
+    if (code != AVERROR_EOF)
+        return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot read it",
+                            input->info.url);
+    const WeftStatus status = check_whole(node, demuxer, err);
+    if (status != WEFT_OK)
+        return status;
+    if (demuxer->loops_left && demuxer->pass_has_packets)
+        return rewind_input(node, demuxer, err);
+    weft_node_finish(node);
+    return WEFT_OK;
+}
+
+static void shift_packet(AVPacket *packet, int64_t ticks)
+{
+    if (packet->pts != AV_NOPTS_VALUE)
+        packet->pts = av_sat_add64(packet->pts, ticks);
+    if (packet->dts != AV_NOPTS_VALUE)
+        packet->dts = av_sat_add64(packet->dts, ticks);
+}
+
+/* Leaves the packet shifted, and with a decode time. */
+static void mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
+{
+    const WeftAvInput *input = demuxer->input;
+    shift_packet(packet, weft_av_from_us(demuxer->shift_us, lane->base));
+
+    if ((input->context->iformat->flags & AVFMT_TS_DISCONT) && !input->keep_times &&
+        !lane->sparse && lane->seen && packet->dts != AV_NOPTS_VALUE) {
+        const int64_t jump = av_sat_sub64(packet->dts, lane->next_dts);
+        const int64_t back = av_sat_sub64(lane->last_dts, packet->dts);
+        if (weft_av_to_us(jump, lane->base) > JUMP_FORWARD_US ||
+            weft_av_to_us(back, lane->base) > JUMP_BACK_US) {
+            demuxer->shift_us = av_sat_sub64(demuxer->shift_us, weft_av_to_us(jump, lane->base));
+            shift_packet(packet, av_sat_sub64(0, jump));
+        }
+    }
+
+    const int64_t duration = packet->duration > 0 ? packet->duration : lane->frame_ticks;
+    const int delay = input->probed->streams[packet->stream_index]->codecpar->video_delay;
+    if (packet->dts == AV_NOPTS_VALUE && lane->seen && (delay || packet->pts == AV_NOPTS_VALUE)) {
+        packet->dts = lane->next_dts;
+    } else if (packet->dts == AV_NOPTS_VALUE) {
+        const int64_t shown =
+            packet->pts != AV_NOPTS_VALUE
+                ? packet->pts
+                : weft_av_from_us(demuxer->shift_us + input->origin_us, lane->base);
+        packet->dts = av_sat_sub64(shown, delay * WEFT_MIN(duration, INT32_MAX));
+    }
+    lane->seen = true;
+    lane->last_dts = packet->dts;
+    lane->next_dts = av_sat_add64(packet->dts, duration);
+
+    const int64_t shown = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    if (!(packet->flags & AV_PKT_FLAG_DISCARD))
+        demuxer->end_us =
+            WEFT_MAX(demuxer->end_us, weft_av_to_us(av_sat_add64(shown, duration), lane->base));
+}
+
+/* Tells the consumers of silent streams how far the file has come, so that they need not wait. A
+ * packet that comes later than promised keeps its time, and only loses its place in the order. */
+static void advance_silent(WeftNode *node, Demuxer *demuxer, int64_t now_us)
+{
+    if (demuxer->first_us == AV_NOPTS_VALUE)
+        demuxer->first_us = now_us;
+    if (now_us <= demuxer->clock_us)
+        return;
+    demuxer->clock_us = now_us;
+    const int64_t lagging_us = av_sat_sub64(now_us, GAP_US);
+    for (size_t i = 0; i < demuxer->input->info.stream_count; i++) {
+        const Lane *lane = &demuxer->lanes[i];
+        if (!weft_node_wanted(node, i))
+            continue;
+        const int64_t heard_us =
+            lane->seen ? weft_av_to_us(lane->next_dts, lane->base) : demuxer->first_us;
+        if (!lane->sparse && heard_us >= lagging_us)
+            continue;
+        if (lane->sparse && weft_av_from_us(lagging_us, lane->base) >= lane->end)
+            weft_node_end_output(node, i);
+        else
+            weft_node_advance(node, i,
+                              weft_av_from_us(lane->sparse ? now_us : lagging_us, lane->base));
+    }
+}
+
+static WeftStatus pass_on(WeftNode *node, Demuxer *demuxer, size_t stream, WeftError *err)
+{
+    const WeftAvInput *input = demuxer->input;
+    AVPacket *packet = demuxer->packet;
+    Lane *lane = &demuxer->lanes[stream];
+    if (input->info.streams[stream].is_cover) {
+        packet->pts = packet->dts = weft_av_from_us(input->span.start_us, lane->base);
+        const WeftStatus status = weft_av_emit_coded(node, stream, packet, 0, err);
+        weft_node_end_output(node, stream);
+        return status;
+    }
+
+    mend_times(demuxer, lane, packet);
+    if (packet->dts >= lane->end) {
+        weft_node_end_output(node, stream);
+        return WEFT_OK;
+    }
+    if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !may_end_short(input, stream))
+        return weft_av_fail_damaged(input, stream, packet->dts, "a packet is incomplete or corrupt",
+                                    err);
+    demuxer->last_stream = stream;
+    demuxer->pass_has_packets = true;
+    demuxer->read_to = packet->pos >= 0 ? packet->pos + packet->size : 0;
+    const int64_t now_us = weft_av_to_us(packet->dts, lane->base);
+    const WeftStatus status = weft_av_emit_coded(node, stream, packet, 0, err);
+    if (status != WEFT_OK || lane->sparse)
+        return status;
+    advance_silent(node, demuxer, now_us);
+
+    if (input->read_rate > 0) {
+        if (!demuxer->started_ns)
+            demuxer->started_ns = weft_clock_ns();
+        const double played_us =
+            (double)demuxer->clock_us - (double)WEFT_MAX(demuxer->first_us, input->span.start_us);
+        const double wait_ns = av_clipd(played_us * 1e3 / input->read_rate, 0, 1e18);
+        weft_node_again_at(node, demuxer->started_ns + (int64_t)wait_ns);
+    }
+    return WEFT_OK;
+}
+
+static WeftStatus demux(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
+{
+    (void)step;
+    Demuxer *demuxer = self;
+    WeftAvInput *input = demuxer->input;
+    weft_av_enter(&input->scope);
+    if (!discard_unwanted(node, input)) {
+        weft_node_finish(node);
+        return WEFT_OK;
+    }
+
+    const int code = read_packet(demuxer);
+    if (code == AVERROR(EAGAIN)) {
+        weft_node_again_at(node, weft_clock_ns() + RETRY_NS);
+        return WEFT_OK;
+    }
+    if (code < 0)
+        return stop_reading(node, demuxer, code, err);
+
+    const size_t stream = (size_t)demuxer->packet->stream_index;
+    char cause[WEFT_AV_CAUSE_SIZE];
+    WeftStatus status = WEFT_OK;
+    if (weft_av_take_damage(&input->scope, cause))
+        status = fail_damaged(demuxer, demuxer->last_stream, cause, err);
+    else if (stream < input->info.stream_count && weft_node_wanted(node, stream))
+        status = pass_on(node, demuxer, stream, err);
+    av_packet_unref(demuxer->packet);
+    return status;
+}
+
+static const WeftNodeClass demux_class = {.name = "demux", .open = open_demuxer, .process = demux};
+
+WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
+{
+    WeftAv *av = input->scope.av;
+    const size_t count = input->info.stream_count;
+    Demuxer *demuxer = weft_av_object(av, sizeof *demuxer, destroy_demuxer);
+    Lane *lanes = WEFT_NEW(&av->arena, Lane, count);
+    WeftStreamDesc *outputs = WEFT_NEW(&av->arena, WeftStreamDesc, count);
+    const char *name = weft_arena_printf(&av->arena, "read %s", input->info.url);
+    if (!demuxer || !lanes || !outputs || !name || !(demuxer->packet = av_packet_alloc()))
+        return weft_fail_memory(err);
+    demuxer->input = input;
+    demuxer->lanes = lanes;
+    demuxer->shift_us = input->shift_us;
+    demuxer->loops_left = input->loops;
+    demuxer->first_us = demuxer->clock_us = demuxer->end_us = AV_NOPTS_VALUE;
+
+    for (size_t i = 0; i < count; i++) {
+        const WeftAvFormat *format = &input->info.streams[i].format;
+        const AVRational base = weft_av_q(format->time_base);
+        /* Retimed video is cut by the decoder, which alone knows its times. */
+        const bool retimed = format->kind == WEFT_AV_VIDEO && input->forced_rate.num;
+        lanes[i] = (Lane){
+            .base = base,
+            .sparse = format->kind != WEFT_AV_VIDEO && format->kind != WEFT_AV_AUDIO,
+            .end = retimed ? INT64_MAX : weft_av_cut(&input->span, base).end,
+            .last_dts = AV_NOPTS_VALUE,
+            .next_dts = AV_NOPTS_VALUE,
+            .frame_ticks = format->frame_rate.num
+                               ? av_rescale_q(1, av_inv_q(weft_av_q(format->frame_rate)), base)
+                               : 0,
+        };
+        outputs[i] = (WeftStreamDesc){&weft_av_coded_packet, format->time_base};
+    }
+    const WeftNodeDesc desc = {.kind = &demux_class,
+                               .self = demuxer,
+                               .name = name,
+                               .outputs = outputs,
+                               .output_count = count};
+    return weft_graph_add(graph, &desc, out, err);
+}

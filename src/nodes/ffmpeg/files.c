@@ -1,0 +1,237 @@
+/* A muxer's files. Every local one is a WeftOutput, and so appears only when it is complete: the
+ * main file at the commit, and segments and numbered pictures as the muxer closes them. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/avstring.h>
+
+#include "base/file.h"
+#include "nodes/ffmpeg/writing.h"
+
+enum { BUFFER_SIZE = 256 * 1024 };
+
+struct WeftAvFile {
+    WeftAvFile *next;
+    WeftAvOutput *owner;
+    char *path;
+    WeftOutput *file;
+    AVIOContext *io; /* NULL once it is closed and waits for the commit. */
+    int64_t position, size;
+};
+
+/* Keeps the first failure for weft_av_files_check(), and gives libav a code for it. */
+static int record(WeftAvOutput *output, WeftStatus status, const WeftError *err)
+{
+    if (status == WEFT_OK)
+        return 0;
+    if (output->file_error.status == WEFT_OK)
+        weft_fail(&output->file_error, status, "%s", err->message);
+    return AVERROR(EIO);
+}
+
+static int write_bytes(void *user, WeftAvWritten *bytes, int size)
+{
+    WeftAvFile *file = user;
+    WeftAvOutput *output = file->owner;
+    WeftError err;
+    if (output->abandoned)
+        return size;
+    if (record(output, weft_output_write(file->file, bytes, (size_t)size, &err), &err) < 0)
+        return AVERROR(EIO);
+    file->position += size;
+    file->size = WEFT_MAX(file->size, file->position);
+    return size;
+}
+
+static int64_t seek_to(void *user, int64_t offset, int whence)
+{
+    WeftAvFile *file = user;
+    if (whence == AVSEEK_SIZE)
+        return file->size;
+    whence &= ~AVSEEK_FORCE;
+    offset += whence == SEEK_CUR ? file->position : whence == SEEK_END ? file->size : 0;
+    WeftError err;
+    if (offset < 0)
+        return AVERROR(EINVAL);
+    if (record(file->owner, weft_output_seek(file->file, (uint64_t)offset, &err), &err) < 0)
+        return AVERROR(EIO);
+    return file->position = offset;
+}
+
+static void free_io(WeftAvFile *file)
+{
+    if (file->io)
+        av_freep(&file->io->buffer);
+    avio_context_free(&file->io);
+}
+
+static void remove_file(WeftAvFile *file)
+{
+    WeftAvFile **link = &file->owner->files;
+    while (*link != file)
+        link = &(*link)->next;
+    *link = file->next;
+    free_io(file);
+    weft_output_destroy(file->file);
+    free(file->path);
+    free(file);
+}
+
+static WeftAvFile *find_path(const WeftAvOutput *output, const char *path)
+{
+    WeftAvFile *file = output->files;
+    while (file && strcmp(file->path, path) != 0)
+        file = file->next;
+    return file;
+}
+
+static int open_file(WeftAvOutput *output, const char *path, AVIOContext **io)
+{
+    WeftAvFile *file = find_path(output, path);
+    if (file && !file->io)
+        remove_file(file);
+    if (!(file = calloc(1, sizeof *file)))
+        return AVERROR(ENOMEM);
+    *file = (WeftAvFile){.next = output->files, .owner = output, .path = weft_string_copy(path)};
+    output->files = file;
+
+    WeftError err;
+    int code = file->path ? record(output, weft_output_open(path, &file->file, &err), &err)
+                          : AVERROR(ENOMEM);
+    uint8_t *buffer = code < 0 ? NULL : av_malloc(BUFFER_SIZE);
+    if (buffer)
+        file->io = avio_alloc_context(buffer, BUFFER_SIZE, 1, file, NULL, write_bytes,
+                                      weft_output_seekable(file->file) ? seek_to : NULL);
+    if (!file->io) {
+        av_free(buffer);
+        remove_file(file);
+        return code < 0 ? code : AVERROR(ENOMEM);
+    }
+    /* Muxers flush after each packet, for a reader at the other end; a hidden file has none. */
+    if (file->io->seekable)
+        file->io->min_packet_size = BUFFER_SIZE;
+    *io = file->io;
+    return 0;
+}
+
+static int finish_file(WeftAvFile *file)
+{
+    avio_flush(file->io);
+    const int code = file->io->error;
+    free_io(file);
+    WeftError err;
+    return code < 0 ? code : record(file->owner, weft_output_finish(file->file, &err), &err);
+}
+
+static int open_for_muxer(AVFormatContext *context, AVIOContext **io, const char *url, int flags,
+                          AVDictionary **options)
+{
+    WeftAvOutput *output = context->opaque;
+    const char *protocol = avio_find_protocol_name(url), *path = url;
+    if (!protocol || strcmp(protocol, "file") != 0)
+        return output->open_url(context, io, url, flags, options);
+    av_strstart(url, "file:", &path);
+    if (flags & AVIO_FLAG_WRITE)
+        return open_file(output, path, io);
+
+    /* -movflags +faststart reads back what it wrote, which is still under its hidden name. */
+    const WeftAvFile *file = find_path(output, path);
+    if (!file)
+        return output->open_url(context, io, url, flags, options);
+    char *hidden = av_asprintf("file:%s", weft_output_working_path(file->file));
+    const int code =
+        hidden ? output->open_url(context, io, hidden, flags, options) : AVERROR(ENOMEM);
+    av_free(hidden);
+    return code;
+}
+
+static int close_for_muxer(AVFormatContext *context, AVIOContext *io)
+{
+    WeftAvOutput *output = context->opaque;
+    WeftAvFile *file = output->files;
+    while (file && file->io != io)
+        file = file->next;
+    if (!io || !file)
+        return output->close_url(context, io);
+
+    /* After a failure a playlist must not come to name a segment that is missing. */
+    int code = output->abandoned || output->file_error.status != WEFT_OK ? AVERROR(EIO)
+                                                                         : finish_file(file);
+    if (code >= 0 && output->holds_last_file && strcmp(file->path, output->own_path) == 0)
+        return 0;
+    WeftError err;
+    if (code >= 0)
+        code = record(output, weft_output_commit(file->file, &err), &err);
+    remove_file(file);
+    return code;
+}
+
+WeftStatus weft_av_files_check(WeftAvOutput *output, int code, const char *doing, WeftError *err)
+{
+    char blurred[WEFT_AV_CAUSE_SIZE];
+    if (output->file_error.status != WEFT_OK) {
+        weft_av_take_cause(&output->scope, blurred);
+        return weft_fail(err, output->file_error.status, "%s", output->file_error.message);
+    }
+    if (code >= 0)
+        return WEFT_OK;
+    const bool refused = code == AVERROR(EINVAL) || code == AVERROR(ENOSYS) ||
+                         code == AVERROR_EXPERIMENTAL || code == AVERROR_PATCHWELCOME;
+    return weft_av_fail(&output->scope, err, refused ? WEFT_INVALID : WEFT_IO, code,
+                        "%s: cannot %s", output->info.url, doing);
+}
+
+WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
+{
+    AVFormatContext *context = output->context;
+    output->holds_last_file &= output->own_path != NULL;
+    output->open_url = context->io_open;
+    output->close_url = context->io_close2;
+    context->opaque = output;
+    context->io_open = open_for_muxer;
+    context->io_close2 = close_for_muxer;
+    if (context->oformat->flags & AVFMT_NOFILE)
+        return WEFT_OK;
+    const int code = output->own_path
+                         ? open_file(output, output->own_path, &context->pb)
+                         : avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE,
+                                      &context->interrupt_callback, &output->protocol_options);
+    return weft_av_files_check(output, code, "open it", err);
+}
+
+static bool has_remote_file(const WeftAvOutput *output)
+{
+    return output->context && !output->own_path &&
+           !(output->context->oformat->flags & AVFMT_NOFILE);
+}
+
+WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err)
+{
+    int code = has_remote_file(output) ? avio_closep(&output->context->pb) : 0;
+    if (!(output->context->oformat->flags & AVFMT_NOFILE))
+        output->context->pb = NULL;
+    for (WeftAvFile *file = output->files; file && code >= 0; file = file->next)
+        if (file->io)
+            code = finish_file(file);
+    return weft_av_files_check(output, code, "complete it", err);
+}
+
+WeftStatus weft_av_files_commit(WeftAvOutput *output, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    for (WeftAvFile *file = output->files; file && status == WEFT_OK; file = file->next)
+        status = weft_output_commit(file->file, err);
+    return status;
+}
+
+void weft_av_files_release(WeftAvOutput *output)
+{
+    output->abandoned = true;
+    AVIOContext *remote = has_remote_file(output) ? output->context->pb : NULL;
+    avformat_free_context(output->context);
+    output->context = NULL;
+    avio_closep(&remote);
+    while (output->files)
+        remove_file(output->files);
+}

@@ -1,0 +1,306 @@
+/* AVFrames and AVPackets as the graph's packets. No pixel is copied in either direction. */
+#include "nodes/ffmpeg/frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodes/core/video.h"
+
+/* The structs around the data, so that tiny packets also fill a queue. */
+enum { PACKET_OVERHEAD = 256 };
+
+static const char storage_kind = 0;
+
+static void release_coded(void *payload)
+{
+    av_packet_free(payload);
+}
+
+static WeftTiming coded_timing(const void *payload)
+{
+    const AVPacket *coded = *(AVPacket *const *)payload;
+    return (WeftTiming){coded->pts != AV_NOPTS_VALUE ? coded->pts : coded->dts, coded->duration};
+}
+
+static bool retime_coded(void *to, const void *from, WeftTiming timing)
+{
+    AVPacket *coded = *(AVPacket **)to = av_packet_clone(*(AVPacket *const *)from);
+    if (!coded)
+        return false;
+    const int64_t shift = av_sat_sub64(timing.time, coded_timing(from).time);
+    if (coded->pts != AV_NOPTS_VALUE)
+        coded->pts = timing.time;
+    if (coded->dts != AV_NOPTS_VALUE)
+        coded->dts = av_sat_add64(coded->dts, shift);
+    coded->duration = timing.duration;
+    return true;
+}
+
+const WeftPacketType weft_av_coded_packet = {"coded", sizeof(AVPacket *), release_coded,
+                                             coded_timing, retime_coded};
+
+static void release_frame(void *payload)
+{
+    av_frame_free(payload);
+}
+
+static WeftTiming frame_timing(const void *payload)
+{
+    const AVFrame *frame = *(AVFrame *const *)payload;
+    return (WeftTiming){frame->pts, weft_av_frame_duration(frame)};
+}
+
+static bool retime_frame(void *to, const void *from, WeftTiming timing)
+{
+    AVFrame *frame = *(AVFrame **)to = av_frame_clone(*(AVFrame *const *)from);
+    if (!frame)
+        return false;
+    frame->pts = timing.time;
+    weft_av_frame_set_duration(frame, timing.duration);
+    return true;
+}
+
+static const WeftPacketType audio_packet = {"audio", sizeof(AVFrame *), release_frame, frame_timing,
+                                            retime_frame};
+static const WeftPacketType foreign_packet = {"foreign video", sizeof(AVFrame *), release_frame,
+                                              frame_timing, retime_frame};
+
+WeftStreamDesc weft_av_stream_desc(const WeftAvFormat *format)
+{
+    const WeftPacketType *type = format->kind == WEFT_AV_AUDIO ? &audio_packet
+                                 : format->foreign             ? &foreign_packet
+                                                               : &weft_video_packet;
+    return (WeftStreamDesc){type, format->time_base};
+}
+
+size_t weft_av_frame_bytes(const AVFrame *frame)
+{
+    size_t bytes = PACKET_OVERHEAD;
+    for (size_t i = 0; i < WEFT_COUNT(frame->buf) && frame->buf[i]; i++)
+        bytes += frame->buf[i]->size;
+    for (int i = 0; i < frame->nb_extended_buf; i++)
+        bytes += frame->extended_buf[i]->size;
+    return bytes;
+}
+
+static void free_stored_frame(void *object)
+{
+    AVFrame *frame = object;
+    av_frame_free(&frame);
+}
+
+/* Takes `frame`, which may be NULL, even on failure. */
+static WeftStorage *store(AVFrame *frame)
+{
+    WeftStorage *storage =
+        frame ? weft_storage_create(&storage_kind, frame, free_stored_frame) : NULL;
+    if (!storage)
+        av_frame_free(&frame);
+    return storage;
+}
+
+/* Apart from the pixels, which would otherwise stay alive behind every filter's result. */
+static WeftStorage *store_properties(const AVFrame *frame)
+{
+    AVFrame *properties = av_frame_alloc();
+    if (properties && av_frame_copy_props(properties, frame) < 0)
+        av_frame_free(&properties);
+    return store(properties);
+}
+
+static bool is_aligned(const AVFrame *frame, const WeftFormat *pixels)
+{
+    uintptr_t bits = 0;
+    for (int i = 0; i < pixels->planes; i++)
+        bits |= (uintptr_t)frame->data[i] | (uintptr_t)frame->linesize[i];
+    return bits % pixels->element_size == 0;
+}
+
+/* Brings a frame into our table and onto its elements' boundaries, where nearly all already are. */
+static int make_native(AVFrame *frame, WeftAvScaler *scaler, WeftAvFormat *format)
+{
+    weft_av_video_read(frame, format);
+    if (!format->video.pixels)
+        return AVERROR(ENOSYS);
+    if (!format->foreign && is_aligned(frame, format->video.pixels))
+        return 0;
+
+    AVFrame *other = av_frame_alloc();
+    if (!other)
+        return AVERROR(ENOMEM);
+    int code;
+    if (format->foreign) {
+        weft_av_video_write(&format->video, format->foreign, other);
+        weft_av_shape_set_pixels(other, av_get_pix_fmt(format->video.pixels->name));
+        code = weft_av_scale(scaler, frame, other);
+    } else { /* A frame that is shared gets copied. */
+        code = av_frame_ref(other, frame);
+        if (code >= 0)
+            code = av_frame_make_writable(frame);
+    }
+    av_frame_free(&other);
+    weft_av_video_read(frame, format);
+    return code;
+}
+
+static WeftStatus emit_native(WeftNode *node, size_t output, AVFrame *frame, WeftAvScaler *scaler,
+                              WeftError *err)
+{
+    if (frame->width > WEFT_MAX_SIDE || frame->height > WEFT_MAX_SIDE)
+        return weft_fail(err, WEFT_UNSUPPORTED, "%s: a frame is %dx%d; a side may be at most %d",
+                         weft_node_name(node), frame->width, frame->height, WEFT_MAX_SIDE);
+    WeftAvFormat format = {0};
+    const int code = make_native(frame, scaler, &format);
+    if (code == AVERROR(ENOMEM))
+        return weft_fail_memory(err);
+    if (code < 0)
+        return weft_fail(err, WEFT_UNSUPPORTED, "%s: cannot convert frames from %s",
+                         weft_node_name(node), av_get_pix_fmt_name(frame->format));
+
+    WeftFrame ours = {
+        .format = format.video, .time = frame->pts, .duration = weft_av_frame_duration(frame)};
+    const bool has_extra = frame->nb_side_data || frame->metadata || weft_av_frame_is_key(frame);
+    if (has_extra && !(ours.extra = store_properties(frame)))
+        return weft_fail_memory(err);
+
+    AVFrame *kept = av_frame_alloc();
+    WeftStorage *storage = store(kept);
+    if (!storage) {
+        weft_frame_release(&ours);
+        return weft_fail_memory(err);
+    }
+    av_frame_move_ref(kept, frame);
+    for (int i = 0; i < ours.format.pixels->planes; i++)
+        ours.planes[i] = (WeftPlane){kept->data[i], kept->linesize[i], weft_storage_ref(storage)};
+    weft_storage_unref(storage);
+    return weft_video_emit(node, output, &ours, err);
+}
+
+WeftStatus weft_av_emit_frame(WeftNode *node, size_t output, AVFrame *frame, WeftAvScaler *scaler,
+                              WeftError *err)
+{
+    const WeftPacketType *type = weft_stream_type(weft_node_output(node, output));
+    if (type != &audio_packet)
+        weft_av_frame_relabel(frame);
+    AVFrame *kept = NULL;
+    WeftStatus status;
+    if (type == &weft_video_packet) {
+        status = emit_native(node, output, frame, scaler, err);
+    } else if ((kept = av_frame_alloc())) {
+        av_frame_move_ref(kept, frame);
+        const int64_t key = weft_node_next_key(node, output, kept->pts);
+        const size_t bytes = weft_av_frame_bytes(kept);
+        status = weft_node_emit(node, output, weft_packet_create(type, &kept, key, bytes), err);
+    } else {
+        status = weft_fail_memory(err);
+    }
+    av_frame_unref(frame);
+    return status;
+}
+
+WeftStatus weft_av_emit_coded(WeftNode *node, size_t output, AVPacket *coded, size_t held,
+                              WeftError *err)
+{
+    AVPacket *kept = av_packet_alloc();
+    if (!kept) {
+        av_packet_unref(coded);
+        return weft_fail_memory(err);
+    }
+    av_packet_move_ref(kept, coded);
+    const int64_t key = weft_node_next_key(node, output, kept->dts);
+    const size_t bytes = PACKET_OVERHEAD + (size_t)kept->size + held;
+    return weft_node_emit(node, output,
+                          weft_packet_create(&weft_av_coded_packet, &kept, key, bytes), err);
+}
+
+const AVPacket *weft_av_coded_from(const WeftPacket *packet)
+{
+    return *(AVPacket *const *)packet->payload;
+}
+
+static void release_plane(void *storage, uint8_t *data)
+{
+    (void)data;
+    weft_storage_unref(storage);
+}
+
+static int lend_planes(const WeftFrame *ours, AVFrame *frame)
+{
+    const WeftFormat *pixels = ours->format.pixels;
+    for (int i = 0; i < pixels->planes; i++) {
+        const WeftPlane *plane = &ours->planes[i];
+        const ptrdiff_t last_row =
+            plane->stride * (weft_format_plane_height(pixels, i, ours->format.height) - 1);
+        const size_t size =
+            (size_t)llabs(last_row) + weft_format_row_bytes(pixels, i, ours->format.width);
+        frame->buf[i] = av_buffer_create(plane->data + WEFT_MIN(last_row, 0), size, release_plane,
+                                         plane->storage, AV_BUFFER_FLAG_READONLY);
+        if (!frame->buf[i])
+            return AVERROR(ENOMEM);
+        weft_storage_ref(plane->storage);
+        frame->data[i] = plane->data;
+        frame->linesize[i] = (int)plane->stride;
+    }
+    return 0;
+}
+
+int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame)
+{
+    if (packet->type == &audio_packet || packet->type == &foreign_packet)
+        return av_frame_ref(frame, *(AVFrame *const *)packet->payload);
+    const WeftFrame *ours = weft_video_frame(packet);
+    if (!ours)
+        return AVERROR(EINVAL);
+
+    const AVFrame *properties =
+        ours->extra ? weft_storage_object(ours->extra, &storage_kind) : NULL;
+    int code = properties ? av_frame_copy_props(frame, properties) : 0;
+    if (code >= 0)
+        code = lend_planes(ours, frame);
+    weft_av_video_write(&ours->format, NULL, frame);
+    frame->pts = ours->time;
+    weft_av_frame_set_duration(frame, ours->duration);
+    if (code < 0)
+        av_frame_unref(frame);
+    return code;
+}
+
+static const struct {
+    enum AVPacketSideDataType of_stream;
+    enum AVFrameSideDataType of_frame;
+} lasting_side_data[] = {
+    {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA},
+    {AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL},
+    {AV_PKT_DATA_DISPLAYMATRIX, AV_FRAME_DATA_DISPLAYMATRIX},
+    {AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL},
+    {AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D},
+    {AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE},
+};
+
+int weft_av_side_data_to_frame(const AVStream *stream, AVFrame *frame)
+{
+    for (size_t i = 0; i < WEFT_COUNT(lasting_side_data); i++) {
+        size_t size;
+        const uint8_t *data =
+            weft_av_stream_side_data(stream, lasting_side_data[i].of_stream, &size);
+        if (!data || av_frame_get_side_data(frame, lasting_side_data[i].of_frame))
+            continue;
+        AVFrameSideData *added = av_frame_new_side_data(frame, lasting_side_data[i].of_frame, size);
+        if (!added)
+            return AVERROR(ENOMEM);
+        memcpy(added->data, data, size);
+    }
+    return 0;
+}
+
+int weft_av_side_data_to_stream(const AVFrame *frame, AVStream *stream)
+{
+    int code = 0;
+    for (size_t i = 0; i < WEFT_COUNT(lasting_side_data) && code >= 0; i++) {
+        const AVFrameSideData *found = av_frame_get_side_data(frame, lasting_side_data[i].of_frame);
+        if (found)
+            code = weft_av_stream_set_side_data(stream, lasting_side_data[i].of_stream, found->data,
+                                                found->size);
+    }
+    return code;
+}

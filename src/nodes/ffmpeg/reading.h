@@ -1,0 +1,47 @@
+/* Inside the room: an open input, shared by the files that probe, read and decode it. */
+#ifndef WEFT_NODES_FFMPEG_READING_H
+#define WEFT_NODES_FFMPEG_READING_H
+
+#include "nodes/ffmpeg/frames.h"
+#include "nodes/ffmpeg/input.h"
+
+enum { WEFT_AV_MOST_PEEKED = 64 };
+
+struct WeftAvInput {
+    WeftAvScope scope;
+    WeftAvInputInfo info;
+    AVFormatContext *context;
+    /* Each stream as probing left it. Reading changes the context's own, on another thread. */
+    AVFormatContext *probed;
+
+    int64_t origin_us; /* The file's first time. */
+    int64_t shift_us;  /* Added to every time that is read. */
+    WeftAvSpan span;   /* In shifted times. */
+    bool keep_times;
+    int32_t loops;
+    double read_rate;
+    WeftRational forced_rate; /* A rate that the demuxer did not take, or zero. */
+
+    /* Packets that probing took, and that the demux node gives first. */
+    AVPacket *peeked[WEFT_AV_MOST_PEEKED];
+    size_t peeked_count;
+    int peek_error;
+    /* What probing met. It lies beyond good packets, so it counts only if reading gets to the end.
+     */
+    char damage_ahead[WEFT_AV_CAUSE_SIZE];
+};
+
+/* Fills in `probed` and the streams of `info`. */
+WeftStatus weft_av_probe(WeftAvInput *input, WeftError *err);
+void weft_av_drop_peeked(WeftAvInput *input);
+
+const AVCodec *weft_av_usual_decoder(const AVStream *stream); /* NULL if there is none. */
+/* A context with the stream's parameters, not yet open. NULL when memory runs out. */
+AVCodecContext *weft_av_decoder_context(WeftAvScope *scope, const AVCodec *codec,
+                                        const AVStream *stream);
+
+/* Fails with WEFT_DAMAGED. `time` is shifted, in the stream's time base, or AV_NOPTS_VALUE. */
+WeftStatus weft_av_fail_damaged(const WeftAvInput *input, size_t stream, int64_t time,
+                                const char *cause, WeftError *err);
+
+#endif

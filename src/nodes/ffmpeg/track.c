@@ -1,0 +1,252 @@
+/* Adding a track to an output: its codec, its options, and what it inherits from its source. */
+#include <stdlib.h>
+#include <string.h>
+
+#include <libavutil/opt.h>
+
+#include "nodes/ffmpeg/writing.h"
+
+static const enum AVMediaType media_types[] = {
+    [WEFT_AV_VIDEO] = AVMEDIA_TYPE_VIDEO,           [WEFT_AV_AUDIO] = AVMEDIA_TYPE_AUDIO,
+    [WEFT_AV_SUBTITLE] = AVMEDIA_TYPE_SUBTITLE,     [WEFT_AV_DATA] = AVMEDIA_TYPE_DATA,
+    [WEFT_AV_ATTACHMENT] = AVMEDIA_TYPE_ATTACHMENT,
+};
+
+static void destroy_track(void *object)
+{
+    WeftAvTrack *track = object;
+    weft_av_encoder_close(track);
+    av_frame_free(&track->shape);
+    av_bsf_free(&track->bitstream_filters);
+    av_dict_free(&track->options);
+    av_channel_layout_uninit(&track->layout);
+}
+
+/* A number, or four characters. */
+static uint32_t parse_tag(const char *text)
+{
+    char *end;
+    const unsigned long number = strtoul(text, &end, 0);
+    if (!*end)
+        return (uint32_t)number;
+    uint32_t tag = 0;
+    for (size_t i = 0; i < 4 && text[i]; i++)
+        tag |= (uint32_t)(uint8_t)text[i] << (8 * i);
+    return tag;
+}
+
+static WeftStatus set_up_copy(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
+{
+    const struct {
+        const char *flag;
+        bool given;
+    } needs_encoder[] = {
+        {"-q", desc->quality},
+        {"-pix_fmt", desc->pixels},
+        {"-force_key_frames", desc->key_frames},
+        {"-r", desc->kind == WEFT_AV_VIDEO &&
+                   (desc->frame_rate.num || (desc->input && desc->input->forced_rate.num))},
+        {"-enc_time_base", desc->time_base.num},
+        {"-sample_fmt", desc->sample_format},
+        {"-channel_layout", desc->layout},
+        {"-ar", desc->sample_rate},
+        {"-ac", desc->channels},
+    };
+    if (!track->source)
+        return weft_fail(err, WEFT_INVALID,
+                         "what a filter makes cannot be copied; name an encoder");
+    for (size_t i = 0; i < WEFT_COUNT(needs_encoder); i++)
+        if (needs_encoder[i].given)
+            return weft_fail(err, WEFT_INVALID, "%s needs an encoder, but the stream is copied",
+                             needs_encoder[i].flag);
+
+    AVStream *stream = track->stream;
+    if (weft_av_copy_stream(track->output->context->oformat, stream, track->source) < 0)
+        return weft_fail_memory(err);
+    track->time_base = track->source->time_base;
+    if (desc->tag)
+        stream->codecpar->codec_tag = track->tag;
+    if (desc->aspect.num && stream->codecpar->width > 0)
+        stream->codecpar->sample_aspect_ratio = stream->sample_aspect_ratio =
+            av_mul_q(weft_av_q(desc->aspect),
+                     (AVRational){stream->codecpar->height, stream->codecpar->width});
+    return WEFT_OK;
+}
+
+static WeftStatus read_video_wishes(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
+{
+    track->frame_rate = desc->frame_rate;
+    track->asked_time_base = desc->time_base;
+    track->aspect = desc->aspect;
+    if (desc->pixels) {
+        WeftAvFormat checked = {0};
+        const WeftStatus status = weft_av_format_set_pixels(&checked, desc->pixels, err);
+        if (status != WEFT_OK)
+            return status;
+        const enum AVPixelFormat *list = weft_av_encoder_limits(track->codec).pixels;
+        const enum AVPixelFormat asked = av_get_pix_fmt(desc->pixels);
+        track->pixels = asked;
+        if (list && !weft_av_pixels_listed(list, weft_av_pixels_plain(asked)) &&
+            !weft_av_pixels_listed(list, weft_av_pixels_jpeg(asked))) {
+            track->pixels = weft_av_pixels_best(list, asked);
+            weft_log(&track->scope.av->desc.log, WEFT_LOG_WARNING,
+                     "%s: %s cannot encode %s; using %s", track->label, track->codec->name,
+                     desc->pixels, av_get_pix_fmt_name(track->pixels));
+        }
+    }
+    return desc->key_frames ? weft_av_key_frames_parse(track->scope.av, desc->key_frames,
+                                                       &track->key_frames, err)
+                            : WEFT_OK;
+}
+
+static WeftStatus read_audio_wishes(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
+{
+    track->sample_rate = desc->sample_rate;
+    track->channels = desc->channels;
+    if (desc->layout && av_channel_layout_from_string(&track->layout, desc->layout) < 0)
+        return weft_fail(err, WEFT_INVALID, "unknown channel layout '%s'", desc->layout);
+    if (desc->layout && desc->channels && desc->channels != track->layout.nb_channels)
+        return weft_fail(err, WEFT_INVALID, "the layout '%s' does not have %d channels",
+                         desc->layout, (int)desc->channels);
+    if (!desc->sample_format)
+        return WEFT_OK;
+    track->sample_format = av_get_sample_fmt(desc->sample_format);
+    if (track->sample_format != AV_SAMPLE_FMT_NONE)
+        return WEFT_OK;
+    WeftSuggestion suggestion = {.word = desc->sample_format};
+    for (int i = 0; i < AV_SAMPLE_FMT_NB; i++)
+        weft_suggestion_offer(&suggestion, av_get_sample_fmt_name(i));
+    return weft_fail_unknown(err, &suggestion, "unknown sample format '%s'", desc->sample_format);
+}
+
+static WeftStatus check_subtitles(const WeftAvTrack *track, WeftError *err)
+{
+    if (!track->source || !weft_av_usual_decoder(track->source))
+        return weft_fail(err, WEFT_UNSUPPORTED, "these subtitles cannot be decoded, only copied");
+    const int kinds = AV_CODEC_PROP_BITMAP_SUB | AV_CODEC_PROP_TEXT_SUB;
+    const AVCodecDescriptor *from = avcodec_descriptor_get(track->source->codecpar->codec_id);
+    const AVCodecDescriptor *to = avcodec_descriptor_get(track->codec->id);
+    if (from && to && (from->props & kinds) && (from->props & kinds) != (to->props & kinds))
+        return weft_fail(err, WEFT_INVALID,
+                         "%s subtitles cannot become %s: one is text and the other pictures",
+                         from->name, to->name);
+    if (track->codec->id == AV_CODEC_ID_DVB_SUBTITLE)
+        return weft_fail(err, WEFT_UNSUPPORTED, "DVB subtitles can be copied, but not encoded");
+    return WEFT_OK;
+}
+
+static WeftStatus set_up_encoder(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
+{
+    const WeftAvOutputInfo *info = &track->output->info;
+    const char *medium = av_get_media_type_string(media_types[desc->kind]);
+    if (desc->kind > WEFT_AV_SUBTITLE)
+        return weft_fail(err, WEFT_INVALID, "a stream of the kind '%s' can only be copied", medium);
+    const char *name = desc->codec ? desc->codec : info->encoders[desc->kind];
+    if (!name)
+        return weft_fail(err, WEFT_INVALID, "%s has no usual encoder for %s; name one with -c:%c",
+                         info->format, medium, medium[0]);
+    WeftStatus status = weft_av_find_codec(name, media_types[desc->kind], true, &track->codec, err);
+    if (status == WEFT_OK)
+        status = weft_av_codec_options(track->codec, desc->options, &track->options, err);
+    if (status != WEFT_OK)
+        return status;
+
+    if (desc->quality) {
+        const char *end;
+        const double quality = weft_parse_double(desc->quality, &end);
+        if (end == desc->quality || *end || !(quality >= 0 && quality <= 1e6))
+            return weft_fail(err, WEFT_INVALID, "-q takes a number from 0 up, not '%s'",
+                             desc->quality);
+        track->quality = (int)(quality * FF_QP2LAMBDA);
+    }
+    if (desc->kind == WEFT_AV_VIDEO)
+        return read_video_wishes(track, desc, err);
+    return desc->kind == WEFT_AV_AUDIO ? read_audio_wishes(track, desc, err)
+                                       : check_subtitles(track, err);
+}
+
+static int inherit_metadata(const WeftAvTrack *track)
+{
+    /* Statistics of the old bitstream, which Matroska's writers add. */
+    static const char *const stale[] = {"BPS", "DURATION", "NUMBER_OF_", "_STATISTICS_", "encoder"};
+    AVDictionary **metadata = &track->stream->metadata;
+    int code = av_dict_copy(metadata, track->source->metadata, 0);
+    if (code >= 0 && track->codec) /* The muxer says so itself if alpha is still there. */
+        code = av_dict_set(metadata, "alpha_mode", NULL, 0);
+    for (size_t i = 0; i < WEFT_COUNT(stale) && track->codec; i++) {
+        const AVDictionaryEntry *entry;
+        while (code >= 0 && (entry = av_dict_get(*metadata, stale[i], NULL, AV_DICT_IGNORE_SUFFIX)))
+            code = av_dict_set(metadata, entry->key, NULL, 0);
+    }
+    return code;
+}
+
+static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
+{
+    AVStream *stream = track->stream;
+    int code = 0;
+    if (track->source) {
+        stream->disposition = track->source->disposition;
+        /* An attachment is nothing without its name and type. */
+        if (!desc->drop_metadata || desc->kind == WEFT_AV_ATTACHMENT)
+            code = inherit_metadata(track);
+    }
+    if (code >= 0)
+        code = weft_av_set_metadata(&stream->metadata, desc->metadata);
+    if (code < 0)
+        return weft_fail_memory(err);
+    if (desc->disposition && (code = av_opt_set(stream, "disposition", desc->disposition, 0)) < 0)
+        return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-disposition %s",
+                            desc->disposition);
+    if (desc->bitstream_filters &&
+        (code = av_bsf_list_parse_str(desc->bitstream_filters, &track->bitstream_filters)) < 0)
+        return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-bsf %s",
+                            desc->bitstream_filters);
+
+    const enum AVCodecID id = track->codec ? track->codec->id : stream->codecpar->codec_id;
+    if (!desc->tag && !desc->bitstream_filters &&
+        !weft_av_container_takes(track->output->context->oformat, id))
+        return weft_fail(err, WEFT_INVALID, "%s cannot hold %s; choose another codec or container",
+                         track->output->info.format, avcodec_get_name(id));
+    return WEFT_OK;
+}
+
+WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, WeftAvTrack **out,
+                             WeftError *err)
+{
+    *out = NULL;
+    WeftAv *av = output->scope.av;
+    WeftAvTrack *track = weft_av_object(av, sizeof *track, destroy_track);
+    if (!track || !WEFT_GROW(output->tracks, output->track_capacity, output->track_count + 1))
+        return weft_fail_memory(err);
+    track->label =
+        weft_arena_printf(&av->arena, "%s: stream %zu", output->info.url, output->track_count);
+    track->stream = avformat_new_stream(output->context, NULL);
+    if (!track->label || !track->stream)
+        return weft_fail_memory(err);
+    output->tracks[output->track_count++] = track;
+    track->output = output;
+    track->kind = desc->kind;
+    track->input = desc->input;
+    track->source = desc->input ? desc->input->probed->streams[desc->stream] : NULL;
+    track->frame_limit = desc->has_frame_limit ? desc->frame_limit : INT64_MAX;
+    track->tag = desc->tag ? parse_tag(desc->tag) : 0;
+    track->quality = -1;
+    track->pixels = AV_PIX_FMT_NONE;
+    track->sample_format = AV_SAMPLE_FMT_NONE;
+
+    const bool copied =
+        desc->codec ? strcmp(desc->codec, "copy") == 0 : desc->kind > WEFT_AV_SUBTITLE;
+    WeftStatus status = copied ? set_up_copy(track, desc, err) : set_up_encoder(track, desc, err);
+    if (status == WEFT_OK)
+        status = describe_track(track, desc, err);
+    if (status != WEFT_OK)
+        return weft_fail_within(err, status, "%s", track->label);
+    *out = track;
+    return WEFT_OK;
+}
+
+const char *weft_av_track_codec(const WeftAvTrack *track)
+{
+    return track->codec ? track->codec->name : "copy";
+}

@@ -1,0 +1,129 @@
+/* Inside the room: an output and its tracks, shared by the files that encode and write them. */
+#ifndef WEFT_NODES_FFMPEG_WRITING_H
+#define WEFT_NODES_FFMPEG_WRITING_H
+
+#include <libavcodec/bsf.h>
+
+#include "nodes/ffmpeg/output.h"
+#include "nodes/ffmpeg/reading.h"
+
+typedef struct WeftAvFile WeftAvFile;
+
+struct WeftAvOutput {
+    WeftAvScope scope;
+    WeftAvOutputInfo info;
+    AVFormatContext *context;
+    WeftAvSpan span;
+    bool shortest;
+    WeftAvTrack **tracks;
+    size_t track_count, track_capacity;
+
+    /* files.c */
+    const char *own_path;           /* What the muxer writes to, if it is local or "-". */
+    AVDictionary *protocol_options; /* For any other destination. */
+    WeftAvFile *files;
+    bool holds_last_file; /* The muxer opens one file by itself, which waits for the commit. */
+    bool abandoned;       /* Whatever is closed from now on is incomplete. */
+    WeftError file_error; /* The first, since muxers drop some and blur the rest. */
+    int (*open_url)(AVFormatContext *, AVIOContext **, const char *, int, AVDictionary **);
+    int (*close_url)(AVFormatContext *, AVIOContext *);
+
+    WeftMonitor *monitor; /* For `progress`. */
+    WeftAvProgress progress;
+};
+
+typedef struct WeftAvKeyFrames WeftAvKeyFrames;
+
+struct WeftAvTrack {
+    WeftAvScope scope;
+    WeftAvOutput *output;
+    AVStream *stream;
+    WeftAvKind kind;
+    const char *label;    /* As "out.mp4: stream 1", to begin an error. */
+    AVRational time_base; /* Of the packets that reach the muxer's node. */
+    const WeftAvInput *input;
+    const AVStream *source; /* NULL without `input`. */
+    int64_t frame_limit;
+    AVBSFContext *bitstream_filters;
+
+    /* The rest is for a track that is encoded. A field that was not asked for is zero, or NONE. */
+    const AVCodec *codec;
+    AVDictionary *options;
+    uint32_t tag;
+    int quality; /* In libav's units; -1 without -q. */
+    enum AVPixelFormat pixels;
+    WeftRational frame_rate, asked_time_base, aspect;
+    WeftAvKeyFrames *key_frames;
+    enum AVSampleFormat sample_format;
+    AVChannelLayout layout;
+    int sample_rate, channels;
+
+    WeftAvFormat given;
+    AVFrame *shape; /* What the encoder was opened for. */
+    AVCodecContext *encoder;
+    /* The encoder is told frame numbers, since it cannot count in the track's time base. */
+    bool counts_frames;
+};
+
+/* output.c */
+
+bool weft_av_container_takes(const AVOutputFormat *format, enum AVCodecID codec);
+/* Sets up `to` as a copy of `from` for this muxer. Returns libav's codes. */
+int weft_av_copy_stream(const AVOutputFormat *format, AVStream *to, const AVStream *from);
+int weft_av_set_metadata(AVDictionary **metadata, WeftAvOptions changes);
+
+/* choose.c */
+
+enum { WEFT_AV_MOST_PIXELS = 512 };
+
+/* The pixels that a track may be given, ending in AV_PIX_FMT_NONE; false if anything goes. A format
+ * that is listed only as yuvj must be full range. */
+bool weft_av_track_pixels(const WeftAvTrack *track, enum AVPixelFormat out[WEFT_AV_MOST_PIXELS]);
+/* Turns a shape into the nearest that the track takes. Returns libav's codes. */
+int weft_av_track_adapt(const WeftAvTrack *track, AVFrame *shape);
+
+/* encoder.c */
+
+/* Opens the track's encoder for frames like `frame`, in place of any earlier one, and describes the
+ * result in the output's stream. For subtitles `frame` is NULL, and `decoder` gives the styles. */
+WeftStatus weft_av_encoder_open(WeftAvTrack *track, const AVFrame *frame,
+                                const AVCodecContext *decoder, WeftError *err);
+/* Opens it again if the first real frame is not what it was opened for. */
+WeftStatus weft_av_encoder_confirm(WeftAvTrack *track, const AVFrame *frame, WeftError *err);
+/* Sends a frame, or NULL for the end, and emits what comes out after `mend`, which may be NULL. */
+WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFrame *frame,
+                                void (*mend)(void *user, AVPacket *packet), void *user,
+                                WeftError *err);
+void weft_av_encoder_close(WeftAvTrack *track);
+/* Adds a node from `*stream` to the track's packets, which then replace it. */
+WeftStatus weft_av_encoder_node_add(WeftGraph *graph, WeftAvTrack *track, const WeftNodeClass *kind,
+                                    void *self, WeftStream **stream, WeftError *err);
+
+/* encode_video.c, encode_audio.c and subtitles.c */
+
+WeftStatus weft_av_encode_video_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+                                    WeftError *err);
+WeftStatus weft_av_encode_audio_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+                                    WeftError *err);
+WeftStatus weft_av_subtitles_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+                                 WeftError *err);
+
+/* key_frames.c */
+
+WeftStatus weft_av_key_frames_parse(WeftAv *av, const char *text, WeftAvKeyFrames **out,
+                                    WeftError *err);
+/* Asked once for each frame, in order. */
+bool weft_av_key_frames_due(WeftAvKeyFrames *keys, const AVFrame *frame, AVRational base);
+
+/* files.c */
+
+/* Routes the muxer's files through WeftOutput, and opens its own unless it opens that itself. */
+WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err);
+WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err);
+WeftStatus weft_av_files_commit(WeftAvOutput *output, WeftError *err);
+/* Frees the muxer too, and removes whatever was not committed. */
+void weft_av_files_release(WeftAvOutput *output);
+/* WEFT_OK unless `code` is an error, or a file has had one. */
+WeftStatus weft_av_files_check(WeftAvOutput *output, int code, const char *doing, WeftError *err);
+
+#endif
