@@ -1,5 +1,5 @@
 test_support = declare_dependency(
-  link_with: static_library('test_support', 'support/test.c', include_directories: [internal_includes, '.'], dependencies: cmocka),
+  link_with: static_library('test_support', 'support/test.c', 'support/random_ir.c', include_directories: [internal_includes, '.'], dependencies: cmocka),
   include_directories: '.',
   dependencies: [weft_internal, cmocka],
 )
