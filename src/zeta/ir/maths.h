@@ -1,11 +1,24 @@
 /* Functions that are built from the IR's basic operations, so that they vectorise and every device
  * gives the same bits. Zeros, infinities, NaNs and denormals give what C's functions give.
  *
- * sin, cos and tan are that good up to 10^3 for an f32 and 10^8 for an f64. An f32's sin and cos
- * stay within 2^-23 up to 10^5. Further out the error is about the spacing of the argument, and
- * from 2^22 (2^51 for an f64) all that holds is that sin and cos lie in [-1, 1].
+ * The largest errors seen in 700,000 samples of each function and type, against libm in a higher
+ * precision, in units in the last place:
  *
- * round, fract, signum, copysign and recip are exact. mul_add rounds twice, as a * b + c does. */
+ *                     f32  f64                f32  f64                f32  f64
+ *     sin, cos        1.9  2.3    exp, exp2   1.0  1.0    cbrt        0.8  0.8
+ *     tan             3.3  3.7    ln          0.9  1.2    hypot       1.2  1.2
+ *     asin, acos      2.3  2.3    log2, log10 2.0  1.9    sinh, cosh  1.6  1.6
+ *     atan, atan2     1.9  2.0    powf        2.5  2.4    tanh        2.3  2.3
+ *
+ * powf is that good for exponents up to 3 in size; past that its error grows in proportion.
+ *
+ * sin, cos and tan are that good up to 10^3 for an f32 and 10^8 for an f64, away from the very
+ * nearest arguments to a multiple of pi / 2, which samples rarely hit. An f32's sine stays within
+ * 2^-23 up to 10^5. Further out the error is about the spacing of the argument, and from 2^22 (2^51
+ * for an f64) all that holds is that sin and cos lie in [-1, 1].
+ *
+ * round, fract, signum and copysign are exact, and recip is one division. to_degrees and to_radians
+ * are within one unit. mul_add rounds twice, as a * b + c does. */
 #ifndef WEFT_ZETA_IR_MATHS_H
 #define WEFT_ZETA_IR_MATHS_H
 

@@ -28,6 +28,8 @@ static void append(WeftRebuild *r, WeftValue old, uint32_t kept_flags)
     for (int i = 0; i < weft_op_info(inst.op)->operands; i++)
         inst.args[i] = weft_rebuild_value(r, inst.args[i]);
     inst.flags &= kept_flags;
+    if (r->dropped_promise)
+        inst.flags &= ~(uint32_t)WEFT_INST_ALWAYS;
     r->map[old] = weft_ir_append(r->to, inst);
 }
 
@@ -39,10 +41,16 @@ void weft_rebuild_copy(WeftRebuild *r, WeftValue old)
 void weft_rebuild_speculate(WeftRebuild *r, WeftValue old)
 {
     const WeftInst *inst = &r->from->insts[old];
-    if (inst->op == WEFT_OP_ASSUME && !(inst->flags & WEFT_INST_ALWAYS))
+    if (inst->op == WEFT_OP_ASSUME && (r->dropped_promise || !(inst->flags & WEFT_INST_ALWAYS))) {
         r->map[old] = weft_rebuild_value(r, inst->args[0]);
-    else
-        append(r, old, ~(uint32_t)WEFT_INST_IN_RANGE);
+        r->dropped_promise = true;
+        return;
+    }
+    append(r, old, ~(uint32_t)WEFT_INST_IN_RANGE);
+    /* A load that may now miss may give a zero, which its old range need not have held. */
+    const WeftInst *made = &r->to->insts[r->map[old]];
+    if (inst->op == WEFT_OP_LOAD && made->op == WEFT_OP_LOAD && inst->flags & ~made->flags)
+        r->dropped_promise = true;
 }
 
 WeftValue weft_rebuild_end(const WeftRebuild *r, WeftValue opener)

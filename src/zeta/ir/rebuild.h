@@ -11,6 +11,9 @@ typedef struct WeftRebuild {
     WeftValue *partners; /* Of `from`: see weft_ir_match_regions(). */
     WeftArena arena;
     bool restructured; /* The pass removed a region or an array, so another may find more. */
+    /* A promise was left out. Earlier rewrites may have relied on it, so no later ASSUME is still
+     * known to hold always. */
+    bool dropped_promise;
 } WeftRebuild;
 
 /* Zeroed room that lasts as long as the pass. When it gives NULL, `to` has failed. */

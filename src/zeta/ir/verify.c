@@ -148,7 +148,9 @@ static const char *check_operands(const Verifier *v, WeftValue value)
     for (size_t i = 0; i < WEFT_COUNT(inst->args); i++) {
         if (inst->args[i] >= value)
             return "an operand is not made before its use";
-        if (v->scopes[v->scopes[inst->args[i]].arm].closed)
+        /* A loop's counter ends with the loop itself. */
+        const Scope *scope = &v->scopes[inst->args[i]];
+        if (scope->closed || v->scopes[scope->arm].closed)
             return "an operand's region has ended";
     }
     return weft_inst_fault(v->ir, inst);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "support/allocations.h"
 #include "support/random_ir.h"
 #include "zeta/ir/passes.h"
 
@@ -118,11 +119,34 @@ static void test_ranges_hold(void **state)
     }
 }
 
+static WeftStatus optimise_and_run(void *user, WeftError *err)
+{
+    const TestKernel *kernel = user;
+    WeftIr *ir = weft_ir_clone(kernel->ir);
+    WeftStatus status = ir ? weft_ir_optimise(&ir, NULL, err) : weft_fail_memory(err);
+    if (status == WEFT_OK)
+        status = weft_ir_interpret(ir, &kernel->launch, 0, kernel->group_count, err);
+    weft_ir_destroy(ir);
+    return status;
+}
+
+static void test_allocations_may_fail(void **state)
+{
+    (void)state;
+    TestRandom random = test_random();
+    for (int round = 0; round < 3; round++) {
+        TestKernel *kernel = next_kernel(&random, round);
+        test_each_allocation_failing(optimise_and_run, kernel);
+        test_kernel_destroy(kernel);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_passes_keep_results),
         cmocka_unit_test(test_ranges_hold),
+        cmocka_unit_test(test_allocations_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
