@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "nodes/ffmpeg/reading.h"
 
+enum { FURTHER_PROBE_BYTES = 64 << 20 };
+
 static void destroy_input(void *object)
 {
     WeftAvInput *input = object;
@@ -210,6 +212,48 @@ static WeftStatus settle_times(WeftAvInput *input, const WeftAvInputDesc *desc, 
     return WEFT_OK;
 }
 
+static WeftStatus open_and_probe(WeftAvInput *input, const WeftAvInputDesc *desc, bool further,
+                                 WeftError *err)
+{
+    weft_av_watch(&input->scope, WEFT_AV_WATCH_NOTHING);
+    const WeftStatus status = open_context(input, desc, err);
+    if (status != WEFT_OK)
+        return status;
+    AVFormatContext *context = input->context;
+    if (further) {
+        context->probesize = FURTHER_PROBE_BYTES;
+        context->max_analyze_duration = INT64_MAX / 2;
+    }
+
+    /* Complaints about a header are warnings. From here on packets are read, and probing may well
+     * reach the end of a short file, so the demuxer's errors are kept for the demux node. */
+    weft_av_enter(&input->scope);
+    weft_av_watch(&input->scope, WEFT_AV_WATCH_DEMUXER);
+    const int code = avformat_find_stream_info(context, NULL);
+    if (code == AVERROR(ENOMEM) || code == AVERROR_EXIT)
+        return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot read it", desc->url);
+    if (context->nb_streams == 0)
+        return weft_fail(err, WEFT_INVALID, "%s: it holds no media streams", desc->url);
+    return WEFT_OK;
+}
+
+/* The whole job is planned from the formats, and a stream that starts late has shown none yet. */
+static bool should_probe_further(const WeftAvInput *input)
+{
+    const AVFormatContext *context = input->context;
+    if (!input->info.path || !context->pb || !context->pb->seekable ||
+        context->max_analyze_duration || context->probesize >= FURTHER_PROBE_BYTES)
+        return false;
+    for (unsigned i = 0; i < context->nb_streams; i++) {
+        const AVCodecParameters *parameters = context->streams[i]->codecpar;
+        if ((parameters->codec_type == AVMEDIA_TYPE_VIDEO ||
+             parameters->codec_type == AVMEDIA_TYPE_AUDIO) &&
+            parameters->format < 0 && avcodec_find_decoder(parameters->codec_id))
+            return true;
+    }
+    return false;
+}
+
 WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInput **out,
                               WeftError *err)
 {
@@ -220,19 +264,13 @@ WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInp
         input->info.url = weft_av_keep(av, desc->url, &failed);
     if (!input || failed)
         return weft_fail_memory(err);
-    WeftStatus status = open_context(input, desc, err);
+    WeftStatus status = open_and_probe(input, desc, false, err);
+    if (status == WEFT_OK && should_probe_further(input)) {
+        avformat_close_input(&input->context);
+        status = open_and_probe(input, desc, true, err);
+    }
     if (status != WEFT_OK)
         return status;
-
-    /* Complaints about a header are warnings. From here on packets are read, and probing may well
-     * reach the end of a short file, so the demuxer's errors are kept for the demux node. */
-    weft_av_enter(&input->scope);
-    weft_av_watch(&input->scope, WEFT_AV_WATCH_DEMUXER);
-    const int code = avformat_find_stream_info(input->context, NULL);
-    if (code == AVERROR(ENOMEM) || code == AVERROR_EXIT)
-        return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot read it", desc->url);
-    if (input->context->nb_streams == 0)
-        return weft_fail(err, WEFT_INVALID, "%s: it holds no media streams", desc->url);
 
     input->info.format = input->context->iformat->name;
     input->info.chapter_count = input->context->nb_chapters;

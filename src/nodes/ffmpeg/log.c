@@ -24,6 +24,7 @@ static const char *const noise_words[] = {
     "deprecated pixel format",
     "No accelerated colorspace conversion",
     "Packet corrupt",
+    "Could not find codec parameters",
 };
 
 /* A spin lock needs no set-up, and is held only to copy a line. */

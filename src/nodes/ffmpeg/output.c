@@ -284,7 +284,8 @@ static bool can_copy(const WeftAvOutput *output, const AVStream *source)
     const enum AVCodecID id = source->codecpar->codec_id;
     if (source->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT)
         return strcmp(format->name, "matroska") == 0;
-    if (source->codecpar->codec_type == AVMEDIA_TYPE_DATA)
+    if (source->codecpar->codec_type == AVMEDIA_TYPE_DATA ||
+        (source->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && source->codecpar->sample_rate <= 0))
         return false;
     for (size_t i = 0; i < WEFT_COUNT(unlisted); i++)
         if (weft_av_is_one_of(format->name, unlisted[i].formats))
@@ -310,6 +311,9 @@ WeftAvFit weft_av_output_fit(const WeftAvOutput *output, const WeftAvInput *inpu
     const WeftAvStreamInfo *info = &input->info.streams[stream];
     const WeftAvKind kind = info->format.kind;
     if (kind > WEFT_AV_SUBTITLE || !output->info.encoders[kind])
+        return WEFT_AV_FIT_NONE;
+    /* Broadcasts announce sound tracks that never come. */
+    if (kind == WEFT_AV_AUDIO && !info->format.sample_format)
         return WEFT_AV_FIT_NONE;
     if (kind == WEFT_AV_SUBTITLE &&
         (info->is_bitmap || !weft_av_usual_decoder(input->probed->streams[stream])))
