@@ -203,7 +203,7 @@ void weft_emit_arithmetic(WeftEmitter *e, WeftValue at)
         e->values[at] = e->values[inst->args[0]];
         return;
     }
-    if (fold_logic(e, at) || weft_emit_pattern(e, at))
+    if (fold_logic(e, at) || weft_emit_pattern(e, at) || weft_emit_packed_bytes(e, at))
         return;
     if (inst->op == WEFT_OP_CAST) {
         weft_emit_cast(e, at);

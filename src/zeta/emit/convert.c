@@ -39,6 +39,21 @@ static WeftLl pack(WeftEmitter *e, WeftSimdOp op, WeftLl value)
                         value.type.bits / 2);
 }
 
+static WeftLl narrow_on_neon(WeftWriter *w, WeftLl value, bool to_signed)
+{
+    static const char *const names[2][2] = {
+        {"aarch64.neon.sqxtun.v8i8", "aarch64.neon.sqxtn.v8i8"},
+        {"aarch64.neon.sqxtun.v4i16", "aarch64.neon.sqxtn.v4i16"}};
+    const int count = weft_ll_bytes(value) / 16, lanes = value.type.lanes / count;
+    WeftLl parts[WEFT_MAX_VECTOR_BYTES / 16] = {0};
+    for (int i = 0; i < count; i++) {
+        const WeftLl part = weft_ll_slice(w, value, i * lanes, 1, lanes);
+        parts[i] = weft_ll_call(w, weft_ll_ints(value.type.bits / 2, lanes),
+                                names[value.type.bits == 32][to_signed], 1, &part);
+    }
+    return weft_ll_concat(w, parts, count);
+}
+
 WeftLl weft_emit_saturate(WeftEmitter *e, WeftLl value, int bits, bool to_signed)
 {
     if (value.type.bits > 2 * bits)
@@ -46,6 +61,8 @@ WeftLl weft_emit_saturate(WeftEmitter *e, WeftLl value, int bits, bool to_signed
     const WeftSimdOp op = weft_simd_pack(bits, to_signed);
     if (weft_simd_has(e, op, value))
         return pack(e, op, value);
+    if (e->isa->family == WEFT_ISA_NEON && weft_ll_bytes(value) >= 16)
+        return narrow_on_neon(e->w, value, to_signed);
     const int64_t above = INT64_C(1) << (bits - to_signed);
     value = weft_ll_intrinsic(e->w, "smax", value,
                               weft_ll_int(e->w, value.type, to_signed ? -above : 0));
@@ -193,4 +210,89 @@ void weft_emit_cast(WeftEmitter *e, WeftValue at)
     else
         result.reg = integer_to_float(e, a, value, type);
     e->values[at] = result;
+}
+
+/* A word that is put together from bytes, as `r | g << 8 | b << 16 | 0xFF000000` is. */
+typedef struct Word {
+    WeftValue bytes[4];
+    uint32_t constant;
+} Word;
+
+static bool split_word(const WeftEmitter *e, WeftValue value, int depth, Word *word)
+{
+    const WeftInst *inst = &e->ir->insts[value];
+    WeftScalar constant = {0};
+    if (weft_ir_constant(e->ir, value, &constant)) {
+        const bool is_apart = !(word->constant & constant.u);
+        word->constant |= (uint32_t)constant.u;
+        return is_apart;
+    }
+    uint64_t shift = 0;
+    if (!weft_emit_within(e, value, 0, UINT8_MAX)) {
+        if (inst->op == WEFT_OP_OR || inst->op == WEFT_OP_ADD)
+            return depth < 4 && split_word(e, inst->args[0], depth + 1, word) &&
+                   split_word(e, inst->args[1], depth + 1, word);
+        if ((inst->op != WEFT_OP_SHL && inst->op != WEFT_OP_MUL) ||
+            !weft_ir_constant(e->ir, inst->args[1], &constant))
+            return false;
+        shift = inst->op == WEFT_OP_SHL ? constant.u & 31
+                                        : (uint64_t)weft_trailing_zeros((uint32_t)constant.u);
+        value = inst->args[0];
+        if (inst->op == WEFT_OP_MUL && constant.u != UINT64_C(1) << shift)
+            return false;
+    }
+    if (shift % 8 || shift > 24 || word->bytes[shift / 8] ||
+        !weft_emit_within(e, value, 0, UINT8_MAX))
+        return false;
+    word->bytes[shift / 8] = value;
+    return true;
+}
+
+/* The value that a byte was clamped from, as 32-bit lanes; no value if there is none. */
+static WeftLl unclamped(WeftEmitter *e, WeftValue byte)
+{
+    const WeftInst *inst = &e->ir->insts[byte];
+    WeftValue clamped = byte;
+    if (inst->op == WEFT_OP_CAST) {
+        clamped = inst->args[0];
+        if (e->ir->insts[clamped].type == WEFT_U8 && e->values[clamped].loose.type.bits == 32)
+            return e->values[clamped].loose;
+    }
+    if (!weft_emit_within(e, clamped, 0, UINT8_MAX) ||
+        weft_emit_size(e->ir->insts[clamped].type) != 4)
+        return (WeftLl){0};
+    const WeftValue inner = strip_clamp(e, clamped, WEFT_U8);
+    if (inner == clamped)
+        return (WeftLl){0};
+    const WeftLl lanes = weft_emit_vector(e, inner);
+    return lanes.type.kind == 'f' ? truncate_float(e->w, lanes, 32, true) : lanes;
+}
+
+/* Three packs and a shuffle replace all the clamps, shifts and ors. */
+bool weft_emit_packed_bytes(WeftEmitter *e, WeftValue at)
+{
+    const WeftInst *inst = &e->ir->insts[at];
+    const WeftLl like = {.type = weft_ll_ints(32, e->each.lanes)};
+    Word word = {0};
+    if ((inst->op != WEFT_OP_OR && inst->op != WEFT_OP_ADD) || !weft_type_is_index(inst->type) ||
+        e->isa->family == WEFT_ISA_SSE2 || !weft_simd_has(e, WEFT_SIMD_PACK_U8, like) ||
+        (!e->values[inst->args[0]].reg.type.lanes && !e->values[inst->args[1]].reg.type.lanes) ||
+        !split_word(e, at, 0, &word))
+        return false;
+    WeftLl channels[4];
+    int clamps = 0;
+    for (int i = 0; i < 4; i++) {
+        const uint32_t constant = word.constant >> i * 8 & UINT8_MAX;
+        if (word.bytes[i] && constant)
+            return false;
+        channels[i] =
+            word.bytes[i] ? unclamped(e, word.bytes[i]) : weft_ll_int(e->w, like.type, constant);
+        clamps += word.bytes[i] && channels[i].type.kind;
+        if (!channels[i].type.kind)
+            channels[i] = weft_emit_vector(e, word.bytes[i]);
+    }
+    if (clamps < 2)
+        return false;
+    e->values[at] = (WeftLanes){.reg = weft_simd_pack_channels(e, channels, 4, false)};
+    return true;
 }

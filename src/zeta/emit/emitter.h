@@ -119,7 +119,8 @@ bool weft_emit_within(const WeftEmitter *e, WeftValue value, double low, double 
 /* arithmetic.c and convert.c */
 void weft_emit_arithmetic(WeftEmitter *e, WeftValue at);
 void weft_emit_cast(WeftEmitter *e, WeftValue at);
-int weft_emit_truth(WeftLl condition); /* 1 or 0 for a constant, else -1. */
+bool weft_emit_packed_bytes(WeftEmitter *e, WeftValue at); /* False if it is no such word. */
+int weft_emit_truth(WeftLl condition);                     /* 1 or 0 for a constant, else -1. */
 /* Signed lanes, saturated to `bits`. */
 WeftLl weft_emit_saturate(WeftEmitter *e, WeftLl value, int bits, bool to_signed);
 
@@ -129,6 +130,7 @@ typedef enum WeftSimdOp {
     WEFT_SIMD_MUL_Q15,       /* Saturates on NEON. */
     WEFT_SIMD_MUL_HIGH,
     WEFT_SIMD_MUL_ADD_PAIRS,
+    WEFT_SIMD_ADD_PAIRS, /* Of 32-bit lanes. */
     WEFT_SIMD_PACK_I8,
     WEFT_SIMD_PACK_U8,
     WEFT_SIMD_PACK_I16,
@@ -139,6 +141,8 @@ typedef enum WeftSimdOp {
 bool weft_simd_has(const WeftEmitter *e, WeftSimdOp op, WeftLl operand);
 WeftLl weft_simd(WeftEmitter *e, WeftSimdOp op, WeftLl a, WeftLl b);
 WeftSimdOp weft_simd_pack(int to_bits, bool to_signed);
+/* Saturates 2 or 4 vectors of signed lanes, so that each lane holds one element of every one. */
+WeftLl weft_simd_pack_channels(WeftEmitter *e, const WeftLl *channels, int count, bool to_signed);
 /* Byte i is the one at picks[i] of its own 16, or zero for WEFT_PICK_ZERO. */
 WeftLl weft_simd_pick_bytes(WeftEmitter *e, WeftLl bytes, const int32_t *picks);
 /* Each four 32-bit lanes are picked from the same four of `a` (0 to 3) and of `b` (4 to 7). */

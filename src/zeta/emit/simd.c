@@ -3,7 +3,7 @@
 
 typedef struct SimdInfo {
     uint8_t result_bits;
-    WeftIsaFamily since; /* The first x86 family that has it. */
+    WeftIsaFamily since; /* The first x86 family that has it; NEON for none. */
     const char *x86[3];  /* For 16, 32 and 64 bytes. */
     const char *neon;
 } SimdInfo;
@@ -28,6 +28,7 @@ static const SimdInfo infos[WEFT_SIMD_COUNT] = {
                                  {"x86.sse2.pmadd.wd", "x86.avx2.pmadd.wd",
                                   "x86.avx512.pmaddw.d.512"},
                                  NULL},
+    [WEFT_SIMD_ADD_PAIRS] = {32, WEFT_ISA_NEON, {NULL}, "aarch64.neon.addp.v4i32"},
     [WEFT_SIMD_PACK_I8] = {8,
                            WEFT_ISA_SSE2,
                            {"x86.sse2.packsswb.128", "x86.avx2.packsswb",
@@ -102,4 +103,21 @@ WeftLl weft_simd_pick_quads(WeftEmitter *e, WeftLl a, WeftLl b, const int32_t pi
     for (int i = 0; i < count; i++)
         whole[i] = picks[i % 4] / 4 * count + i / 4 * 4 + picks[i % 4] % 4;
     return weft_ll_shuffle(e->w, a, b, whole, count);
+}
+
+/* Packs and byte shuffles both stay within 16 bytes, so nothing crosses a register's halves. */
+WeftLl weft_simd_pack_channels(WeftEmitter *e, const WeftLl *channels, int count, bool to_signed)
+{
+    const int wide = channels[0].type.bits / 8, size = wide / count;
+    WeftLl low = channels[0], high = channels[1];
+    if (count == 4) {
+        low = weft_simd(e, WEFT_SIMD_PACK_I16, channels[0], channels[1]);
+        high = weft_simd(e, WEFT_SIMD_PACK_I16, channels[2], channels[3]);
+    }
+    const WeftLl packed = weft_simd(e, weft_simd_pack(size * 8, to_signed), low, high);
+    int32_t picks[WEFT_MAX_VECTOR_BYTES] = {0};
+    for (int i = 0; i < weft_ll_bytes(packed); i++)
+        picks[i] = i % wide / size * (16 / count) + i % 16 / wide * size + i % size;
+    const WeftLl bytes = weft_simd_pick_bytes(e, weft_ll_view(e->w, packed, 'i', 8), picks);
+    return weft_ll_view(e->w, bytes, 'i', wide * 8);
 }

@@ -54,7 +54,7 @@ static WeftLl rearrange(WeftEmitter *e, const Channels *channels)
     const int lanes = e->each.lanes, count = channels->count * lanes;
     int32_t at[WEFT_MAX_BUNDLE * WEFT_MAX_LANES], constants[WEFT_MAX_BUNDLE * WEFT_MAX_LANES];
     WeftPicks picks = {.at = at, .count = count};
-    if (e->isa->family != WEFT_ISA_AVX2 && e->isa->family != WEFT_ISA_AVX512 && channels->count > 1)
+    if (e->isa->family == WEFT_ISA_NEON && channels->count > 1) /* It has ld4 and st4. */
         return (WeftLl){0};
     bool has_constant = false;
     for (int c = 0; c < channels->count; c++) {
@@ -93,26 +93,12 @@ static WeftLl loose_form(WeftEmitter *e, const Channels *channels, int channel, 
     return in_memory_order(e, channels, weft_ll_resize(e->w, loose, bits, true));
 }
 
-/* Packs `count` channels, 2 or 4, so that each wide lane holds one element of each. Packs and byte
- * shuffles both stay within 16 bytes, so nothing crosses between the halves of a register. */
 static WeftLl pack_together(WeftEmitter *e, const Channels *channels, int first, int count)
 {
-    const WeftTypeInfo *type = weft_type_info(channels->type);
-    const int size = type->size, wide = size * count;
-    WeftLl parts[4];
+    WeftLl parts[4] = {0};
     for (int i = 0; i < count; i++)
-        parts[i] = loose_form(e, channels, first + i, wide * 8);
-    if (count == 4) {
-        parts[0] = weft_simd(e, WEFT_SIMD_PACK_I16, parts[0], parts[1]);
-        parts[1] = weft_simd(e, WEFT_SIMD_PACK_I16, parts[2], parts[3]);
-    }
-    const WeftLl packed =
-        weft_simd(e, weft_simd_pack(size * 8, type->is_signed), parts[0], parts[1]);
-    int32_t picks[WEFT_MAX_VECTOR_BYTES] = {0};
-    for (int i = 0; i < weft_ll_bytes(packed); i++)
-        picks[i] = i % wide / size * (16 / count) + i % 16 / wide * size + i % size;
-    const WeftLl bytes = weft_simd_pick_bytes(e, weft_ll_view(e->w, packed, 'i', 8), picks);
-    return weft_ll_view(e->w, bytes, 'i', wide * 8);
+        parts[i] = loose_form(e, channels, first + i, weft_emit_size(channels->type) * count * 8);
+    return weft_simd_pack_channels(e, parts, count, weft_type_info(channels->type)->is_signed);
 }
 
 /* How many channels pack_together() should take at a time; 1 for none. */

@@ -191,6 +191,8 @@ static WeftLl emit_tables(WeftEmitter *e, const WeftInst *inst, const Plan *plan
 static WeftLl add_neighbours(WeftEmitter *e, WeftLl a, WeftLl b)
 {
     static const int32_t evens[4] = {0, 2, 4, 6}, odds[4] = {1, 3, 5, 7};
+    if (weft_simd_has(e, WEFT_SIMD_ADD_PAIRS, a))
+        return weft_simd(e, WEFT_SIMD_ADD_PAIRS, a, b);
     const WeftLl left = weft_simd_pick_quads(e, a, b, evens);
     return weft_ll_binary(e->w, "add", left, weft_simd_pick_quads(e, a, b, odds));
 }
@@ -200,10 +202,12 @@ static WeftLl multiply_pairs(WeftEmitter *e, WeftLl a, WeftLl b)
     WeftWriter *w = e->w;
     if (weft_simd_has(e, WEFT_SIMD_MUL_ADD_PAIRS, a))
         return weft_simd(e, WEFT_SIMD_MUL_ADD_PAIRS, a, b);
+    /* NEON, where a register is 16 bytes. */
     const WeftLl wide = weft_ll_resize(w, a, 32, true);
     const WeftLl products = weft_ll_binary(w, "mul", wide, weft_ll_resize(w, b, 32, true));
-    const WeftLl evens = weft_ll_slice(w, products, 0, 2, a.type.lanes / 2);
-    return weft_ll_binary(w, "add", evens, weft_ll_slice(w, products, 1, 2, a.type.lanes / 2));
+    const int half = a.type.lanes / 2;
+    const WeftLl low = weft_ll_slice(w, products, 0, 1, half);
+    return add_neighbours(e, low, weft_ll_slice(w, products, half, 1, half));
 }
 
 /* What one step adds to the register of sum `sum` that starts at part `part`. */

@@ -160,25 +160,60 @@ char *rig_assembly(void **state, const WeftIr *ir, const char *isa)
     return text.data;
 }
 
-static void run_on(Rig *rig, const WeftIr *ir, const WeftIsa *isa, WeftLaunch launch,
-                   const Buffer *buffers, size_t count)
+typedef struct Code {
+    WeftCompiledKernel entry;
+    WeftLoadedCode loaded;
+    WeftOrc *orc;
+    Buffer scratch;
+} Code;
+
+static Code load(Rig *rig, const WeftIr *ir, const WeftIsa *isa)
 {
     WeftError err;
     WeftText object = {0};
-    WeftLoadedCode code = {0};
-    WeftOrc *orc = NULL;
-    weft_text_printf(&rig->current, "running %s\n", isa->name);
-    Buffer scratch = {.size = (compile(rig, ir, isa, WEFT_CODE_OBJECT, &object) + 63) / 64 * 64};
-    fence(&scratch);
-    WeftCompiledKernel entry;
+    Code code = {.scratch.size = (compile(rig, ir, isa, WEFT_CODE_OBJECT, &object) + 63) / 64 * 64};
+    fence(&code.scratch);
     /* The loader takes nothing that calls outside itself. */
     if (isa->family != WEFT_ISA_NEON && memcmp(object.data, "\177ELF", 4) == 0) {
-        assert_ok(weft_loader_map(object.data, object.size, &code, &err), &err);
-        entry = code.entry;
+        assert_ok(weft_loader_map(object.data, object.size, &code.loaded, &err), &err);
+        code.entry = code.loaded.entry;
     } else {
-        assert_ok(weft_orc_link(rig->llvm, &object, &orc, &entry, &err), &err);
+        assert_ok(weft_orc_link(rig->llvm, &object, &code.orc, &code.entry, &err), &err);
     }
+    weft_text_release(&object);
+    return code;
+}
 
+static void call(const Code *code, const WeftLaunch *launch, uint64_t first, uint64_t count)
+{
+    const Buffer *scratch = &code->scratch;
+    code->entry(
+        launch, first, count,
+        memset(scratch->pages + FENCE + scratch->room - scratch->size, 0xFF, scratch->size));
+}
+
+static void unload(Code *code)
+{
+    release(&code->scratch);
+    weft_orc_destroy(code->orc);
+    weft_loader_release(&code->loaded);
+}
+
+void rig_run(void **state, const WeftIr *ir, const WeftLaunch *launch)
+{
+    WeftError err;
+    const WeftIsa *isa;
+    assert_ok(weft_cpu_choose_isa(&isa, &err), &err);
+    Code code = load(*state, ir, isa);
+    call(&code, launch, 0, 1);
+    unload(&code);
+}
+
+static void run_on(Rig *rig, const WeftIr *ir, const WeftIsa *isa, WeftLaunch launch,
+                   const Buffer *buffers, size_t count)
+{
+    weft_text_printf(&rig->current, "running %s\n", isa->name);
+    Code code = load(rig, ir, isa);
     WeftBinding bindings[RIG_MAX_BUFFERS];
     const uint64_t groups = (uint64_t)launch.groups[0] * launch.groups[1] * launch.groups[2];
     for (int at_end = 0; at_end < 2; at_end++) {
@@ -189,18 +224,13 @@ static void run_on(Rig *rig, const WeftIr *ir, const WeftIsa *isa, WeftLaunch la
             memcpy(bindings[i].data, buffers[i].before, buffers[i].size);
         }
         launch.buffers = bindings;
-        void *memory =
-            memset(scratch.pages + FENCE + scratch.room - scratch.size, 0xFF, scratch.size);
         const uint64_t split = at_end ? test_next(&rig->random) % (groups + 1) : 0;
-        entry(&launch, 0, split, memory);
-        entry(&launch, split, groups - split, memory);
+        call(&code, &launch, 0, split);
+        call(&code, &launch, split, groups - split);
         for (size_t i = 0; i < count; i++)
             compare(&buffers[i], i, &bindings[i]);
     }
-    release(&scratch);
-    weft_orc_destroy(orc);
-    weft_loader_release(&code);
-    weft_text_release(&object);
+    unload(&code);
 }
 
 static size_t prepare(Rig *rig, const WeftIr *ir, const RigRun *run, Buffer *buffers,

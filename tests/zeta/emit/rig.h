@@ -28,6 +28,8 @@ TestRandom *rig_start(void **state);
  * starting at a page that cannot be touched. Code for the others is compiled for every few kernels.
  * Takes `ir`. */
 void rig_check(void **state, WeftIr *ir, const RigRun *run);
+/* Runs the first group, on the widest instruction set. */
+void rig_run(void **state, const WeftIr *ir, const WeftLaunch *launch);
 /* The kernel's assembly, which the caller frees. */
 char *rig_assembly(void **state, const WeftIr *ir, const char *isa);
 void rig_fill(TestRandom *random, WeftType type, void *elements, size_t count);
