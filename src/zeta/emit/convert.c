@@ -228,7 +228,7 @@ static bool split_word(const WeftEmitter *e, WeftValue value, int depth, Word *w
         return is_apart;
     }
     uint64_t shift = 0;
-    if (!weft_emit_within(e, value, 0, UINT8_MAX)) {
+    if (depth == 0 || !weft_emit_within(e, value, 0, UINT8_MAX)) {
         if (inst->op == WEFT_OP_OR || inst->op == WEFT_OP_ADD)
             return depth < 4 && split_word(e, inst->args[0], depth + 1, word) &&
                    split_word(e, inst->args[1], depth + 1, word);
