@@ -12,6 +12,11 @@ static const char *require(bool holds, const char *fault)
     return holds ? NULL : fault;
 }
 
+static bool is_absent_or(WeftType operand, WeftType wanted)
+{
+    return operand == WEFT_VOID || operand == wanted;
+}
+
 static const char *constant_fault(const WeftInst *inst)
 {
     if (inst->type == WEFT_F32)
@@ -40,10 +45,8 @@ static const char *array_fault(const WeftIr *ir, const WeftInst *inst, const Wef
         return "the index is not an i32 or a u32";
     if (inst->op != WEFT_OP_LOAD && weft_array_is_read_only(array))
         return "the array is read-only";
-    for (int i = 1; i < weft_op_info(inst->op)->operands; i++) {
-        if (operands[i] != array->type)
-            return wrong_operand;
-    }
+    if (!is_absent_or(operands[1], array->type) || !is_absent_or(operands[2], array->type))
+        return wrong_operand;
     return require(inst->op == WEFT_OP_STORE || inst->type == array->type,
                    "the result does not have the array's type");
 }
@@ -87,11 +90,8 @@ static const char *operand_fault(const WeftIr *ir, const WeftInst *inst, const W
         !(weft_ir_constant(ir, inst->args[1], NULL) && weft_ir_constant(ir, inst->args[2], NULL)))
         return "a bound is not a constant";
     const WeftType wanted = weft_op_has(inst->op, WEFT_TRAIT_COMPARES) ? a : inst->type;
-    for (int i = 0; i < weft_op_info(inst->op)->operands; i++) {
-        if (operands[i] != wanted)
-            return wrong_operand;
-    }
-    return NULL;
+    return require(is_absent_or(a, wanted) && is_absent_or(b, wanted) && is_absent_or(c, wanted),
+                   wrong_operand);
 }
 
 const char *weft_inst_fault(const WeftIr *ir, const WeftInst *inst)
