@@ -15,11 +15,11 @@ typedef enum WeftIsaFamily {
 /* One row per instruction set; those of one architecture are in rising order. Rows are compared by
  * address. */
 typedef struct WeftIsa {
-    const char *name;      /* "sse2", "avx2", "avx512" or "neon". */
-    const char *arch;      /* The first part of a triple: "x86_64" or "aarch64". */
-    const char *cpu;       /* LLVM's name for the baseline processor. */
-    const char *features;  /* LLVM's feature string. */
-    uint32_t vector_bytes; /* May be more than the family's registers hold. */
+    const char *name;     /* "sse2", "avx2", "avx512" or "neon". */
+    const char *arch;     /* The first part of a triple: "x86_64" or "aarch64". */
+    const char *cpu;      /* LLVM's name for the baseline processor. */
+    const char *features; /* LLVM's feature string. */
+    uint32_t vector_bytes;
     WeftIsaFamily family;
 } WeftIsa;
 

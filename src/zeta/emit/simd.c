@@ -50,9 +50,6 @@ static const SimdInfo infos[WEFT_SIMD_COUNT] = {
                             NULL},
 };
 
-static const int register_bytes[] = {
-    [WEFT_ISA_SSE2] = 16, [WEFT_ISA_AVX2] = 32, [WEFT_ISA_AVX512] = 64, [WEFT_ISA_NEON] = 16};
-
 bool weft_simd_has(const WeftEmitter *e, WeftSimdOp op, WeftLl operand)
 {
     if (weft_ll_bytes(operand) < 16)
@@ -71,7 +68,7 @@ WeftSimdOp weft_simd_pack(int to_bits, bool to_signed)
 WeftLl weft_simd(WeftEmitter *e, WeftSimdOp op, WeftLl a, WeftLl b)
 {
     const SimdInfo *info = &infos[op];
-    const int bytes = WEFT_MIN(weft_ll_bytes(a), register_bytes[e->isa->family]);
+    const int bytes = WEFT_MIN(weft_ll_bytes(a), (int)e->isa->vector_bytes);
     const int count = weft_ll_bytes(a) / bytes, lanes = a.type.lanes / count;
     const char *name = e->isa->family == WEFT_ISA_NEON ? info->neon : info->x86[bytes / 32];
     WeftLl parts[WEFT_MAX_VECTOR_BYTES / 16] = {0};

@@ -1,3 +1,7 @@
-foreach subject : ['arithmetic', 'groups', 'memory']
-  unit_tests += {'name': 'emit_' + subject, 'sources': files('test_' + subject + '.c', 'rig.c')}
+foreach subject : ['arithmetic', 'groups', 'memory', 'module', 'random']
+  unit_tests += {
+    'name': 'emit_' + subject,
+    'sources': files('test_' + subject + '.c', 'emulate.c', 'rig.c'),
+    'deps': subject == 'module' ? [failing_allocations] : [],
+  }
 endforeach

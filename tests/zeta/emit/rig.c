@@ -13,12 +13,13 @@
 
 #include "device/cpu/llvm.h"
 #include "device/cpu/loader.h"
+#include "emulate.h"
 #include "zeta/ir/ops.h"
 
 enum { FENCE = 1 << 16, COMPILE_ONLY_EVERY = 6 };
 
-/* AVX-512's layouts with AVX2's instructions, for machines that lack it. */
-static const WeftIsa paired = {"avx2 in pairs", "x86_64", "x86-64-v3", "+avx2", 64, WEFT_ISA_AVX2};
+static const WeftIsa emulated = {"avx512, emulated", "x86_64", "x86-64-v3", "+avx2", 32,
+                                 WEFT_ISA_AVX2};
 
 typedef struct Rig {
     WeftLlvm *llvm;
@@ -46,8 +47,7 @@ int rig_open(void **state)
         rig->llvm = NULL;
     for (size_t i = 0; weft_isa_at(i); i++) {
         if (!weft_cpu_supports(weft_isa_at(i)))
-            print_message("skipped: this machine cannot run %s, which is only compiled\n",
-                          weft_isa_at(i)->name);
+            print_message("skipped: this machine cannot run %s code\n", weft_isa_at(i)->name);
     }
     *state = rig;
     return 0;
@@ -147,7 +147,10 @@ static size_t compile(Rig *rig, const WeftIr *ir, const WeftIsa *isa, WeftCodeKi
     WeftError err;
     WeftText module = {0};
     size_t scratch_size;
-    assert_ok(weft_emit_llvm(ir, isa, &module, &scratch_size, &err), &err);
+    const WeftIsa *emitted = isa == &emulated ? weft_isa_find("avx512") : isa;
+    assert_ok(weft_emit_llvm(ir, emitted, &module, &scratch_size, &err), &err);
+    if (isa == &emulated)
+        emulate_avx512(&module);
     assert_ok(weft_llvm_compile(rig->llvm, &module, isa, kind, out, &err), &err);
     weft_text_release(&module);
     return scratch_size;
@@ -291,7 +294,7 @@ void rig_check(void **state, WeftIr *ir, const RigRun *run)
         }
     }
     if (weft_cpu_supports(weft_isa_find("avx2")) && !weft_cpu_supports(weft_isa_find("avx512")))
-        run_on(rig, ir, &paired, launch, buffers, count);
+        run_on(rig, ir, &emulated, launch, buffers, count);
     for (size_t i = 0; i < count; i++)
         release(&buffers[i]);
     weft_text_release(&rig->current);

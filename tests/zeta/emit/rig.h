@@ -5,7 +5,7 @@
 #include "support/test.h"
 #include "zeta/emit/llvm.h"
 
-enum { RIG_MAX_BUFFERS = 16 };
+enum { RIG_MAX_BUFFERS = 32 };
 
 typedef struct RigRun {
     uint64_t lengths[RIG_MAX_BUFFERS]; /* In elements. */
