@@ -10,7 +10,8 @@ typedef struct Survey {
     int widest;     /* Bytes in the widest lane of data. */
     int live_bytes; /* Per lane, at the fullest point. */
     int operations;
-    int granule; /* Vectors must start on multiples of this for their patterns to hold. */
+    int by_size[9]; /* Operations, by the bytes of their result. */
+    int granule;    /* Vectors must start on multiples of this for their patterns to hold. */
 } Survey;
 
 static bool varies(const WeftEmitter *e, WeftValue value)
@@ -71,6 +72,7 @@ static Survey survey_body(WeftEmitter *e)
                 live -= lane_bytes(e, value);
         }
         live += lane_bytes(e, at);
+        survey.by_size[inst->type == WEFT_BOOL ? 0 : lane_bytes(e, at)]++;
         survey.operations += !e->facts[at].is_shape;
         survey.live_bytes = WEFT_MAX(survey.live_bytes, live);
         survey.widest = WEFT_MAX(survey.widest, lane_bytes(e, at));
@@ -86,7 +88,11 @@ static int choose_lanes(const WeftEmitter *e, const Survey *survey)
     const int bytes = (int)e->isa->vector_bytes, one = bytes / survey->widest;
     const int registers = e->isa->family >= WEFT_ISA_AVX512 ? 28 : 14;
     const bool two_fit = survey->live_bytes * 2 * one <= registers * bytes;
-    return two_fit && survey->operations <= LARGE_BODY ? WEFT_MIN(2 * one, WEFT_MAX_LANES) : one;
+    /* Some spilling costs less than doing most of the work in half-empty registers. */
+    const bool is_mostly_narrow =
+        survey->by_size[survey->widest / 2] > survey->by_size[survey->widest];
+    const bool wants_two = is_mostly_narrow || (two_fit && survey->operations <= LARGE_BODY);
+    return wants_two ? WEFT_MIN(2 * one, WEFT_MAX_LANES) : one;
 }
 
 /* One vector, or in scalar code one turn, from `first`, which is `phase` past a multiple of

@@ -134,6 +134,38 @@ static WeftLl combine(WeftEmitter *e, const Channels *channels)
     return interleave(e, parts, channels->count / together);
 }
 
+/* Another thread may own a buffer's inactive elements, so they must not even be written back. */
+static bool can_skip_lanes(const WeftEmitter *e, uint32_t array)
+{
+    const WeftArray *target = &e->ir->arrays[array];
+    return target->kind != WEFT_ARRAY_BUFFER || e->isa->family == WEFT_ISA_AVX512 ||
+           (e->isa->family == WEFT_ISA_AVX2 && weft_emit_size(target->type) >= 4);
+}
+
+static void store_active(WeftEmitter *e, const Channels *channels, uint32_t array, WeftLl address)
+{
+    WeftWriter *w = e->w;
+    const WeftLl value = combine(e, channels), lanes = weft_emit_active(e);
+    int32_t picks[WEFT_MAX_BUNDLE * WEFT_MAX_LANES] = {0};
+    const int count = channels->count * e->each.lanes;
+    for (int i = 0; i < count; i++)
+        picks[i] = (channels->is_reversed ? count - 1 - i : i) / channels->count;
+    const WeftLl active = weft_ll_shuffle(w, lanes, lanes, picks, count);
+    const WeftLl elements = weft_ll_view(w, value, 'i', weft_emit_size(channels->type) * 8);
+    if (e->ir->arrays[array].kind != WEFT_ARRAY_BUFFER) {
+        const WeftLl old = weft_ll_load(w, elements.type, address);
+        weft_ll_store(w, weft_ll_select(w, active, elements, old), address);
+        return;
+    }
+    /* A masked store is slow on some processors, so a full vector takes a plain one. */
+    const WeftLabel partial = weft_ll_label(w), done = weft_ll_label(w);
+    weft_ll_require(w, weft_ll_reduce(w, "and", lanes), partial);
+    weft_ll_store(w, value, address);
+    weft_ll_jump(w, done, partial);
+    weft_ll_store_masked(w, elements, address, active);
+    weft_ll_enter(w, done);
+}
+
 static void store_bundle(WeftEmitter *e, const WeftBundle *bundle)
 {
     WeftWriter *w = e->w;
@@ -150,11 +182,16 @@ static void store_bundle(WeftEmitter *e, const WeftBundle *bundle)
     const int64_t lowest =
         (int64_t)index->offsets[channels.is_reversed ? lanes - 1 : 0] + bundle->low;
     const WeftLl first = weft_ll_with(w, "add", index->reg, lowest);
-    const WeftLl all_active =
-        e->mask.type.kind ? weft_ll_reduce(w, "and", weft_emit_active(e)) : (WeftLl){0};
+    const bool is_masked = e->mask.type.kind, skips = is_masked && can_skip_lanes(e, leader->ref);
+    WeftLl all_active = {0};
+    if (is_masked && !skips)
+        all_active = weft_ll_reduce(w, "and", weft_emit_active(e));
     WeftSpan span = {.length = bundle->count * lanes};
     const WeftLabel slow = weft_emit_span(e, bundle, first, all_active, &span);
-    weft_ll_store(w, combine(e, &channels), span.address);
+    if (skips)
+        store_active(e, &channels, leader->ref, span.address);
+    else
+        weft_ll_store(w, combine(e, &channels), span.address);
     if (!slow)
         return;
     const WeftLabel done = weft_ll_label(w);

@@ -77,8 +77,10 @@ static void put_type(WeftText *text, WeftLlType type)
     }
     if (type.kind == 'i')
         put_number(text, "i", type.bits);
+    else if (type.kind == 'f')
+        put(text, type.bits == 32 ? "float" : "double");
     else
-        put(text, type.kind == 'p' ? "ptr" : type.bits == 32 ? "float" : "double");
+        put(text, type.kind == 'p' ? "ptr" : "void");
     if (type.lanes)
         put(text, ">");
 }
@@ -287,8 +289,10 @@ WeftLl weft_ll_call(WeftWriter *w, WeftLlType type, const char *name, int count,
         }
         put(&w->declarations, ")\n");
     }
-    const WeftLl result = start_result(w, &w->body, type);
-    put(&w->body, "call ");
+    WeftLl result = {0};
+    if (type.kind)
+        result = start_result(w, &w->body, type);
+    put(&w->body, type.kind ? "call " : "  call ");
     put_type(&w->body, type);
     for (int i = 0; i < count; i++) {
         put(&w->body, i ? ", " : callee);
@@ -402,6 +406,14 @@ WeftLl weft_ll_load_fixed(WeftWriter *w, WeftLlType type, WeftLl address)
 void weft_ll_store(WeftWriter *w, WeftLl value, WeftLl address)
 {
     weft_ll_do(w, "store $v, $v, align 1", value, address);
+}
+
+void weft_ll_store_masked(WeftWriter *w, WeftLl integers, WeftLl address, WeftLl bools)
+{
+    char name[64];
+    snprintf(name, sizeof name, "masked.store.v%di%d.p0", integers.type.lanes, integers.type.bits);
+    const WeftLl args[] = {integers, address, weft_ll_i32(w, 1), bools};
+    weft_ll_call(w, (WeftLlType){0}, name, 4, args);
 }
 
 WeftSlot weft_ll_slot(WeftWriter *w, WeftLl first_value)

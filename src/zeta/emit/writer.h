@@ -88,6 +88,7 @@ WeftLl weft_ll_offset(WeftWriter *w, WeftLl address, int64_t bytes);
 WeftLl weft_ll_load(WeftWriter *w, WeftLlType type, WeftLl address);
 WeftLl weft_ll_load_fixed(WeftWriter *w, WeftLlType type, WeftLl address); /* It never changes. */
 void weft_ll_store(WeftWriter *w, WeftLl value, WeftLl address);
+void weft_ll_store_masked(WeftWriter *w, WeftLl integers, WeftLl address, WeftLl bools);
 
 /* A variable on the stack, which LLVM turns into registers. */
 typedef struct WeftSlot {

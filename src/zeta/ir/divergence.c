@@ -5,6 +5,10 @@
 
 #include "zeta/ir/passes.h"
 
+/* A long chain of variables in a loop takes a walk per link. After this many visits, all variables
+ * are taken to differ, which is safe. */
+enum { MAX_VISITS = 20 * 1000 * 1000 };
+
 typedef struct Region {
     WeftValue start;
     uint32_t loop;  /* Depth of the innermost loop, which may be this region; 0 if none. */
@@ -20,6 +24,7 @@ typedef struct Analysis {
     bool *repeats;      /* Per loop: it may have a second turn. */
     Region *regions;    /* Entry 0 is the body itself. */
     uint32_t depth;
+    size_t visits;
     bool changed;
 } Analysis;
 
@@ -123,6 +128,8 @@ static void visit(Analysis *analysis, WeftValue at)
         break;
     case WEFT_OP_VAR:
         analysis->depth_of[at] = analysis->depth;
+        if (analysis->visits > MAX_VISITS)
+            mark(analysis, at, WEFT_SPREAD_VALUE);
         break;
     case WEFT_OP_SET:
         if (differs(analysis, inst->args[1]) || here->split > analysis->depth_of[inst->args[0]])
@@ -150,6 +157,7 @@ WeftStatus weft_ir_spread(const WeftIr *ir, uint8_t *spread, WeftError *err)
     for (analysis.changed = ready; analysis.changed;) {
         analysis.changed = false;
         analysis.depth = 0;
+        analysis.visits += ir->inst_count;
         for (WeftValue at = 1; at < ir->inst_count; at++)
             visit(&analysis, at);
     }

@@ -1,5 +1,6 @@
 /* Kernels with groups of many invocations: masks, guards, barriers, atomics and cancelling. */
 #include "rig.h"
+#include "zeta/ir/passes.h"
 
 static const uint32_t shapes[][3] = {{32, 2, 1}, {37, 1, 1}, {1, 24, 2}, {8, 3, 2}};
 
@@ -286,12 +287,52 @@ static void test_an_endless_kernel_can_be_cancelled(void **state)
     weft_ir_destroy(k.ir);
 }
 
+static WeftValue barrier(WeftIr *ir)
+{
+    make_mark(ir, WEFT_OP_BARRIER);
+    return (WeftValue)ir->inst_count - 1;
+}
+
+static void test_which_barriers_all_invocations_reach(void **state)
+{
+    (void)state;
+    for (int how = 0; how < 3; how++) {
+        const bool repeats = how > 0, breaks = how < 2;
+        Kernel k = start_kernel(shapes[1]);
+        WeftIr *ir = k.ir;
+        const WeftValue turns = variable(ir, weft_ir_int(ir, WEFT_U32, 0));
+        const WeftValue flat = make_id(ir, WEFT_OP_LOCAL_ID, WEFT_U32, 1);
+        make_mark(ir, WEFT_OP_LOOP);
+        const WeftValue before = barrier(ir);
+        leave_if(ir, has_bits(ir, k.local, 1), breaks ? WEFT_OP_BREAK : WEFT_OP_CONTINUE);
+        const WeftValue behind = barrier(ir);
+        update(ir, turns, WEFT_OP_ADD, weft_ir_int(ir, WEFT_U32, 1));
+        if (!repeats)
+            make_mark(ir, WEFT_OP_BREAK);
+        make_mark(ir, WEFT_OP_END);
+        const WeftValue after = barrier(ir), count = get(ir, turns);
+
+        bool varies[64];
+        WeftError err;
+        assert_true(ir->inst_count <= WEFT_COUNT(varies));
+        assert_ok(weft_ir_divergence(ir, varies, &err), &err);
+        assert_int_equal(varies[before], repeats && breaks);
+        assert_true(varies[behind] && varies[count] && varies[k.local]);
+        assert_false(varies[after] || varies[flat]);
+        weft_ir_destroy(ir);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        RIG_TEST(test_loops_that_diverge), RIG_TEST(test_barriers_in_loops),
-        RIG_TEST(test_private_arrays),     RIG_TEST(test_atomics),
-        RIG_TEST(test_hoisted_checks),     RIG_TEST(test_an_endless_kernel_can_be_cancelled),
+        RIG_TEST(test_which_barriers_all_invocations_reach),
+        RIG_TEST(test_loops_that_diverge),
+        RIG_TEST(test_barriers_in_loops),
+        RIG_TEST(test_private_arrays),
+        RIG_TEST(test_atomics),
+        RIG_TEST(test_hoisted_checks),
+        RIG_TEST(test_an_endless_kernel_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

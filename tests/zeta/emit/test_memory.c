@@ -83,6 +83,12 @@ static void check_walks(void **state, TestRandom *random, bool is_checked)
         make_id(ir, WEFT_OP_PARAM, WEFT_I32, weft_ir_add_param(ir, "row", WEFT_I32));
     const WeftValue x =
         make_each(ir, begin, end, test_between(random, 0, 4) ? WEFT_INST_REPEATABLE : 0);
+    const bool is_masked = test_between(random, 0, is_checked ? 1 : 7) == 0;
+    if (is_masked) {
+        const WeftValue scattered =
+            make_with(ir, WEFT_OP_AND, weft_ir_binary(ir, WEFT_OP_MUL, x, x), 0x1B0);
+        make_op(ir, WEFT_OP_IF, WEFT_VOID, make_with(ir, WEFT_OP_NE, scattered, 16), 0);
+    }
     const int turn = test_between(random, 0, 7);
     for (int i = 0; i < out.channels; i++) {
         const int channel = (out.channels - 1 - i + turn) % out.channels;
@@ -93,7 +99,8 @@ static void check_walks(void **state, TestRandom *random, bool is_checked)
             value = weft_ir_cast(ir, to, weft_ir_int(ir, WEFT_I32, 255));
         make_store(ir, target, walk_index(ir, &out, x, row, channel), value, flags);
     }
-    make_mark(ir, WEFT_OP_END);
+    for (int open = 1 + is_masked; open > 0; open--)
+        make_mark(ir, WEFT_OP_END);
 
     const WeftScalar shift = {.i = is_checked ? test_between(random, -9, 9) : 0};
     rig_check(state, ir,
