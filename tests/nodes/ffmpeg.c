@@ -279,6 +279,24 @@ static void test_a_change_of_size_is_scaled_to_the_first(void **state)
     assert_near(seen.times_s[1], 0.1, 1e-9);
 }
 
+static void test_a_broadcast_is_described_by_its_first_picture(void **state)
+{
+    (void)state;
+    static const char *const sources[] = {"color=s=32x16:d=0.2", "color=s=64x48:d=0.2"};
+    static const char *const names[] = {"first.ts", "second.ts"};
+    for (size_t i = 0; i < 2; i++)
+        run((TestMediaJob){.filters = {sources[i]},
+                           .tracks = {{.codec = "mpeg2video"}},
+                           .output = {.url = names[i]}});
+    write_text("parts.ffconcat", "ffconcat version 1.0\nfile first.ts\nfile second.ts\n");
+    run((TestMediaJob){.input = {.url = "parts.ffconcat"},
+                       .tracks = {{.codec = "copy"}},
+                       .output = {.url = "both.ts"}});
+    look_at("both.ts", 0);
+    assert_int_equal(seen.info.format.video.width, 32);
+    assert_int_equal(seen.info.format.video.height, 16);
+}
+
 static void test_subtitles_are_converted_for_the_container(void **state)
 {
     (void)state;
@@ -468,6 +486,7 @@ int main(void)
         cmocka_unit_test(test_tags_survive_and_full_range_is_only_relabelled),
         cmocka_unit_test(test_foreign_pixels_pass_untouched_or_become_ours),
         cmocka_unit_test(test_a_change_of_size_is_scaled_to_the_first),
+        cmocka_unit_test(test_a_broadcast_is_described_by_its_first_picture),
         cmocka_unit_test(test_subtitles_are_converted_for_the_container),
         cmocka_unit_test(test_what_a_container_can_hold),
         cmocka_unit_test(test_truncation_is_damage_and_the_old_output_stays),

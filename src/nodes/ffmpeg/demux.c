@@ -18,6 +18,7 @@ typedef struct Lane {
     int64_t end;                /* Of the span. */
     int64_t last_dts, next_dts; /* Shifted; AV_NOPTS_VALUE before the first packet. */
     int64_t frame_ticks;        /* For packets that have no duration. */
+    int64_t whole_frame_ticks;  /* Of audio whose frames all have one size. */
 } Lane;
 
 typedef struct Demuxer {
@@ -196,9 +197,12 @@ static void mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
     lane->next_dts = av_sat_add64(packet->dts, duration);
 
     const int64_t shown = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    /* Decoders give the last audio frame whole, whatever its stated duration. A loop that began
+     * sooner would push the sound later on every pass. */
+    const int64_t length = WEFT_MAX(duration, lane->whole_frame_ticks);
     if (!(packet->flags & AV_PKT_FLAG_DISCARD))
         demuxer->end_us =
-            WEFT_MAX(demuxer->end_us, weft_av_to_us(av_sat_add64(shown, duration), lane->base));
+            WEFT_MAX(demuxer->end_us, weft_av_to_us(av_sat_add64(shown, length), lane->base));
 }
 
 /* Tells the consumers of silent streams how far the file has come, so that they need not wait. A
@@ -330,6 +334,10 @@ WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **ou
                                ? av_rescale_q(1, av_inv_q(weft_av_q(format->frame_rate)), base)
                                : 0,
         };
+        const AVCodecParameters *codec = input->probed->streams[i]->codecpar;
+        if (format->kind == WEFT_AV_AUDIO && codec->sample_rate > 0)
+            lanes[i].whole_frame_ticks =
+                av_rescale_q(codec->frame_size, (AVRational){1, codec->sample_rate}, base);
         outputs[i] = (WeftStreamDesc){&weft_av_coded_packet, format->time_base};
     }
     const WeftNodeDesc desc = {.kind = &demux_class,

@@ -19,11 +19,17 @@ static const char *const damage_words[] = {
     "error y=",   "bytestream end mismatching",
 };
 
-/* Warnings about choices that are not the user's. */
+/* Messages about choices that are not the user's, or that repeat what we say ourselves. */
 static const char *const noise_words[] = {
     "deprecated pixel format",
     "No accelerated colorspace conversion",
     "Packet corrupt",
+    "left in the queue on closing",
+    "does not contain an image sequence pattern",
+    "Use a pattern such as",
+    "upload a sample",
+    "Error initializing filter",
+    " with args '",
     "Could not find codec parameters",
 };
 
@@ -68,12 +74,16 @@ static const void *owner_of(const void *context, const AVClass *kind)
     return NULL;
 }
 
-static uint32_t hash_of(const char *text)
+/* A fault in a stream tends to be reported for every frame. */
+static bool is_repeat(WeftAvScope *scope, const char *text)
 {
     uint32_t hash = 2166136261U;
     for (; *text; text++)
         hash = (hash ^ (uint8_t)*text) * 16777619U;
-    return hash;
+    uint32_t *slot = &scope->warned[(hash >> 8) % WEFT_COUNT(scope->warned)];
+    const bool repeat = *slot == hash;
+    *slot = hash;
+    return repeat;
 }
 
 /* Files a whole line under its scope. Returns the level to log it at, or 0 for none. */
@@ -92,19 +102,18 @@ static int file_line(WeftAvScope *scope, const AVClass *kind, int level)
     /* An input's parsers grumble until the first key frame; its decoder will speak for itself. */
     if (scope->watch == WEFT_AV_WATCH_DEMUXER && kind == avcodec_get_class())
         return WEFT_LOG_DEBUG;
+    if (mentions(line, noise_words, WEFT_COUNT(noise_words)))
+        return WEFT_LOG_DEBUG;
     if (is_error) {
         if (!strstr(scope->cause, line))
             av_strlcatf(scope->cause, sizeof scope->cause, "%s%s", scope->cause[0] ? "; " : "",
                         line);
         return WEFT_LOG_DEBUG;
     }
-    if (scope->quiet || mentions(line, noise_words, WEFT_COUNT(noise_words)))
+    if (scope->quiet)
         return WEFT_LOG_DEBUG;
-    if (level <= AV_LOG_WARNING) {
-        const uint32_t previous = scope->last_warning;
-        scope->last_warning = hash_of(line);
-        return scope->last_warning == previous ? 0 : WEFT_LOG_WARNING;
-    }
+    if (level <= AV_LOG_WARNING)
+        return is_repeat(scope, line) ? 0 : WEFT_LOG_WARNING;
     /* What a filter prints is often its purpose, as with psnr; from an encoder it is chatter. */
     return level <= AV_LOG_INFO && kind == avfilter_get_class() ? WEFT_LOG_INFO : WEFT_LOG_DEBUG;
 }
@@ -131,7 +140,7 @@ static void receive(void *context, int tinted, const char *format, va_list args)
     vsnprintf(line + length, sizeof line - length, format, args);
     length = strlen(line);
     const bool whole = length == sizeof line - 1 || (length && line[length - 1] == '\n');
-    if (!whole && level > AV_LOG_WARNING)
+    if (!whole && level > AV_LOG_ERROR)
         return;
     while (length && strchr("\n\r .", line[length - 1]))
         line[--length] = '\0';
@@ -201,10 +210,8 @@ void weft_av_enter(WeftAvScope *scope)
     char held[WEFT_AV_CAUSE_SIZE];
     if (!weft_av_take_cause(scope, held))
         return;
-    const uint32_t hash = hash_of(held);
     lock();
-    const bool silent = scope->quiet || scope->last_warning == hash;
-    scope->last_warning = hash;
+    const bool silent = scope->quiet || is_repeat(scope, held);
     unlock();
     if (!silent)
         weft_log(&scope->av->desc.log, WEFT_LOG_WARNING, "ffmpeg: %s", held);

@@ -127,6 +127,29 @@ static void read_orientation(const int32_t *matrix, WeftAvStreamInfo *info)
     }
 }
 
+/* A broadcast may change its size at any key frame, and probing reports the last that it met. */
+static void correct_to_first_size(WeftAvInput *input, const AVStream *stream, AVFrame *shape)
+{
+    if (!(input->context->iformat->flags & (AVFMT_TS_DISCONT | AVFMT_NOTIMESTAMPS)))
+        return;
+    const AVCodec *codec = weft_av_usual_decoder(stream);
+    AVCodecParserContext *parser = codec ? av_parser_init(codec->id) : NULL;
+    const AVPacket *packet = parser ? peek(input, stream->index) : NULL;
+    AVCodecContext *context = packet ? weft_av_decoder_context(&input->scope, codec, stream) : NULL;
+    if (context) {
+        uint8_t *data;
+        int size;
+        parser->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+        av_parser_parse2(parser, context, &data, &size, packet->data, packet->size, 0, 0, 0);
+        if (parser->width > 0 && parser->height > 0) {
+            shape->width = parser->width;
+            shape->height = parser->height;
+        }
+    }
+    avcodec_free_context(&context);
+    av_parser_close(parser);
+}
+
 static WeftFields fields_of(enum AVFieldOrder order)
 {
     if (order == AV_FIELD_TT || order == AV_FIELD_TB)
@@ -144,6 +167,7 @@ static void describe_video(WeftAvInput *input, AVStream *stream, AVFrame *shape,
         shape->format = AV_PIX_FMT_YUVA420P;
     shape->width = parameters->width;
     shape->height = parameters->height;
+    correct_to_first_size(input, stream, shape);
     shape->colorspace = parameters->color_space;
     shape->color_trc = parameters->color_trc;
     shape->color_primaries = parameters->color_primaries;

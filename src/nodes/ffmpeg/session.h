@@ -27,7 +27,7 @@ typedef struct WeftAvScope {
     bool quiet;
     char cause[WEFT_AV_CAUSE_SIZE];  /* Errors, held in case the call that logged them fails. */
     char damage[WEFT_AV_CAUSE_SIZE]; /* The first sign of damage. */
-    uint32_t last_warning;           /* A hash, so that repeats are dropped. */
+    uint32_t warned[64];             /* Hashes of earlier warnings. */
 } WeftAvScope;
 
 struct WeftAv {
