@@ -282,7 +282,7 @@ static void test_a_change_of_size_is_scaled_to_the_first(void **state)
 static void test_a_broadcast_is_described_by_its_first_picture(void **state)
 {
     (void)state;
-    static const char *const sources[] = {"color=s=32x16:d=0.2", "color=s=64x48:d=0.2"};
+    static const char *const sources[] = {"testsrc=s=32x16:d=0.6", "testsrc=s=64x48:d=0.6"};
     static const char *const names[] = {"first.ts", "second.ts"};
     for (size_t i = 0; i < 2; i++)
         run((TestMediaJob){.filters = {sources[i]},
@@ -311,6 +311,29 @@ static void test_subtitles_are_converted_for_the_container(void **state)
     assert_int_equal(seen.count, 2);
     assert_near(seen.times_s[1], 1.5, 1e-9);
     assert_near(seen.total_s, 2, 1e-9);
+}
+
+static void test_dispositions_are_inherited_replaced_or_changed(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *words;
+        bool is_default;
+    } cases[] = {
+        {NULL, true}, {"+forced", true}, {"forced", false}, {"-default", false}, {"0", false}};
+    TestMediaJob job = {.filters = {TONE("d=0.1")},
+                        .tracks = {{.codec = "flac", .disposition = "default"}},
+                        .output = {.url = "flagged.mka"}};
+    run(job);
+    for (size_t i = 0; i < WEFT_COUNT(cases); i++) {
+        run((TestMediaJob){.input = {.url = "flagged.mka"},
+                           .tracks = {{.codec = "copy", .disposition = cases[i].words}},
+                           .output = {.url = "again.mka"}});
+        look_at("again.mka", 0);
+        assert_int_equal(seen.info.is_default, cases[i].is_default);
+    }
+    job.tracks[0].disposition = "deafult";
+    expect_failure(job, WEFT_INVALID, "did you mean 'default'");
 }
 
 static void test_what_a_container_can_hold(void **state)
@@ -488,6 +511,7 @@ int main(void)
         cmocka_unit_test(test_a_change_of_size_is_scaled_to_the_first),
         cmocka_unit_test(test_a_broadcast_is_described_by_its_first_picture),
         cmocka_unit_test(test_subtitles_are_converted_for_the_container),
+        cmocka_unit_test(test_dispositions_are_inherited_replaced_or_changed),
         cmocka_unit_test(test_what_a_container_can_hold),
         cmocka_unit_test(test_truncation_is_damage_and_the_old_output_stays),
         cmocka_unit_test(test_numbered_files_and_segments_leave_nothing_hidden),

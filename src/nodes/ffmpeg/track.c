@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <libavutil/opt.h>
+#include <libavutil/avstring.h>
 
 #include "nodes/ffmpeg/writing.h"
 
@@ -181,6 +181,31 @@ static int inherit_metadata(const WeftAvTrack *track)
     return code;
 }
 
+/* "0", or names joined by + and -. A leading sign changes the inherited flags. */
+static WeftStatus set_disposition(AVStream *stream, const char *text, WeftError *err)
+{
+    if (*text != '+' && *text != '-')
+        stream->disposition = 0;
+    while (*text && strcmp(text, "0") != 0) {
+        const bool clears = *text == '-';
+        text += clears || *text == '+';
+        char name[64];
+        const size_t length = strcspn(text, "+-");
+        av_strlcpy(name, text, WEFT_MIN(length + 1, sizeof name));
+        text += length;
+        const int flag = av_disposition_from_string(name);
+        if (flag < 0) {
+            WeftSuggestion suggestion = {.word = name};
+            for (int bit = 0; bit < 31; bit++)
+                if (av_disposition_to_string(1 << bit))
+                    weft_suggestion_offer(&suggestion, av_disposition_to_string(1 << bit));
+            return weft_fail_unknown(err, &suggestion, "unknown disposition '%s'", name);
+        }
+        stream->disposition = clears ? stream->disposition & ~flag : stream->disposition | flag;
+    }
+    return WEFT_OK;
+}
+
 static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
 {
     AVStream *stream = track->stream;
@@ -195,9 +220,8 @@ static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc
         code = weft_av_set_metadata(&stream->metadata, desc->metadata);
     if (code < 0)
         return weft_fail_memory(err);
-    if (desc->disposition && (code = av_opt_set(stream, "disposition", desc->disposition, 0)) < 0)
-        return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-disposition %s",
-                            desc->disposition);
+    if (desc->disposition && set_disposition(stream, desc->disposition, err) != WEFT_OK)
+        return WEFT_INVALID;
     if (desc->bitstream_filters &&
         (code = av_bsf_list_parse_str(desc->bitstream_filters, &track->bitstream_filters)) < 0)
         return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-bsf %s",
