@@ -1,0 +1,257 @@
+/* Reading a file and those it uses, and finding items by name. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "zeta/front/syntax.h"
+
+typedef struct Loader {
+    Run run;
+    WeftZeta *zeta;
+    const char *path, *text;
+    size_t size, total_size;
+    /* Held here so that they are freed if the run is abandoned. */
+    Token *tokens;
+    char *file;
+    WeftError error;
+} Loader;
+
+static const Item *find_own(const Module *module, const char *owner, const char *name)
+{
+    for (const Item *item = module->items; item; item = item->next)
+        if (item->node->kind != NODE_USE && same(item->node->name, name) &&
+            (owner && item->owner ? same(owner, item->owner) : owner == item->owner))
+            return item;
+    return NULL;
+}
+
+/* `use file;` and `use file::*;` both bring in everything. */
+static bool uses_all(const Item *use)
+{
+    return !use->node->a->a || same(use->node->name, "*");
+}
+
+const Item *weft_module_find(const Module *module, const char *owner, const char *name)
+{
+    const Item *found = find_own(module, owner, name);
+    if (found || owner)
+        return found;
+    for (const Item *use = module->items; use; use = use->next)
+        if (use->target && !uses_all(use) && same(use->node->name, name))
+            return find_own(use->target, NULL, use->node->a->name);
+    for (const Item *use = module->items; use && !found; use = use->next)
+        if (use->target && uses_all(use))
+            found = find_own(use->target, NULL, name);
+    return found;
+}
+
+const Module *weft_module_find_used(const Module *module, const char *name)
+{
+    for (const Item *use = module->items; use; use = use->next)
+        if (use->target && same(use->node->a->a ? use->target->name : use->node->name, name))
+            return use->target;
+    return NULL;
+}
+
+void weft_module_suggest(const Module *module, const char *owner, WeftSuggestion *suggestion)
+{
+    for (const Item *item = module->items; item; item = item->next)
+        if (owner && item->owner ? same(owner, item->owner) : owner == item->owner)
+            weft_suggestion_offer(suggestion, item->node->name);
+}
+
+static Module *add_module(Loader *loader, const char *path, const char *text, size_t size);
+
+static const char *file_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/' || *path == '\\')
+            name = path + 1;
+    return name;
+}
+
+static const Module *open_used(Loader *loader, const Module *user, const Node *name)
+{
+    Run *run = &loader->run;
+    const char *beside = user->source.path;
+    const char *path =
+        weft_run_printf(run, "%.*s%s.zeta", (int)(file_name(beside) - beside), beside, name->name);
+    for (uint32_t i = 0; i < loader->zeta->module_count; i++) {
+        const Module *module = loader->zeta->modules[i];
+        if (!same(module->source.path, path))
+            continue;
+        if (!module->loading)
+            return module;
+        weft_run_report(run, name->span,
+                        "'%s' is used in a circle\nmove what the files share into another file",
+                        name->name);
+        return NULL;
+    }
+
+    size_t size;
+    const WeftStatus status =
+        weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL
+            ? weft_fail(&loader->error, WEFT_INVALID, "%s: not a regular file", path)
+            : weft_file_read_text(path, WEFT_ZETA_MAX_SOURCE, &loader->file, &size, &loader->error);
+    if (status == WEFT_NO_MEMORY)
+        weft_run_abandon(run, status);
+    if (status != WEFT_OK) {
+        weft_run_report(run, name->span,
+                        "cannot use '%s': %s\n'use %s' reads %s.zeta, beside this file", name->name,
+                        loader->error.message, name->name, name->name);
+        return NULL;
+    }
+    if (loader->zeta->module_count == MAX_FILES ||
+        loader->total_size + size > WEFT_ZETA_MAX_SOURCE) {
+        weft_run_report(run, name->span,
+                        "the program is too large\nthe limits are %d files, and %d bytes in all",
+                        MAX_FILES, WEFT_ZETA_MAX_SOURCE);
+        weft_run_abandon(run, WEFT_INVALID);
+    }
+    return add_module(loader, path, loader->file, size);
+}
+
+static void resolve_use(Loader *loader, Item *use)
+{
+    const Node *path = use->node->a, *root = path;
+    bool names_constants = false;
+    for (; root->a; root = root->a)
+        names_constants = names_constants || same(root->name, "consts");
+    if (same(root->name, "std") || same(root->name, "core")) {
+        /* PI and its kin are always in scope. */
+        if (!names_constants)
+            weft_run_report(&loader->run, path->span,
+                            "the standard library has no '%s'\nmaths needs no 'use'", path->name);
+        return;
+    }
+    if (path != root && path->a != root) {
+        weft_run_report(&loader->run, path->span,
+                        "this path is too long\nwrite 'use file::name;' for file.zeta, beside this "
+                        "file");
+        return;
+    }
+    use->target = open_used(loader, use->module, root);
+    if (!use->target || uses_all(use) || find_own(use->target, NULL, path->name))
+        return;
+    WeftSuggestion suggestion = {.word = path->name};
+    weft_module_suggest(use->target, NULL, &suggestion);
+    weft_run_report(&loader->run, path->span, "%s.zeta has no '%s'\n%s", root->name, path->name,
+                    weft_run_hint(&loader->run, &suggestion, "define it there"));
+}
+
+static Module *add_module(Loader *loader, const char *path, const char *text, size_t size)
+{
+    Run *run = &loader->run;
+    if (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0) {
+        text += 3;
+        size -= 3;
+    }
+    Module *module = weft_run_alloc(run, 1, sizeof *module);
+    module->source = (Source){.path = weft_run_printf(run, "%s", path),
+                              .text = memcpy(weft_run_alloc(run, size + 1, 1), text, size),
+                              .size = (uint32_t)size};
+    const char *name = file_name(path);
+    module->name = weft_run_printf(run, "%.*s", (int)strcspn(name, "."), name);
+    loader->zeta->modules[loader->zeta->module_count++] = module;
+    loader->total_size += size;
+    free(loader->file);
+    loader->file = NULL;
+
+    const size_t errors = run->error_count;
+    weft_zeta_lex(run, &module->source, &loader->tokens);
+    if (run->error_count == errors)
+        weft_zeta_parse_module(run, module, loader->tokens);
+    free(loader->tokens);
+    loader->tokens = NULL;
+
+    module->loading = true;
+    for (Item *item = module->items; item; item = item->next) {
+        item->id = loader->zeta->item_count++;
+        if (item->node->kind == NODE_USE)
+            resolve_use(loader, item);
+        module->search_cost += 1 + (item->target ? item->target->item_count : 0);
+    }
+    module->loading = false;
+    return module;
+}
+
+static const Item *find_entry(Run *run, const Module *module)
+{
+    const Item *first = NULL, *second = NULL;
+    for (const Item *item = module->items; item && !second; item = item->next)
+        if (item->node->kind == NODE_FUNCTION && !item->owner && item->node->flags & FLAG_PUBLIC)
+            *(first ? &second : &first) = item;
+    if (first && !second)
+        return first;
+    const Item *named_main = find_own(module, NULL, "main");
+    if (named_main && named_main->node->kind == NODE_FUNCTION)
+        return named_main;
+    if (second)
+        weft_run_report(run, second->node->span,
+                        "both '%s' and '%s' could be the entry\nkeep 'pub' on one of them, or name "
+                        "one 'main'",
+                        first->node->name, second->node->name);
+    else
+        weft_run_report(run, (Span){&module->source, 0, 0, 1},
+                        "this file has no entry\nmark one function 'pub fn', or name it 'main'");
+    return NULL;
+}
+
+static void load(void *user)
+{
+    Loader *loader = user;
+    const Module *module = add_module(loader, loader->path, loader->text, loader->size);
+    if (loader->run.error_count == 0)
+        loader->zeta->entry = find_entry(&loader->run, module);
+}
+
+WeftStatus weft_zeta_parse(const char *path, const char *text, size_t size, WeftZeta **out,
+                           WeftError *err)
+{
+    *out = NULL;
+    if (size > WEFT_ZETA_MAX_SOURCE)
+        return weft_fail(err, WEFT_INVALID, "%s: the source has %zu bytes; the limit is %d", path,
+                         size, WEFT_ZETA_MAX_SOURCE);
+    WeftZeta *zeta = calloc(1, sizeof *zeta);
+    if (!zeta)
+        return weft_fail_memory(err);
+
+    Loader loader = {.zeta = zeta, .path = path, .text = size ? text : "", .size = size};
+    WeftStatus status = weft_run_protected(&loader.run, load, &loader, err);
+    zeta->arena = loader.run.arena;
+    free(loader.tokens);
+    free(loader.file);
+    if (status == WEFT_OK)
+        status = weft_zeta_check(zeta, err);
+    if (status == WEFT_OK)
+        *out = zeta;
+    else
+        weft_zeta_destroy(zeta);
+    return status;
+}
+
+WeftStatus weft_zeta_load(const char *path, WeftZeta **out, WeftError *err)
+{
+    *out = NULL;
+    char *text;
+    size_t size;
+    WeftStatus status = weft_file_read_text(path, WEFT_ZETA_MAX_SOURCE, &text, &size, err);
+    if (status != WEFT_OK)
+        return status;
+    status = weft_zeta_parse(path, text, size, out, err);
+    free(text);
+    return status;
+}
+
+void weft_zeta_destroy(WeftZeta *zeta)
+{
+    if (!zeta)
+        return;
+    weft_arena_release(&zeta->arena);
+    free(zeta);
+}
+
+const WeftZetaSignature *weft_zeta_signature(const WeftZeta *zeta)
+{
+    return &zeta->signature;
+}
