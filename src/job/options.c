@@ -140,7 +140,7 @@ static WeftStatus find_row(const char *spelling, WeftOptionRow *row, WeftError *
 
 static WeftStatus close_file(Parser *p, const char *url, bool is_input)
 {
-    if (!*url)
+    if (!url || !*url)
         return weft_fail(p->err, WEFT_INVALID, "the name of an %s is empty",
                          is_input ? "input" : "output");
     for (size_t i = 0; i < p->pending.count; i++) {

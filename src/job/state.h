@@ -39,7 +39,7 @@ WeftStatus weft_job_check_overwrite(const WeftJob *job, WeftError *err);
 
 WeftStatus weft_progress_check(const WeftJob *job, WeftError *err);
 WeftStatus weft_progress_open(WeftJob *job, WeftError *err);
-void weft_progress_tick(void *job);
+void weft_progress_tick(void *user);
 void weft_progress_close(WeftJob *job, bool succeeded);
 /* The file that -progress writes, or NULL. */
 const char *weft_progress_path(const WeftJob *job);

@@ -210,9 +210,12 @@ static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream 
         .output_why = route->convert_why,
         .no_fuse = b->l->desc->no_fuse,
     };
+    const bool range_only = chain.output->pixels == chain.inputs->pixels;
+    const char *range = weft_video_is_full_range(chain.output) ? "full range" : "limited range";
     WeftPart part = {
         .kind = WEFT_PART_KERNEL,
-        .title = weft_arena_printf(b->l->arena, "convert to %s", chain.output->pixels->name),
+        .title = weft_arena_printf(b->l->arena, "convert to %s",
+                                   range_only ? range : chain.output->pixels->name),
         .input_count = 1,
         .output_count = 1,
         .gives = &route->format,

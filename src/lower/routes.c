@@ -65,8 +65,9 @@ static WeftStatus choose_copy(WeftLowering *l, WeftRoute *route)
     if (route->copied)
         track->desc.codec = "copy";
     route->why = route->copied ? "nothing touches it"
-                 : touched_by  ? weft_arena_printf(l->arena, "because of %s", touched_by)
-                               : weft_arena_printf(l->arena, "for %s", route->sink->info.format);
+                 : touched_by
+                     ? weft_arena_printf(l->arena, "because of %s", touched_by)
+                     : weft_arena_printf(l->arena, "it suits %s", route->sink->info.format);
     return route->why ? WEFT_OK : weft_fail_memory(l->err);
 }
 
