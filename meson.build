@@ -69,6 +69,7 @@ weft_internal = declare_dependency(
 )
 
 subdir('src/cli')
+executable('weft', cli_sources, dependencies: weft_internal, install: true)
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
