@@ -15,7 +15,7 @@ build_packages=(
     libswresample-dev libswscale-dev
 )
 test_packages=(
-    libcmocka-dev libzimg-dev ffmpeg llvm-16 forensics-samples-files python3-imageio
+    libcmocka-dev libzimg-dev ffmpeg llvm-16 forensics-samples-files
     clang-format clang-tidy shellcheck python3-venv ca-certificates
 )
 bench_packages=(libyuv-dev ffmpeg python3)
