@@ -17,7 +17,7 @@ run -f lavfi -i testsrc2=size=1280x720:rate=30:duration=3 -f lavfi -i sine=durat
 run -i "$out/before.mp4" -vf zeta=examples/ripple.zeta,zeta=examples/sharpen.zeta:amount=0.8 \
     -c:v libx264 -preset veryfast "$out/after.mp4"
 run -i "$out/before.mp4" -i "$out/after.mp4" -filter_complex '[0:v][1:v]hstack,scale=1280:-2' \
-    -ss 1 -frames:v 1 "$out/before-and-after.png"
+    -an -ss 1 -frames:v 1 "$out/before-and-after.png"
 
 echo
 echo "The filtered clip is $out/after.mp4. Open $out/before-and-after.png to compare."
