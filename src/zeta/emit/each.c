@@ -208,16 +208,17 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
         while (lanes > 1 && lanes > count)
             lanes /= 2;
         if (may_overlap)
-            count -= count % WEFT_MIN(survey.granule, lanes);
-        else if (count % lanes == lanes / 2 && lanes * survey.widest > (int)e->isa->vector_bytes)
+            count &= -WEFT_MIN(survey.granule, lanes);
+        else if ((count & (lanes - 1)) == lanes / 2 &&
+                 lanes * survey.widest > (int)e->isa->vector_bytes)
             lanes /= 2;
     }
     e->each.lanes = lanes;
     e->each.mask_bits = WEFT_MIN(survey.widest, 4) * 8;
 
-    if (lanes == 1) {
+    if (lanes <= 1) {
         emit_scalar_turns(e, begin.i, end.i);
-    } else if (is_fixed && !has_guards && (may_overlap || count % lanes == 0)) {
+    } else if (is_fixed && !has_guards && (may_overlap || (count & (lanes - 1)) == 0)) {
         emit_fixed_turns(e, begin.i, count);
         emit_scalar_turns(e, begin.i + count, end.i);
     } else {

@@ -1,6 +1,5 @@
 /* Resampling along a row. Which outputs each vector holds is known when the code is written, so
  * their offsets, shuffles and weights are laid out in tables, in the order that they are used. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "zeta/emit/emitter.h"
@@ -83,14 +82,14 @@ static int32_t window_of(const Plan *plan, int turn, int window, int64_t *words)
 static bool try_layout(Plan *plan, int group, int share, int reach)
 {
     const int sums = 4 / group, per_step = PART_WORDS / group;
-    if (share > plan->lanes / 4)
-        return false;
     plan->group = group;
     plan->share = share;
     plan->reach = reach;
     plan->windows = sums * plan->lanes / 4 / share;
     plan->steps = ((int)plan->taps->count + per_step - 1) / per_step;
     plan->block_bytes = (size_t)(plan->steps + (group > 1)) * (size_t)(sums * plan->lanes * 4);
+    if (share > plan->lanes / 4)
+        return false;
     for (int i = 0; i < plan->turns * plan->windows; i++) {
         int64_t words;
         window_of(plan, i / plan->windows, i % plan->windows, &words);
@@ -157,10 +156,9 @@ static WeftLl emit_tables(WeftEmitter *e, const WeftInst *inst, const Plan *plan
     WeftWriter *w = e->w;
     const size_t row = (size_t)plan->windows + 1, turns = (size_t)plan->turns;
     const int size = weft_emit_size(plan->taps->type);
-    int32_t *rows = calloc(turns * row, sizeof *rows);
-    uint8_t *blocks = calloc(turns, plan->block_bytes);
+    int32_t *rows = weft_ll_alloc(w, turns * row, sizeof *rows);
+    uint8_t *blocks = weft_ll_alloc(w, turns, plan->block_bytes);
     size_t count = 0;
-    w->failed |= !rows || !blocks;
     for (size_t turn = 0; turn < turns && rows && blocks; turn++) {
         uint8_t *block = blocks + count * plan->block_bytes;
         (size == 2 ? fill_words : fill_floats)(plan, (int)turn, rows + turn * row + 1, block);
@@ -172,8 +170,6 @@ static WeftLl emit_tables(WeftEmitter *e, const WeftInst *inst, const Plan *plan
     }
     const WeftLl row_table = weft_ll_table(w, rows, count ? turns * row * sizeof *rows : 0);
     const WeftLl block_table = weft_ll_table(w, blocks, count * plan->block_bytes);
-    free(rows);
-    free(blocks);
 
     const WeftLlType word = weft_ll_ints(32, 0);
     const WeftLl entry = weft_ll_index(w, row_table, e->each.turn, (int)(row * sizeof *rows));

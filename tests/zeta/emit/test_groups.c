@@ -188,7 +188,7 @@ static void test_atomics(void **state)
             WeftInst atomic = {
                 .op = WEFT_OP_ATOMIC_ADD + i / 2, .type = type, .ref = arrays[i % 2]};
             atomic.args[0] =
-                make_with(ir, WEFT_OP_ADD, make_with(ir, WEFT_OP_AND, input, 3), i / 2 * 4.0);
+                make_with(ir, WEFT_OP_ADD, make_with(ir, WEFT_OP_AND, input, 3), (i & ~1) * 2.0);
             atomic.args[1] = value;
             if (atomic.op == WEFT_OP_ATOMIC_COMPARE_EXCHANGE) {
                 atomic.args[1] = weft_ir_int(ir, type, 0);

@@ -30,7 +30,7 @@ static Walk random_walk(TestRandom *random, bool may_halve, int32_t begin, int32
     Walk walk = {.sign = test_between(random, 0, 2) ? 1 : -1};
     walk.stride = PICK(random, strides);
     walk.shift = test_between(random, 300, 303);
-    walk.halving = may_halve ? WEFT_MAX(0, test_between(random, -2, 2)) : 0;
+    walk.halving = may_halve && test_between(random, 0, 1) ? test_between(random, 0, 2) : 0;
     walk.channels = WEFT_MIN(walk.stride, 8);
     if (test_between(random, 0, 4) == 0)
         walk.channels = test_between(random, 1, walk.channels);
