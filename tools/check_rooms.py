@@ -21,8 +21,8 @@ SYSTEM_FOLDERS = ("src/base/", "src/device/d3d11/")
 
 # What every compiler that we target has, and the libraries that any room may use.
 PORTABLE = re.compile(
-    r"(assert|ctype|errno|float|inttypes|limits|math|stdalign|stdarg|stdbool|stddef|stdint|stdio"
-    r"|stdlib|string|time|jansson)\.h"
+    r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|stdalign|stdarg|stdbool|stddef|stdint"
+    r"|stdio|stdlib|string|time|jansson)\.h"
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?P<mark>["<])(?P<header>[^">]+)')
