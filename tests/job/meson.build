@@ -1,0 +1,1 @@
+unit_tests += {'name': 'kernel_api', 'sources': files('test_kernel.c')}
