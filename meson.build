@@ -68,8 +68,26 @@ weft_internal = declare_dependency(
   dependencies: weft_deps,
 )
 
+libweft = shared_library(
+  'weft',
+  link_whole: weft_archive,
+  dependencies: weft_deps,
+  version: meson.project_version(),
+  install: true,
+)
+weft_public = declare_dependency(link_with: libweft, include_directories: 'include')
+install_subdir('include/weft', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'frameweft',
+  description: 'A media-graph engine with fused, vectorised filters',
+  libraries: ['-L${libdir}', '-lweft'],
+)
+
+# The program links the archive, and so starts without one more library to find and relocate.
 subdir('src/cli')
 executable('weft', cli_sources, dependencies: weft_internal, install: true)
+executable('example_dispatch', 'examples/dispatch.c', dependencies: weft_public)
+subdir('bench')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

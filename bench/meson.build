@@ -1,0 +1,18 @@
+libyuv = cc.find_library('yuv', has_headers: 'libyuv.h', required: false)
+
+if libyuv.found()
+  scalar_loop = static_library(
+    'scalar_loop',
+    'scalar.c',
+    c_args: cc.get_supported_arguments('-fno-tree-vectorize', '-fno-slp-vectorize'),
+    override_options: ['optimization=2'],
+    build_by_default: false,
+  )
+  executable(
+    'bench_pixels',
+    files('buffer_kernel.c', 'chains.c', 'race.c'),
+    link_with: scalar_loop,
+    dependencies: [weft_internal, libyuv],
+    build_by_default: false,
+  )
+endif
