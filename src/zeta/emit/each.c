@@ -10,8 +10,9 @@ typedef struct Survey {
     int widest;     /* Bytes in the widest lane of data. */
     int live_bytes; /* Per lane, at the fullest point. */
     int operations;
-    int by_size[9]; /* Operations, by the bytes of their result. */
-    int granule;    /* Vectors must start on multiples of this for their patterns to hold. */
+    bool has_float_taps; /* They need an address in a register for each lane. */
+    int by_size[9];      /* Operations, by the bytes of their result. */
+    int granule;         /* Vectors must start on multiples of this for their patterns to hold. */
 } Survey;
 
 static bool varies(const WeftEmitter *e, WeftValue value)
@@ -73,6 +74,7 @@ static Survey survey_body(WeftEmitter *e)
         }
         live += lane_bytes(e, at);
         survey.by_size[inst->type == WEFT_BOOL ? 0 : lane_bytes(e, at)]++;
+        survey.has_float_taps |= inst->op == WEFT_OP_TAPS && inst->type == WEFT_F32;
         survey.operations += !e->facts[at].is_shape;
         survey.live_bytes = WEFT_MAX(survey.live_bytes, live);
         survey.widest = WEFT_MAX(survey.widest, lane_bytes(e, at));
@@ -91,7 +93,8 @@ static int choose_lanes(const WeftEmitter *e, const Survey *survey)
     /* Some spilling costs less than doing most of the work in half-empty registers. */
     const bool is_mostly_narrow =
         survey->by_size[survey->widest / 2] > survey->by_size[survey->widest];
-    const bool wants_two = is_mostly_narrow || (two_fit && survey->operations <= LARGE_BODY);
+    const bool wants_two = is_mostly_narrow ||
+                           (two_fit && !survey->has_float_taps && survey->operations <= LARGE_BODY);
     return wants_two ? WEFT_MIN(2 * one, WEFT_MAX_LANES) : one;
 }
 
@@ -190,6 +193,20 @@ static void emit_guarded_turns(WeftEmitter *e, bool has_guards)
     weft_ll_jump(w, head, done);
 }
 
+/* LLVM leaves a broadcast in the loop when it expects registers to run short, though even a reload
+ * would cost less. With no lanes, this forgets them again. */
+static void spread_uniforms(WeftEmitter *e, int lanes)
+{
+    for (WeftValue at = e->each.at + 1; at < e->partners[e->each.at]; at++) {
+        for (int i = 0; i < 3; i++) {
+            const WeftValue operand = e->ir->insts[at].args[i];
+            WeftLanes *value = &e->values[operand];
+            if (operand < e->each.at && value->reg.id && value->spread.type.lanes != lanes)
+                value->spread = weft_ll_splat(e->w, value->reg, lanes);
+        }
+    }
+}
+
 void weft_emit_each(WeftEmitter *e, WeftValue at)
 {
     const WeftInst *inst = &e->ir->insts[at];
@@ -216,6 +233,7 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
     e->each.lanes = lanes;
     e->each.mask_bits = WEFT_MIN(survey.widest, 4) * 8;
 
+    spread_uniforms(e, lanes > 1 ? lanes : 0);
     if (lanes <= 1) {
         emit_scalar_turns(e, begin.i, end.i);
     } else if (is_fixed && !has_guards && (may_overlap || (count & (lanes - 1)) == 0)) {
@@ -224,5 +242,6 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
     } else {
         emit_guarded_turns(e, has_guards);
     }
+    spread_uniforms(e, 0);
     e->each = (WeftEach){0};
 }

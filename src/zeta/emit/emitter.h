@@ -45,6 +45,7 @@ typedef struct WeftLanes {
     const int32_t *offsets; /* Lane i is reg + offsets[i], modulo 2^32. */
     int align;              /* A 32-bit scalar `reg` is a multiple of 2^align. */
     WeftSlot slot;
+    WeftLl spread; /* A uniform from before the EACH, in every lane. */
 
     /* Other forms of a varying integer, where they come at no cost. */
     WeftLl wide;             /* The same number in wider lanes. */

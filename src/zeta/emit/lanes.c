@@ -43,6 +43,8 @@ WeftLl weft_emit_vector(WeftEmitter *e, WeftValue value)
     const WeftLanes *lanes = &e->values[value];
     if (lanes->reg.type.lanes)
         return lanes->reg;
+    if (e->each.lanes && lanes->spread.type.lanes == e->each.lanes)
+        return lanes->spread;
     const WeftLl spread = weft_ll_splat(e->w, lanes->reg, e->each.lanes);
     if (!lanes->offsets)
         return spread;

@@ -198,7 +198,8 @@ WeftLl weft_emit_gather(WeftEmitter *e, const WeftLl *addresses, int count, int 
 void weft_emit_columns(WeftEmitter *e, const WeftLl *addresses, int count, int width,
                        WeftLl *columns)
 {
-    static const int32_t evens[4] = {0, 2, 4, 6}, odds[4] = {1, 3, 5, 7};
+    static const int32_t halves[2][4] = {{0, 1, 4, 5}, {2, 3, 6, 7}};
+    static const int32_t parities[2][4] = {{0, 2, 4, 6}, {1, 3, 5, 7}};
     if (width == 1) {
         columns[0] = weft_emit_gather(e, addresses, count, 32);
         return;
@@ -216,13 +217,14 @@ void weft_emit_columns(WeftEmitter *e, const WeftLl *addresses, int count, int w
                       ? weft_ll_concat(e->w, parts, count / 4)
                       : weft_ll_view(e->w, weft_emit_gather(e, parts, count / 2, 64), 'i', 32);
     }
-    /* Each round sorts the words by one more bit of their column. */
-    for (int round = 1; round < width; round *= 2) {
-        for (int r = 0; r < width / 2; r++) {
-            columns[r] = weft_simd_pick_quads(e, rows[2 * r], rows[2 * r + 1], evens);
-            columns[width / 2 + r] = weft_simd_pick_quads(e, rows[2 * r], rows[2 * r + 1], odds);
+    /* Each pair of columns has its own four shuffles, which go if it is not used. */
+    for (int pair = 0; pair < width / 2; pair++) {
+        WeftLl low = rows[0], high = rows[1];
+        if (width == 4) {
+            low = weft_simd_pick_quads(e, rows[0], rows[1], halves[pair]);
+            high = weft_simd_pick_quads(e, rows[2], rows[3], halves[pair]);
         }
-        for (int r = 0; r < width; r++)
-            rows[r] = columns[r];
+        for (int k = 0; k < 2; k++)
+            columns[2 * pair + k] = weft_simd_pick_quads(e, low, high, parities[k]);
     }
 }

@@ -25,6 +25,7 @@ typedef struct Plan {
     int group, share, reach;
     int steps, windows;
     size_t block_bytes;
+    bool has_slack;
 } Plan;
 
 static uint32_t output_of(const Plan *plan, int turn, int lane)
@@ -44,6 +45,7 @@ static bool start_plan(const WeftEmitter *e, const WeftInst *inst, Plan *plan)
                    .lanes = e->each.lanes,
                    .begin = e->each.begin,
                    .last = e->each.last,
+                   .has_slack = weft_emit_has_slack(e, inst->ref),
                    .factor = output->terms[0].factor,
                    .constant = output->constant};
     plan->turns = (int)((plan->last - plan->begin + plan->lanes - 1) / plan->lanes + 1);
@@ -149,6 +151,18 @@ static void fill_floats(const Plan *plan, int turn, int32_t *offsets, void *bloc
     }
 }
 
+/* Whether a window keeps its distance from the first in every turn, and so needs no look-up. */
+static bool keeps_distance(const Plan *plan, const int32_t *offsets, int window)
+{
+    const int64_t distance = (int64_t)offsets[window] - offsets[0];
+    for (int turn = 1; turn < plan->turns; turn++) {
+        offsets += plan->windows + 1;
+        if ((int64_t)offsets[window] - offsets[0] != distance)
+            return false;
+    }
+    return true;
+}
+
 /* Gives the address of this turn's block, and of each of its windows. Most ratios repeat after a
  * few vectors, so equal blocks are stored once, and stay in the cache. */
 static WeftLl emit_tables(WeftEmitter *e, const WeftInst *inst, const Plan *plan, WeftLl *windows)
@@ -177,6 +191,10 @@ static WeftLl emit_tables(WeftEmitter *e, const WeftInst *inst, const Plan *plan
     const WeftLl source = weft_ll_op(w, weft_ll_pointer(), advance, size,
                                      e->arrays[inst->ref].address, e->values[inst->args[0]].reg);
     for (int i = 0; i < plan->windows; i++) {
+        if (i > 0 && count && keeps_distance(plan, rows + 1, i)) {
+            windows[i] = weft_ll_offset(w, windows[0], ((int64_t)rows[i + 1] - rows[1]) * size);
+            continue;
+        }
         const WeftLl offset = weft_ll_load_fixed(w, word, weft_ll_offset(w, entry, 4 + 4 * i));
         windows[i] = weft_ll_op(w, source.type, advance, size, source, offset);
     }
@@ -266,9 +284,9 @@ static WeftLl word_register(WeftEmitter *e, const Plan *plan, const WeftLl *wind
     return sums[0];
 }
 
-/* Reads `width` taps from tap `first`, and adds all but the first `skip` of them, in order. */
+/* Reads `width` floats from tap `first` on, and adds those from `from` up to `to`, in order. */
 static WeftLl float_step(WeftEmitter *e, const Plan *plan, const WeftLl *windows, WeftLl block,
-                         WeftLl sum, WeftLl first, int width, int skip)
+                         WeftLl sum, WeftLl first, int width, int from, int to)
 {
     WeftWriter *w = e->w;
     WeftLl addresses[WEFT_MAX_LANES], columns[4];
@@ -276,7 +294,7 @@ static WeftLl float_step(WeftEmitter *e, const Plan *plan, const WeftLl *windows
         addresses[i] = weft_ll_index(w, windows[i], first, 4);
     weft_emit_columns(e, addresses, sum.type.lanes, width, columns);
     const WeftLl weights = weft_ll_index(w, block, first, plan->lanes * 4);
-    for (int k = skip; k < width; k++) {
+    for (int k = from; k < to; k++) {
         const WeftLl weight = weft_ll_load_fixed(
             w, sum.type, weft_ll_offset(w, weights, (int64_t)k * plan->lanes * 4));
         sum =
@@ -299,17 +317,19 @@ static WeftLl float_register(WeftEmitter *e, const Plan *plan, const WeftLl *win
     if (count / 4 > MAX_UNROLLED_STEPS / 2) {
         const WeftSlot slot = weft_ll_slot(w, sum);
         const WeftLlLoop loop = weft_ll_loop(w, weft_ll_i32(w, 0));
-        sum = float_step(e, plan, windows, block, weft_ll_get(w, slot), loop.counter, 4, 0);
+        sum = float_step(e, plan, windows, block, weft_ll_get(w, slot), loop.counter, 4, 0, 4);
         weft_ll_set(w, slot, sum);
         done = count / 4 * 4;
         weft_ll_repeat(w, &loop, 4, weft_ll_i32(w, done));
     }
     while (done < count) {
-        /* Three taps that are left are read with the one before them. */
-        const int left = count - done, width = left >= 3 && count >= 4 ? 4 : WEFT_MIN(left, 2);
-        const int skip = WEFT_MAX(width - left, 0);
-        sum = float_step(e, plan, windows, block, sum, weft_ll_i32(w, done - skip), width, skip);
-        done += width - skip;
+        /* Four floats are the cheapest to read, even if some are taps already added, or slack. */
+        const int left = WEFT_MIN(count - done, 4);
+        const int width = count >= 4 || plan->has_slack ? 4 : WEFT_MIN(left, 2);
+        const int skip = count >= 4 ? 4 - left : 0, taken = WEFT_MIN(left, width);
+        sum = float_step(e, plan, windows, block, sum, weft_ll_i32(w, done - skip), width, skip,
+                         skip + taken);
+        done += taken;
     }
     return sum;
 }
