@@ -41,7 +41,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     const WeftLog log = {log_message, job};
     job->description.av_desc = (WeftAvDesc){
         .log = log,
-        .level = job->log_level >= WEFT_LEVEL_VERBOSE ? WEFT_LOG_DEBUG : WEFT_LOG_WARNING,
+        .level = most_detailed(job),
         .threads = threads || job->threads == 1 ? job->threads : 0,
         .cancel = &job->cancel,
     };

@@ -157,6 +157,9 @@ WeftStatus weft_description_add_filter(WeftDescription *description, const WeftF
     const char *why = "there is no native filter of this name";
     if (weft_filter_info_find(filter.name)) {
         const WeftStatus bound = weft_filter_bind(filter.name, filter.options, &native, err);
+        /* A file that an option names is part of the request. */
+        if (bound == WEFT_IO)
+            return err->status = WEFT_INVALID;
         if (bound != WEFT_OK && (bound != WEFT_UNSUPPORTED || !in_libavfilter))
             return bound;
         why = native ? NULL : keep_reason(description, err);
