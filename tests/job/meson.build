@@ -1,1 +1,3 @@
 unit_tests += {'name': 'kernel_api', 'sources': files('test_kernel.c')}
+unit_tests += {'name': 'job_parsers', 'sources': files('test_parsers.c')}
+unit_tests += {'name': 'job', 'sources': files('test_job.c'), 'deps': [failing_allocations]}

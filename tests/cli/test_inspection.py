@@ -1,0 +1,90 @@
+"""explain, nodes, --report, and the commands that the manual shows."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tools import ROOT, explain, folder, run, weft
+
+MANUAL = (ROOT / "docs" / "command-line.md").read_text()
+
+
+def report(command):
+    run(f"--report r.json {command}")
+    return json.loads(Path("r.json").read_text())
+
+
+def test_explain_tells_everything_and_writes_nothing():
+    before = folder()
+    command = "-i in.mp4 -vf zeta=sharpen.zeta,negate,crop=48:32:x=n --report r.json out.mp4"
+    text = weft(f"explain {command}").stdout.decode()
+    for fact in [
+        "pass 1 of 1 on cpu",
+        "plane 1 is shared",
+        "negate (-vf, column 19) is not fused: there is no native filter",
+        "crop (-vf, column 26) is not fused",
+        "video is encoded with libx264",
+        "audio 0:1 is copied (aac): nothing touches it",
+    ]:
+        assert fact in text
+    assert folder() == before
+
+
+@pytest.mark.parametrize("options", ["", "-vf negate", "-c:v ffv1"])
+def test_no_device_is_opened_without_a_kernel(options):
+    assert explain(f"-i in.mp4 {options} out.mkv")["device"] is None
+
+
+def test_null_output_adds_nothing():
+    nodes = explain("-i in.y4m -vf format=gbrp -f null -")["nodes"]
+    assert [node["kind"] for node in nodes] == ["read", "kernel", "write"]
+    assert nodes[2]["tracks"][0]["action"] == "discard"
+
+
+def test_report():
+    result = report("-i in.mp4 -vf hflip -r 50 --device interpreter out.y4m")
+    assert (result["status"], result["frames_in"], result["frames_out"]) == ("ok", 25, 50)
+    assert len(result["warnings"]) == 1
+    (kernel,) = [node for node in result["nodes"] if node["name"] == "hflip"]
+    assert kernel["device"] == "interpreter"
+    assert kernel["time_s"] > 0
+
+
+@pytest.mark.parametrize("output", ["-f null -", "out.mkv"])
+def test_frame_limit_stops_the_source_and_the_filters(output):
+    result = report(f"-stream_loop -1 -i in.y4m -vf hflip -frames:v 3 {output}")
+    (kernel,) = [node for node in result["nodes"] if node["name"] == "hflip"]
+    assert (kernel["packets_in"], result["frames_out"]) == (3, 3)
+
+
+def test_nodes():
+    nodes = json.loads(weft("nodes --json").stdout)["nodes"]
+    places = {node["name"]: node["runs_in"] for node in nodes}
+    assert (places["scale"], places["eq"]) == ("native", "libavfilter")
+    for name in (node["name"] for node in nodes if node["runs_in"] == "native"):
+        assert f"| `{name}`" in MANUAL
+    assert b"contrast" in weft("nodes eq").stdout
+    assert b"flags" in weft("nodes scale").stdout
+    described = weft("nodes sharpen.zeta").stdout
+    assert b"Sharpens luma." in described
+    assert b"amount: f32 = 0.5" in described
+    assert "did you mean 'hflip'?" in weft("nodes hflop", 2).stderr
+
+
+def test_manual_lists_every_option():
+    table = (ROOT / "src" / "job" / "option_table.c").read_text()
+    spellings = re.findall(r'\{"(-[-\w]+)", WEFT_OPT', table)
+    assert len(spellings) > 50
+    assert [s for s in spellings if not re.search(rf"`{s}[`: \[]", MANUAL)] == []
+
+
+@pytest.mark.parametrize("command", re.findall(r"^weft (.*)$", MANUAL, re.MULTILINE))
+def test_command_in_the_manual(command):
+    done = weft(command)
+    last = command.split()[-1]
+    if command.startswith("run") and last != "-":
+        assert Path(last).stat().st_size > 0
+    elif not command.startswith(("run", "check")):
+        assert done.stdout

@@ -1,0 +1,117 @@
+"""Running weft and FFmpeg's programs, and reading what they made."""
+
+import json
+import math
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("WEFT", ROOT / "build" / "weft")).resolve()
+FOOTAGE = Path("/usr/share/forensics-samples/original-files/movie1/VID_20191220_170832.mp4")
+TIME_LIMIT_S = 300
+
+FILTERS = {
+    "sharpen.zeta": """\
+/// Sharpens luma.
+pub fn sharpen(src: Image<Yuv>, amount: f32 = 0.5) -> Image<Yuv> {
+    let y = src.y;
+    src.with_y(image(y.size, |p| {
+        let around = y[p + [-1, 0]] + y[p + [1, 0]] + y[p + [0, -1]] + y[p + [0, 1]];
+        y[p] + amount * (4.0 * y[p] - around)
+    }))
+}
+""",
+    "wipe.zeta": """\
+pub fn wipe(left: Plane, right: Plane) -> Plane {
+    image(left.size, |p| if 2 * p.x < left.size.x { left[p] } else { right[p] })
+}
+""",
+    "veil.zeta": """\
+pub fn veil(src: Image<Rgb>) -> Image<Rgb> {
+    src.map(|c| rgba(c.r, c.g, c.b, 0.25))
+}
+""",
+    "dim.zeta": """\
+pub fn dim(src: Image<Rgb>) -> Image<Rgb> {
+    src.map(|c| rgba(0.5 * c.r, c.g, c.b, c.a))
+}
+""",
+}
+CUES = "1\n00:00:00,080 --> 00:00:00,400\nFirst line\n"
+CHAPTERS = ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=500\ntitle=Opening\n"
+
+
+def _run(words, status, data=b"", **options):
+    done = subprocess.run(
+        words, input=data, capture_output=True, timeout=TIME_LIMIT_S, check=False, **options
+    )
+    done.stderr = done.stderr.decode(errors="replace")
+    assert done.returncode == status, f"{shlex.join(map(str, words))}\n{done.stderr}"
+    return done
+
+
+def weft(command, status=0, **options):
+    return _run([PROGRAM, *shlex.split(command)], status, **options)
+
+
+def run(command, status=0, **options):
+    return weft(f"run {command}", status, **options)
+
+
+def ffmpeg(command, **options):
+    return _run(["ffmpeg", "-nostdin", "-v", "error", *shlex.split(command)], 0, **options).stdout
+
+
+def probe(path, show="-show_streams -show_format -show_chapters"):
+    words = ["ffprobe", "-v", "error", "-of", "json", *shlex.split(show), path]
+    return json.loads(_run(words, 0).stdout)
+
+
+def codecs(path):
+    return [stream["codec_name"] for stream in probe(path)["streams"]]
+
+
+def video(path):
+    return probe(path, "-show_streams -select_streams v:0")["streams"][0]
+
+
+def times(path):
+    """When each picture is shown."""
+    packets = probe(path, "-select_streams v:0 -show_entries packet=pts_time")["packets"]
+    return sorted(float(packet["pts_time"]) for packet in packets)
+
+
+def pixels(path, options=""):
+    """The decoded pictures, in their own pixel format."""
+    return ffmpeg(f"-i {path} -an {options} -fps_mode passthrough -f rawvideo -")
+
+
+def samples(path, options=""):
+    return ffmpeg(f"-i {path} -vn {options} -f s16le -")
+
+
+def packets(path, stream):
+    """A digest of a stream's compressed bytes."""
+    return ffmpeg(f"-i {path} -map 0:{stream} -c copy -f md5 -")
+
+
+def psnr(ours, theirs):
+    assert len(ours) == len(theirs) > 0
+    error = math.dist(ours, theirs) ** 2 / len(ours)
+    return 10 * math.log10(255**2 / error) if error else math.inf
+
+
+def explain(command):
+    return json.loads(weft(f"explain --json {command}").stdout)
+
+
+def shape(command):
+    """The filter nodes of a job, as (kind, [filter names])."""
+    nodes = explain(command)["nodes"]
+    return [(n["kind"], [f["name"] for f in n["filters"]]) for n in nodes if "filters" in n]
+
+
+def folder():
+    return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
