@@ -167,6 +167,17 @@ WeftStatus weft_job_prepare(WeftJob *job, WeftError *err)
     return status;
 }
 
+/* FFmpeg's muxer node does the same for its own tracks. */
+static void warn_of_empty_outputs(const WeftJob *job)
+{
+    for (const WeftPart *part = job->lowered.parts; part; part = part->next) {
+        const WeftSink *sink = part->kind == WEFT_PART_WRITE ? part->routes->sink : NULL;
+        if (sink && !sink->av && weft_part_progress(part).frames == 0)
+            weft_log(&job->description.av_desc.log, WEFT_LOG_WARNING,
+                     "%s: the video is empty; check -ss, -t and the filters", sink->desc.url);
+    }
+}
+
 static WeftStatus run_graph(WeftJob *job, WeftError *err)
 {
     WeftStatus status = weft_job_check_overwrite(job, err);
@@ -179,6 +190,8 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     job->started_ns = weft_clock_ns();
     status = weft_graph_run(job->lowered.graph, err);
     job->run_ns = weft_clock_ns() - job->started_ns;
+    if (status == WEFT_OK)
+        warn_of_empty_outputs(job);
     weft_progress_close(job, status == WEFT_OK);
     return status;
 }

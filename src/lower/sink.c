@@ -133,6 +133,17 @@ static bool is_uncompressed(const char *codec)
                      strcmp(codec, "wrapped_avframe") == 0);
 }
 
+static bool is_raw_or_still(const WeftSource *source, const char *codec)
+{
+    static const char *const stills[] = {"apng", "bmp", "gif", "mjpeg", "png", "tiff", "webp"};
+    for (size_t i = 0; i < WEFT_COUNT(stills); i++)
+        if (strcmp(codec, stills[i]) == 0)
+            return true;
+    /* These are FFmpeg's demuxers of pictures, in whatever codec. */
+    return is_uncompressed(codec) || strncmp(source->info.format, "image2", 6) == 0 ||
+           has_extension(source->info.format, "_pipe");
+}
+
 WeftAvFit weft_sink_fit(const WeftSink *sink, const WeftElement *stream)
 {
     const WeftAvStreamInfo *info = weft_element_stream(stream);
@@ -144,9 +155,10 @@ WeftAvFit weft_sink_fit(const WeftSink *sink, const WeftElement *stream)
     if (fit != WEFT_AV_FIT_COPY || !encoder || strcmp(encoder, info->codec) == 0)
         return fit;
     /* Whoever asks for a WAV file or checksums wants samples, though packets would fit; and whoever
-     * saves raw frames or a generated signal wants the container's usual codec. */
+     * saves raw frames, pictures or a generated signal wants the container's usual codec. */
     const bool generated = strcmp(stream->source->info.format, "lavfi") == 0;
-    const bool raw_frames = kind == WEFT_AV_VIDEO && is_uncompressed(info->codec);
+    const bool raw_frames =
+        kind == WEFT_AV_VIDEO && !info->is_cover && is_raw_or_still(stream->source, info->codec);
     const bool wants_samples = is_uncompressed(encoder) && (!is_uncompressed(info->codec) ||
                                                             strcmp(sink->info.format, "wav") != 0);
     return generated || raw_frames || wants_samples ? WEFT_AV_FIT_CONVERT : fit;

@@ -90,6 +90,10 @@ def test_real_time_is_never_early(source):
         ("-i in.mp4 out.flac", ["flac"]),
         ("-i in.mp4 -c:v libvpx -deadline realtime out.webm", ["vp8", "opus"]),
         ("-i in.y4m out.mkv", ["h264"]),
+        ("-i alpha.mov out.mp4", ["h264"]),
+        ("-i alpha.mov -frames:v 1 out.jpg", ["mjpeg"]),
+        ("-i film.mkv -map 0:a:1 out.opus", ["opus"]),
+        ("-i film.mkv -map 0:a:1 out.mp3", ["mp3"]),
         ("-i in.y4m -c copy out.nut", ["rawvideo"]),
         ("-f lavfi -i testsrc2=s=32x32:d=0.1 -f lavfi -i sine=d=0.1 out.mp4", ["h264", "aac"]),
     ],
@@ -107,6 +111,7 @@ def test_untouched_streams_are_copied():
 
 def test_dropped_streams_and_idle_options_are_told():
     assert "audio stream 0:1 (aac) is dropped" in run("-i in.mp4 out.y4m").stderr
+    assert "the video is empty" in run("-ss 5 -i in.y4m late.y4m").stderr
     assert "holds only one" in run("-i film.mkv out.wav").stderr
     assert "-c:a has no effect" in run("-i beach.mp4 -c:a copy out.mkv").stderr
 
