@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "nodes/media.h"
+#include "support/allocations.h"
 
 /* Frame n is all 16 + 4n. */
 #define NUMBERED(options) "nullsrc=s=32x16:" options ",format=yuv420p,geq=lum=16+4*N:cb=128:cr=128"
@@ -495,6 +496,28 @@ static void test_filters_tell_their_pads_and_options(void **state)
     weft_av_destroy(av);
 }
 
+static WeftStatus attempt(void *job, WeftError *error)
+{
+    return test_media_run(job, error);
+}
+
+/* Only our own allocations fail: libav's are in its shared libraries. */
+static void test_each_failing_allocation_is_reported(void **state)
+{
+    (void)state;
+    run((TestMediaJob){.filters = {NUMBERED("d=0.08"), TONE("d=0.04")},
+                       .tracks = {{.codec = "ffv1"}, {.codec = "pcm_s16le"}},
+                       .output = {.url = "tiny.nut"}});
+    TestMediaJob job = {.input = {.url = "tiny.nut"},
+                        .filters = {"vflip"},
+                        .tracks = {{.codec = "ffv1"}, {.codec = "pcm_s24le"}},
+                        .output = {.url = "tinier.nut"},
+                        .replay_seed = 1};
+    const size_t files = test_media_file_count();
+    test_each_allocation_failing(attempt, &job);
+    assert_int_equal(test_media_file_count(), files + 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -518,6 +541,7 @@ int main(void)
         cmocka_unit_test(test_wrong_requests_name_their_cause),
         cmocka_unit_test(test_options_are_classified_and_marked_when_taken),
         cmocka_unit_test(test_filters_tell_their_pads_and_options),
+        cmocka_unit_test(test_each_failing_allocation_is_reported),
     };
     return cmocka_run_group_tests(tests, test_media_enter_folder, test_media_remove_folder);
 }

@@ -1,6 +1,6 @@
 unit_tests += {'name': 'nodes_flow', 'sources': files('flow.c', 'frames.c')}
 unit_tests += {'name': 'nodes_raw', 'sources': files('frames.c', 'raw.c')}
-unit_tests += {'name': 'nodes_ffmpeg', 'sources': files('ffmpeg.c', 'media.c')}
+unit_tests += {'name': 'nodes_ffmpeg', 'sources': files('ffmpeg.c', 'media.c'), 'deps': [failing_allocations]}
 
 wrap_allocation = '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc'
 if cc.has_link_argument(wrap_allocation)

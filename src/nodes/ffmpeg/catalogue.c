@@ -26,25 +26,25 @@ typedef enum Stored { AS_INTEGER, AS_DOUBLE, AS_TEXT, AS_OTHER } Stored;
 
 static const struct {
     enum AVOptionType type;
-    const char *name;
     Stored stored;
+    const char *name;
 } option_types[] = {
-    {AV_OPT_TYPE_FLAGS, "flags", AS_INTEGER},
-    {AV_OPT_TYPE_INT, "integer", AS_INTEGER},
-    {AV_OPT_TYPE_INT64, "integer", AS_INTEGER},
-    {AV_OPT_TYPE_UINT64, "integer", AS_INTEGER},
-    {AV_OPT_TYPE_BOOL, "boolean", AS_INTEGER},
-    {AV_OPT_TYPE_DOUBLE, "number", AS_DOUBLE},
-    {AV_OPT_TYPE_FLOAT, "number", AS_DOUBLE},
-    {AV_OPT_TYPE_RATIONAL, "ratio", AS_DOUBLE},
-    {AV_OPT_TYPE_STRING, "text", AS_TEXT},
-    {AV_OPT_TYPE_IMAGE_SIZE, "size", AS_TEXT},
-    {AV_OPT_TYPE_VIDEO_RATE, "rate", AS_TEXT},
-    {AV_OPT_TYPE_COLOR, "colour", AS_TEXT},
-    {AV_OPT_TYPE_CHLAYOUT, "channel layout", AS_TEXT},
-    {AV_OPT_TYPE_DURATION, "duration", AS_OTHER},
-    {AV_OPT_TYPE_PIXEL_FMT, "pixel format", AS_OTHER},
-    {AV_OPT_TYPE_SAMPLE_FMT, "sample format", AS_OTHER},
+    {AV_OPT_TYPE_FLAGS, AS_INTEGER, "flags"},
+    {AV_OPT_TYPE_INT, AS_INTEGER, "integer"},
+    {AV_OPT_TYPE_INT64, AS_INTEGER, "integer"},
+    {AV_OPT_TYPE_UINT64, AS_INTEGER, "integer"},
+    {AV_OPT_TYPE_BOOL, AS_INTEGER, "boolean"},
+    {AV_OPT_TYPE_DOUBLE, AS_DOUBLE, "number"},
+    {AV_OPT_TYPE_FLOAT, AS_DOUBLE, "number"},
+    {AV_OPT_TYPE_RATIONAL, AS_DOUBLE, "ratio"},
+    {AV_OPT_TYPE_STRING, AS_TEXT, "text"},
+    {AV_OPT_TYPE_IMAGE_SIZE, AS_TEXT, "size"},
+    {AV_OPT_TYPE_VIDEO_RATE, AS_TEXT, "rate"},
+    {AV_OPT_TYPE_COLOR, AS_TEXT, "colour"},
+    {AV_OPT_TYPE_CHLAYOUT, AS_TEXT, "channel layout"},
+    {AV_OPT_TYPE_DURATION, AS_OTHER, "duration"},
+    {AV_OPT_TYPE_PIXEL_FMT, AS_OTHER, "pixel format"},
+    {AV_OPT_TYPE_SAMPLE_FMT, AS_OTHER, "sample format"},
 };
 
 static bool describe_option(const AVClass *kind, const AVOption *option, WeftArena *arena,

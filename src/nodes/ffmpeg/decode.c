@@ -52,7 +52,7 @@ static WeftStatus open_context(WeftAvDecoder *decoder, const WeftAvDecoderDesc *
                                     &codec, err);
     else if (!codec)
         status = weft_fail(err, WEFT_UNSUPPORTED, "this FFmpeg has no decoder for it");
-    if (status != WEFT_OK)
+    if (status != WEFT_OK || !codec)
         return status;
     decoder->context = weft_av_decoder_context(&decoder->scope, codec, decoder->stream);
     decoder->frame = av_frame_alloc();
@@ -86,7 +86,7 @@ static void settle_format(WeftAvDecoder *decoder, const WeftAvDecoderDesc *desc)
         format->frame_rate = forced;
         format->time_base = (WeftRational){forced.den, forced.num};
     }
-    if (desc->native && format->foreign) {
+    if (desc->native && format->foreign && format->video.pixels) {
         AVFrame *shape = decoder->frame;
         weft_av_video_write(&format->video, format->foreign, shape);
         weft_av_shape_set_pixels(shape, av_get_pix_fmt(format->video.pixels->name));

@@ -232,6 +232,8 @@ void weft_av_files_release(WeftAvOutput *output)
     avformat_free_context(output->context);
     output->context = NULL;
     avio_closep(&remote);
-    while (output->files)
-        remove_file(output->files);
+    for (WeftAvFile *file = output->files, *next; file; file = next) {
+        next = file->next;
+        remove_file(file);
+    }
 }

@@ -67,6 +67,8 @@ static WeftAvScope *find_scope(const void *address)
 /* Codecs and filters also log from threads of their own, which have entered nothing. */
 static const void *owner_of(const void *context, const AVClass *kind)
 {
+    if (!context)
+        return NULL;
     if (kind == avcodec_get_class())
         return ((const AVCodecContext *)context)->opaque;
     if (kind == avfilter_get_class() && ((const AVFilterContext *)context)->graph)
