@@ -390,6 +390,47 @@ static void test_truncation_is_damage_and_the_old_output_stays(void **state)
     }
 }
 
+static void test_a_truncated_picture_or_wave_is_damage(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name, *source, *codec, *again;
+    } cases[] = {
+        {"cut-off.jpg", "testsrc=d=0.04", "mjpeg", "ffv1"},
+        {"cut-off.wav", TONE("d=1"), "pcm_s16le", "flac"},
+    };
+    for (size_t i = 0; i < WEFT_COUNT(cases); i++) {
+        run((TestMediaJob){.filters = {cases[i].source},
+                           .tracks = {{.codec = cases[i].codec}},
+                           .output = {.url = cases[i].name}});
+        uint64_t size;
+        weft_file_kind(cases[i].name, &size);
+        assert_int_equal(truncate(cases[i].name, (off_t)(size / 4 * 2)), 0);
+        expect_failure((TestMediaJob){.input = {.url = cases[i].name},
+                                      .tracks = {{.codec = cases[i].again}},
+                                      .output = {.url = "never.mkv"}},
+                       WEFT_DAMAGED, cases[i].name);
+    }
+}
+
+static void test_a_picture_is_copied_only_to_a_name_of_its_kind(void **state)
+{
+    (void)state;
+    run((TestMediaJob){.filters = {"testsrc=d=0.04"},
+                       .tracks = {{.codec = "mjpeg"}},
+                       .output = {.url = "photo.jpg"}});
+    WeftAv *av;
+    WeftAvInput *input;
+    WeftAvOutput *same, *other;
+    assert_ok(weft_av_create(&(WeftAvDesc){0}, &av, &err), &err);
+    assert_ok(weft_av_input_open(av, &(WeftAvInputDesc){.url = "photo.jpg"}, &input, &err), &err);
+    assert_ok(weft_av_output_open(av, &(WeftAvOutputDesc){.url = "x.jpg"}, &same, &err), &err);
+    assert_ok(weft_av_output_open(av, &(WeftAvOutputDesc){.url = "x.bmp"}, &other, &err), &err);
+    assert_int_equal(weft_av_output_fit(same, input, 0), WEFT_AV_FIT_COPY);
+    assert_int_equal(weft_av_output_fit(other, input, 0), WEFT_AV_FIT_CONVERT);
+    weft_av_destroy(av);
+}
+
 static void test_numbered_files_and_segments_leave_nothing_hidden(void **state)
 {
     (void)state;
@@ -537,6 +578,8 @@ int main(void)
         cmocka_unit_test(test_dispositions_are_inherited_replaced_or_changed),
         cmocka_unit_test(test_what_a_container_can_hold),
         cmocka_unit_test(test_truncation_is_damage_and_the_old_output_stays),
+        cmocka_unit_test(test_a_truncated_picture_or_wave_is_damage),
+        cmocka_unit_test(test_a_picture_is_copied_only_to_a_name_of_its_kind),
         cmocka_unit_test(test_numbered_files_and_segments_leave_nothing_hidden),
         cmocka_unit_test(test_wrong_requests_name_their_cause),
         cmocka_unit_test(test_options_are_classified_and_marked_when_taken),

@@ -88,6 +88,17 @@ static bool may_end_short(const WeftAvInput *input, size_t stream)
            input->context->duration_estimation_method != AVFMT_DURATION_FROM_STREAM;
 }
 
+/* Zero where the writer could not know, which it marks with a size near the largest. */
+static int64_t riff_size(AVIOContext *file)
+{
+    const int64_t position = avio_tell(file);
+    const bool is_riff =
+        avio_seek(file, 0, SEEK_SET) == 0 && avio_rl32(file) == MKTAG('R', 'I', 'F', 'F');
+    const uint32_t size = is_riff ? avio_rl32(file) : 0;
+    avio_seek(file, position, SEEK_SET);
+    return size < 0x7F000000 ? size : 0;
+}
+
 /* A file that is cut between two packets reads cleanly to its end. */
 static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError *err)
 {
@@ -102,6 +113,8 @@ static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError 
     if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && demuxer->read_to > 0 &&
         demuxer->read_to < size)
         return fail_damaged(demuxer, 0, "the file ends in the middle of a frame", err);
+    if (strcmp(input->info.format, "wav") == 0 && riff_size(file) > size + 8)
+        return fail_damaged(demuxer, 0, "the file is shorter than its header says", err);
     if (!weft_av_is_one_of("mp4", input->info.format) && strcmp(input->info.format, "avi") != 0)
         return WEFT_OK;
     for (size_t i = 0; i < input->info.stream_count; i++) {

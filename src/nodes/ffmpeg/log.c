@@ -15,8 +15,15 @@ static _Thread_local char line[1024];            /* libav writes some lines in p
 /* Decoders also log errors for healthy streams, after a seek or over a vendor's private data.
  * These words they use only for broken data. */
 static const char *const damage_words[] = {
-    "concealing", "error while decoding",       "CRC mismatch", "CRC error", "damaged", "error dc",
-    "error y=",   "bytestream end mismatching",
+    "concealing",
+    "error while decoding",
+    "CRC mismatch",
+    "CRC error",
+    "damaged",
+    "error dc",
+    "overread ",
+    "error y=",
+    "bytestream end mismatching",
 };
 
 /* Messages about choices that are not the user's, or that repeat what we say ourselves. */

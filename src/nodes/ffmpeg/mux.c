@@ -9,7 +9,7 @@ typedef struct Lane {
     /* Encoders cut and shift their own frames; anything else is cut here, and these are set. */
     WeftAvCut cut;
     int64_t origin;
-    bool awaits_key;
+    bool awaits_key, has_skipped;
 
     int64_t count, end_us;
     int64_t last_dts, sample_clock; /* In the muxer's time base. */
@@ -147,8 +147,10 @@ static void end_lane(WeftNode *node, Muxer *muxer, Lane *lane)
 /* Returns whether anything of the packet is left. */
 static bool cut_packet(Lane *lane, AVPacket *packet)
 {
-    if (lane->awaits_key && !(packet->flags & AV_PKT_FLAG_KEY))
+    if (lane->awaits_key && !(packet->flags & AV_PKT_FLAG_KEY)) {
+        lane->has_skipped = true;
         return false;
+    }
     const int64_t shown = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
     if (shown < lane->cut.start) {
         const int64_t end = av_sat_add64(shown, packet->duration);
@@ -221,7 +223,11 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
         Lane *lane = &muxer->lanes[i];
         if (lane->track->bitstream_filters)
             status = filter_and_write(muxer, lane, err);
-        if (lane->dense && lane->count == 0 && lane->track->frame_limit > 0)
+        if (status == WEFT_OK && lane->awaits_key && lane->has_skipped && !output->span.has_start &&
+            !lane->track->input->span.has_start && !output->span.has_duration)
+            status = weft_av_fail_damaged(lane->track->input, (size_t)lane->track->source->index,
+                                          AV_NOPTS_VALUE, "it has no key frame", err);
+        else if (lane->dense && lane->count == 0 && lane->track->frame_limit > 0)
             weft_log(weft_node_log(node), WEFT_LOG_WARNING,
                      "%s is empty; check -ss, -t and the filters", lane->track->label);
     }

@@ -42,6 +42,11 @@ static WeftStatus find_muxer(const WeftAvOutputDesc *desc, const AVOutputFormat 
                                 "the like, or give -f",
                                 desc->url);
     }
+    /* It carries on when one of its outputs fails, so success would no longer mean complete. */
+    if (strcmp(desc->format, "tee") == 0) {
+        *out = NULL;
+        return weft_fail(err, WEFT_UNSUPPORTED, "-f tee is not supported; name several outputs");
+    }
     *out = av_guess_format(desc->format, NULL, NULL);
     if (!*out) {
         weft_av_load_devices();
@@ -285,11 +290,15 @@ static bool can_copy(const WeftAvOutput *output, const AVStream *source)
     if (source->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT)
         return strcmp(format->name, "matroska") == 0;
     if (source->codecpar->codec_type == AVMEDIA_TYPE_DATA ||
+        (source->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && source->codecpar->width <= 0) ||
         (source->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && source->codecpar->sample_rate <= 0))
         return false;
     for (size_t i = 0; i < WEFT_COUNT(unlisted); i++)
         if (weft_av_is_one_of(format->name, unlisted[i].formats))
             return weft_av_is_one_of(avcodec_get_name(id), unlisted[i].codecs);
+    /* These take any picture, but it is the file's name that says which kind is wanted. */
+    if (weft_av_is_one_of(format->name, "image2,image2pipe"))
+        return id == av_guess_codec(format, NULL, output->info.url, NULL, AVMEDIA_TYPE_VIDEO);
     /* Players expect plain samples in these, whatever the muxer would allow. */
     if (weft_av_is_one_of(format->name, "wav,w64,aiff,au"))
         return strncmp(avcodec_get_name(id), "pcm_", 4) == 0 && header_succeeds(output, source);
