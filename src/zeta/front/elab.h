@@ -19,7 +19,7 @@ enum {
     MAX_WORK = 24000000, /* A unit is about one step of a search, or four bytes of memory. */
     MAX_WALKS = 24,
     MAX_DEPTH = 400,   /* Of expressions, counted through inlined calls. */
-    MAX_REGIONS = 200, /* Branches and loops that are open at once. */
+    MAX_REGIONS = 300, /* Branches and loops that are open at once. */
     MAX_TYPE_DEPTH = 32,
     MAX_TYPE_LEAVES = 1 << 20,
     MAX_VALUE_LEAVES = 1 << 16,

@@ -69,6 +69,8 @@ void weft_parser_recover(Parser *p, Token *start)
         const bool past = braces == 0 && p->token >= fault && p->token > start;
         if (past && (at(p, "}") || at(p, "let") || weft_parser_at_item(p)))
             return;
+        if (past && is_symbol(p->token - 1, "}") && at_kind(p, TOKEN_NAME))
+            return;
         if (past && brackets == 0 && take(p, ";"))
             return;
         if (at(p, "{") || at(p, "["))

@@ -226,6 +226,11 @@ static const char *describe(Elab *e, Value value)
 void weft_elab_check_coverage(Elab *e, const Node *match, const Type *type)
 {
     const Value probe = weft_elab_unknown(e, type);
+    /* Each leaf must be unknown by itself, or tests of two would cancel. */
+    for (uint32_t i = 1; i < type->leaves; i++)
+        if (!(probe.leaves[i] & IMAGE_LEAF))
+            probe.leaves[i] =
+                weft_elab_unknown(e, &e->scalars[weft_elab_leaf(type, i).type]).leaves[0];
     Matcher matcher = {.may_fail = true, .leaves = probe.leaves};
     matcher.points = NEW(e, const Point *, type->leaves);
     if (is_covered(e, &matcher, match, probe))

@@ -267,6 +267,8 @@ WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition,
                                  WeftValue no)
 {
     const Image *a = weft_elab_image_of(e, yes), *b = weft_elab_image_of(e, no);
+    if (a->unbuilt && e->run.error_count > 0)
+        return yes;
     Image image = *a;
     for (uint32_t i = 0; i < weft_elab_plane_count(a->base.kind); i++) {
         const WeftChannel x = a->base.planes[i].channel, y = b->base.planes[i].channel;
