@@ -1,5 +1,5 @@
-/* Random Zeta kernels give the interpreter's result on the CPU device, and a function gives the same
- * result when it runs as when the compiler evaluates it. */
+/* Random Zeta kernels give the interpreter's result on the CPU device, and a function gives the
+ * same result when it runs as when the compiler evaluates it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,13 +24,15 @@ static void run(WeftDevice *device, const WeftIr *ir, const WeftScalar *params, 
     const struct {
         void *data;
         size_t size;
-    } parts[] = {{memory->bytes, sizeof memory->bytes},       {memory->words, sizeof memory->words},
-                 {memory->reals, sizeof memory->reals},       {memory->out, sizeof memory->out - 20},
-                 {memory->narrow, sizeof memory->narrow - 6}, {memory->totals, sizeof memory->totals}};
+    } parts[] = {
+        {memory->bytes, sizeof memory->bytes},       {memory->words, sizeof memory->words},
+        {memory->reals, sizeof memory->reals},       {memory->out, sizeof memory->out - 20},
+        {memory->narrow, sizeof memory->narrow - 6}, {memory->totals, sizeof memory->totals}};
     WeftError err;
     WeftBuffer *buffers[WEFT_COUNT(parts)];
     for (size_t i = 0; i < WEFT_COUNT(parts); i++)
-        assert_ok(weft_buffer_import(device, parts[i].data, parts[i].size, &buffers[i], &err), &err);
+        assert_ok(weft_buffer_import(device, parts[i].data, parts[i].size, &buffers[i], &err),
+                  &err);
     WeftProgram *program;
     WeftTicket ticket;
     assert_ok(weft_program_build(device, ir, &program, &err), &err);

@@ -23,8 +23,8 @@ typedef struct Writer {
     int loops;
     int helpers; /* How many may be called. */
     Scalar results[HELPERS];
-    bool in_kernel;   /* Else in a helper, which is pure and may return. */
-    bool reads_tile;  /* No invocation is writing it. */
+    bool in_kernel;  /* Else in a helper, which is pure and may return. */
+    bool reads_tile; /* No invocation is writing it. */
 } Writer;
 
 #define PUT(w, ...) weft_text_printf(&(w)->text, __VA_ARGS__)
@@ -43,8 +43,8 @@ static Scalar any_number(Writer *w)
 
 static void expression(Writer *w, Scalar type, int depth);
 
-/* Copies `form`, with an expression for each $T (of `type`), $I (an i32), $U (a u32), $N (any number,
- * the same type throughout) and $B (a bool). */
+/* Copies `form`, with an expression for each $T (of `type`), $I (an i32), $U (a u32), $N (any
+ * number, the same type throughout) and $B (a bool). */
 static void expand(Writer *w, const char *form, Scalar type, int depth)
 {
     const Scalar number = any_number(w);
@@ -66,7 +66,7 @@ static void expand(Writer *w, const char *form, Scalar type, int depth)
 
 static void operand(Writer *w, Scalar type, int depth)
 {
-    static const char *const literals[] = {"0",  "1",    "2",     "3",          "7",   "31",
+    static const char *const literals[] = {"0",  "1",    "2",   "3",          "7",    "31",
                                            "-1", "-128", "255", "0x7FFFFFFF", "1e10", "0.37"};
     static const char *const loads[] = {"bytes[id]",      "words[id + 3]", "reals[id]",
                                         "bytes[$U % 99]", "words[$I]",     "reals[2 * id + 1]",
@@ -89,20 +89,36 @@ static void expression(Writer *w, Scalar type, int depth)
 {
     static const char *const bools[] = {"$N < $N",  "$N == $N", "$N >= $N", "$N != $N",
                                         "$B && $B", "$B || $B", "!$B",      "$U & 1 == 0"};
-    static const char *const numbers[] = {
-        "$T + $T",     "$T - $T",     "$T * $T",
-        "$T / $T",     "$T.min($T)",  "$T.max($T)",
-        "$T.abs()",    "$N",          "$B",
-        "[$T, $T].yx.x", "if $B { $T } else { $T }",
-        "match $I % 5 { 0 => $T, 1 | 3 if $B => $T, _ => $T }"};
-    static const char *const integers[] = {
-        "$T % $T",         "$T & $T",           "$T | $T",               "$T ^ $T",
-        "$T << $I",        "$T >> $U",          "!$T",                   "$T.count_ones()",
-        "$T.abs_diff($T)", "$T.rotate_left($U)", "$T.saturating_add($T)", "$T.leading_zeros()",
-        "$T / 7",          "$T.clamp(3, 100)",  "$T.wrapping_mul($T)"};
-    static const char *const floats[] = {"$T.sqrt()", "$T.floor()",          "$T.round()",
-                                         "-$T",       "$T.clamp(-9.0, 9.0)", "mix($T, $T, 0.25)",
-                                         "($T as f32).sin()"};
+    static const char *const numbers[] = {"$T + $T",
+                                          "$T - $T",
+                                          "$T * $T",
+                                          "$T / $T",
+                                          "$T.min($T)",
+                                          "$T.max($T)",
+                                          "$T.abs()",
+                                          "$N",
+                                          "$B",
+                                          "[$T, $T].yx.x",
+                                          "if $B { $T } else { $T }",
+                                          "match $I % 5 { 0 => $T, 1 | 3 if $B => $T, _ => $T }"};
+    static const char *const integers[] = {"$T % $T",
+                                           "$T & $T",
+                                           "$T | $T",
+                                           "$T ^ $T",
+                                           "$T << $I",
+                                           "$T >> $U",
+                                           "!$T",
+                                           "$T.count_ones()",
+                                           "$T.abs_diff($T)",
+                                           "$T.rotate_left($U)",
+                                           "$T.saturating_add($T)",
+                                           "$T.leading_zeros()",
+                                           "$T / 7",
+                                           "$T.clamp(3, 100)",
+                                           "$T.wrapping_mul($T)"};
+    static const char *const floats[] = {
+        "$T.sqrt()",           "$T.floor()",        "$T.round()",       "-$T",
+        "$T.clamp(-9.0, 9.0)", "mix($T, $T, 0.25)", "($T as f32).sin()"};
     PUT(w, "((");
     if (type == BOOL) {
         expand(w, depth > 0 ? PICK(w, bools) : bools[below(w, 4)], type, depth);
@@ -112,7 +128,10 @@ static void expression(Writer *w, Scalar type, int depth)
         PUT(w, "helper%d", below(w, w->helpers));
         expand(w, "($U, $I)", type, 1);
     } else {
-        expand(w, below(w, 2) ? PICK(w, numbers) : type >= F32 ? PICK(w, floats) : PICK(w, integers),
+        expand(w,
+               below(w, 2)   ? PICK(w, numbers)
+               : type >= F32 ? PICK(w, floats)
+                             : PICK(w, integers),
                type, depth);
     }
     PUT(w, ") as %s)", names[type]);
@@ -261,7 +280,9 @@ static void kernel(Writer *w)
             PUT(w, "barrier();\n}\n");
         }
         if (slot == TEST_ZETA_SLOTS - 1)
-            expand(w, shares ? "barrier();\nv1 += grid[$I % 3][1];\nbarrier();\n" : "if $B { return; }\n",
+            expand(w,
+                   shares ? "barrier();\nv1 += grid[$I % 3][1];\nbarrier();\n"
+                          : "if $B { return; }\n",
                    I32, 2);
         statement(w, 2);
         PUT(w, "out[%d * id + %d] = ", TEST_ZETA_SLOTS, slot);

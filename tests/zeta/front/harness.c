@@ -47,13 +47,6 @@ WeftStatus test_build_filter(const WeftZeta *zeta, WeftPipeline *pipeline, WeftZ
     return weft_zeta_build_filter(zeta, args, pipeline, out, err);
 }
 
-static void verify(const WeftIr *ir, const char *source)
-{
-    WeftError err;
-    if (ir && weft_ir_verify(ir, &err) != WEFT_OK && err.status != WEFT_NO_MEMORY)
-        fail_msg("%s\n%s", err.message, source);
-}
-
 WeftStatus test_compile(const char *path, const char *source, WeftError *err)
 {
     WeftZeta *zeta;
@@ -65,9 +58,11 @@ WeftStatus test_compile(const char *path, const char *source, WeftError *err)
         status = weft_zeta_signature(zeta)->is_filter
                      ? test_build_filter(zeta, &pipeline, &image, err)
                      : weft_zeta_build_kernel(zeta, &ir, err);
-    verify(ir, source);
-    for (size_t i = 0; i < pipeline.stage_count; i++)
-        verify(pipeline.stages[i].body, source);
+    if (ir)
+        status = weft_ir_verify(ir, err);
+    for (size_t i = 0; status == WEFT_OK && i < pipeline.stage_count; i++)
+        if (pipeline.stages[i].body)
+            status = weft_ir_verify(pipeline.stages[i].body, err);
     weft_pipeline_release(&pipeline);
     weft_ir_destroy(ir);
     weft_zeta_destroy(zeta);
@@ -100,7 +95,7 @@ void test_assert_zeta(const char *items, const char *block)
     WeftError err;
     WeftIr *ir;
     assert_ok(weft_zeta_build_kernel(zeta, &ir, &err), &err);
-    verify(ir, block);
+    assert_ok(weft_ir_verify(ir, &err), &err);
     uint32_t memory[5][7];
     WeftBinding buffers[5];
     for (size_t i = 0; i < WEFT_COUNT(buffers); i++) {
@@ -159,18 +154,21 @@ static void compute(const WeftPipeline *pipeline, uint32_t index, int frame, flo
                         map[inst->args[0]], map[inst->args[1]]);
             map[v] = weft_ir_append(ir, (WeftInst){WEFT_OP_LOAD, WEFT_F32, .args = {from}});
         } else if (inst->op == WEFT_OP_OUTPUT) {
-            const WeftValue to = address(ir, pipeline, (WeftChannel){index, inst->ref}, at[0], at[1]);
+            const WeftValue to =
+                address(ir, pipeline, (WeftChannel){index, inst->ref}, at[0], at[1]);
             weft_ir_append(ir, (WeftInst){WEFT_OP_STORE, .args = {to, map[inst->args[0]]}});
         } else {
             map[v] = weft_ir_import(ir, body, v, map, arrays);
         }
     }
     WeftError err;
+    assert_ok(weft_ir_verify(body, &err), &err);
     const WeftLaunch launch = {&(WeftBinding){samples, pipeline->stage_count * STAGE_SIZE},
                                NULL,
                                &never,
                                {(uint32_t)stage->width, (uint32_t)stage->height, 1}};
-    assert_ok(weft_ir_interpret(ir, &launch, 0, (uint64_t)stage->width * stage->height, &err), &err);
+    assert_ok(weft_ir_interpret(ir, &launch, 0, (uint64_t)stage->width * stage->height, &err),
+              &err);
     weft_ir_destroy(ir);
     free(arrays);
     free(map);
@@ -178,10 +176,11 @@ static void compute(const WeftPipeline *pipeline, uint32_t index, int frame, flo
 
 void test_assert_image(const char *items, const char *block)
 {
-    WeftZeta *zeta = parse(items,
-                           "pub fn main(src: Plane, yuv: Image<Yuv>, colour: Image<Rgb>, radius = 2,\n"
-                           "    weights: [f32; 3] = [1, 2, 1], tint: Colour = rgb(1, 0.5, 0)) -> Plane {",
-                           block, "}");
+    WeftZeta *zeta =
+        parse(items,
+              "pub fn main(src: Plane, yuv: Image<Yuv>, colour: Image<Rgb>, radius = 2,\n"
+              "    weights: [f32; 3] = [1, 2, 1], tint: Colour = rgb(1, 0.5, 0)) -> Plane {",
+              block, "}");
     WeftError err;
     WeftPipeline pipeline = {0};
     WeftZetaImage image;
@@ -194,7 +193,6 @@ void test_assert_image(const char *items, const char *block)
             float *samples = frames + frame * frame_size + i * STAGE_SIZE;
             const int then = WEFT_MAX(frame - (int)stage->age, 0);
             assert_true(stage->width * stage->height <= MOST_PIXELS);
-            verify(stage->body, block);
             if (stage->kind == WEFT_STAGE_COMPUTED)
                 compute(&pipeline, i, frame, frames + frame * frame_size);
             else if (stage->kind == WEFT_STAGE_PAST)

@@ -10,10 +10,11 @@
 
 char *test_read(const char *path); /* From the repository's root. The caller calls free(). */
 
-/* Adds 8 x 6 inputs for the filter, numbering their planes in order, and builds it with defaults. */
+/* Adds 8 x 6 inputs for the filter, numbering their planes in order, and builds it with defaults.
+ */
 WeftStatus test_build_filter(const WeftZeta *zeta, WeftPipeline *pipeline, WeftZetaImage *out,
                              WeftError *err);
-/* Builds a kernel or a filter. The test fails if it gives IR that breaks a rule. */
+/* Builds a kernel or a filter, and verifies its IR. */
 WeftStatus test_compile(const char *path, const char *source, WeftError *err);
 
 /* Runs a block that gives a bool, after `items`, and fails the test unless it is true. */

@@ -1,5 +1,5 @@
-/* Compares whole diagnostics. In diagnostics.txt a case is a line of ===, its source, a line of ---,
- * and all that the compiler must say. */
+/* Compares whole diagnostics. In diagnostics.txt a case is a line of ===, its source, a line of
+ * ---, and all that the compiler must say. */
 #include <stdlib.h>
 #include <string.h>
 

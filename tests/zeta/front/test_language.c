@@ -66,9 +66,10 @@ static void test_signature_describes_options(void **state)
 static void test_kernel_keeps_the_order_of_its_parameters(void **state)
 {
     (void)state;
-    WeftZeta *zeta = parse("struct S { a: i32, b: f32, c: f64 }\n"
-                           "fn main(unused: Vec<S>, size: [u16; 2], mut out: Vec<f32>, gain: f32) {\n"
-                           "out[0] = gain; }");
+    WeftZeta *zeta =
+        parse("struct S { a: i32, b: f32, c: f64 }\n"
+              "fn main(unused: Vec<S>, size: [u16; 2], mut out: Vec<f32>, gain: f32) {\n"
+              "out[0] = gain; }");
     const WeftZetaParam *params = weft_zeta_signature(zeta)->params;
     assert_true(params[0].type == WEFT_U32 && params[0].count == 4 && !params[0].writable);
     WeftIr *ir;

@@ -1,6 +1,7 @@
 /* Compiles every example, and every block of Zeta in the manual.
  *
- * A block without `pub fn` is statements. It is run, and each line that ends in `// true` must be. */
+ * A block without `pub fn` is statements. It is run, and each line that ends in `// true` must be.
+ */
 #include <stdlib.h>
 #include <string.h>
 
