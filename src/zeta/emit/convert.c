@@ -77,16 +77,19 @@ static WeftValue strip_clamp(const WeftEmitter *e, WeftValue value, WeftType typ
     for (;;) {
         const WeftInst *inst = &e->ir->insts[value];
         const WeftTypeInfo *info = weft_type_info(inst->type);
+        if (inst->op != WEFT_OP_MIN && inst->op != WEFT_OP_MAX)
+            return value;
+        /* A float's bound may be on either side: the order says what a NaN gives. */
+        const int side = weft_ir_constant(e->ir, inst->args[0], NULL);
         WeftScalar constant;
-        if ((inst->op != WEFT_OP_MIN && inst->op != WEFT_OP_MAX) ||
-            !weft_ir_constant(e->ir, inst->args[1], &constant))
+        if (!weft_ir_constant(e->ir, inst->args[!side], &constant))
             return value;
         const double bound = trunc(weft_scalar_to_double(inst->type, constant));
         const double above = info->is_float ? 0x1p30 : ldexp(1, info->size * 8 - 1);
         if (bound != (inst->op == WEFT_OP_MIN ? limits.above - 1 : limits.low) ||
-            !weft_emit_within(e, inst->args[0], -above, above - 1))
+            !weft_emit_within(e, inst->args[side], -above, above - 1))
             return value;
-        value = inst->args[0];
+        value = inst->args[side];
     }
 }
 

@@ -53,6 +53,39 @@ static void test_a_conversion_uses_the_instructions_made_for_it(void **state)
     rig_check(state, ir, &(RigRun){.lengths = {1000, 500, 4000}});
 }
 
+/* Zeta's clamp has its bounds on the left, and the builder's has them on the right. */
+static void test_clamped_floats_are_packed_into_words(void **state)
+{
+    rig_start(state);
+    for (int on_left = 0; on_left < 2; on_left++) {
+        WeftIr *ir = weft_ir_create("words");
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_U8, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_U32, 0, true);
+        const WeftValue low = weft_ir_float(ir, WEFT_F32, 0),
+                        high = weft_ir_float(ir, WEFT_F32, 255);
+        const WeftValue x = make_each(ir, 0, 256, WEFT_INST_REPEATABLE);
+        const WeftValue level =
+            weft_ir_cast(ir, WEFT_F32, make_load(ir, source, x, WEFT_INST_IN_RANGE));
+        WeftValue word = weft_ir_int(ir, WEFT_U32, 0xFF000000);
+        for (int i = 0; i < 3; i++) {
+            WeftValue value =
+                make_with(ir, WEFT_OP_SUB, make_with(ir, WEFT_OP_MUL, level, 1.7 + i), 99);
+            value = on_left ? weft_ir_binary(ir, WEFT_OP_MIN, high,
+                                             weft_ir_binary(ir, WEFT_OP_MAX, low, value))
+                            : weft_ir_clamp(ir, value, low, high);
+            value = make_with(ir, WEFT_OP_SHL, weft_ir_cast(ir, WEFT_U32, value), 8.0 * i);
+            word = weft_ir_binary(ir, WEFT_OP_OR, word, value);
+        }
+        make_store(ir, target, x, word, WEFT_INST_IN_RANGE);
+        make_mark(ir, WEFT_OP_END);
+        char *assembly = rig_assembly(state, ir, "avx2");
+        assert_non_null(strstr(assembly, "vpackuswb"));
+        assert_null(strstr(assembly, "vminps"));
+        free(assembly);
+        rig_check(state, ir, &(RigRun){.lengths = {256, 256}});
+    }
+}
+
 static WeftStatus emit(void *ir, WeftError *err)
 {
     WeftText text = {0};
@@ -108,6 +141,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(test_a_conversion_uses_the_instructions_made_for_it),
+        RIG_TEST(test_clamped_floats_are_packed_into_words),
         RIG_TEST(test_every_allocation_may_fail),
         RIG_TEST(test_the_same_kernel_gives_the_same_text),
         RIG_TEST(test_deep_nesting_is_refused),
