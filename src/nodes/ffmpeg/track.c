@@ -206,6 +206,17 @@ static WeftStatus set_disposition(AVStream *stream, const char *text, WeftError 
     return WEFT_OK;
 }
 
+/* Program streams need start codes, and unlike the transport muxer theirs does not add them. */
+static const char *needed_bitstream_filters(const WeftAvTrack *track)
+{
+    if (track->codec || !weft_av_is_one_of(track->output->info.format, "mpeg,vob,dvd,vcd,svcd"))
+        return NULL;
+    const enum AVCodecID id = track->stream->codecpar->codec_id;
+    return id == AV_CODEC_ID_H264   ? "h264_mp4toannexb"
+           : id == AV_CODEC_ID_HEVC ? "hevc_mp4toannexb"
+                                    : NULL;
+}
+
 static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
 {
     AVStream *stream = track->stream;
@@ -222,10 +233,10 @@ static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc
         return weft_fail_memory(err);
     if (desc->disposition && set_disposition(stream, desc->disposition, err) != WEFT_OK)
         return WEFT_INVALID;
-    if (desc->bitstream_filters &&
-        (code = av_bsf_list_parse_str(desc->bitstream_filters, &track->bitstream_filters)) < 0)
-        return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-bsf %s",
-                            desc->bitstream_filters);
+    const char *filters =
+        desc->bitstream_filters ? desc->bitstream_filters : needed_bitstream_filters(track);
+    if (filters && (code = av_bsf_list_parse_str(filters, &track->bitstream_filters)) < 0)
+        return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-bsf %s", filters);
 
     const enum AVCodecID id = track->codec ? track->codec->id : stream->codecpar->codec_id;
     if (!desc->tag && !desc->bitstream_filters &&
