@@ -187,7 +187,7 @@ WeftStatus weft_av_output_open(WeftAv *av, const WeftAvOutputDesc *desc, WeftAvO
     WeftStatus status = find_muxer(desc, &format, err);
     if (status == WEFT_OK)
         status = weft_av_place(av, desc->url, true, &place, err);
-    if (status != WEFT_OK)
+    if (status != WEFT_OK || !format)
         return status;
 
     bool failed = false;
