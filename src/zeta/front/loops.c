@@ -61,15 +61,11 @@ static Value close_loop(Elab *e, Target *loop, const Region *outside)
 {
     if (!loop->rolled)
         return weft_elab_close_target(e, loop);
-    const bool had_guards = outside != loop->region;
     weft_elab_close_regions(e, outside);
     e->targets = loop->outer;
     e->dead = true;
     weft_elab_resume(e, loop->clock, true);
-    const Value value = weft_elab_close_target(e, loop);
-    if (!had_guards)
-        weft_elab_resume(e, loop->clock, false);
-    return value;
+    return weft_elab_close_target(e, loop);
 }
 
 static void finish_turns(Elab *e, Target *loop)

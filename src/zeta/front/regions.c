@@ -269,12 +269,10 @@ void weft_elab_jump(Elab *e, Target *target, const Node *node, Value value)
 
 Value weft_elab_close_target(Elab *e, Target *target)
 {
-    const bool had_guards = e->region != target->region;
     weft_elab_close_regions(e, target->region);
     e->targets = target->outer;
     e->dead = target->join.live == 0;
     const Value value = weft_elab_close_join(e, &target->join);
-    if (had_guards)
-        weft_elab_resume(e, target->clock, false);
+    weft_elab_resume(e, target->clock, false);
     return value;
 }
