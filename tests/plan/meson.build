@@ -1,0 +1,13 @@
+zimg = dependency('zimg', required: false)
+
+unit_tests += [
+  {'name': 'plan_formulas', 'sources': files('harness.c', 'test_formulas.c')},
+  {'name': 'plan_filters', 'sources': files('harness.c', 'test_filters.c')},
+  {'name': 'plan_chains', 'sources': files('harness.c', 'test_chains.c')},
+  {
+    'name': 'plan_zimg',
+    'sources': files('harness.c', 'test_zimg.c'),
+    'deps': [zimg],
+    'args': ['-DTEST_HAS_ZIMG=@0@'.format(zimg.found().to_int())],
+  },
+]

@@ -395,11 +395,11 @@ static WeftStatus scale_apply(const WeftFilter *filter, WeftCanvas *canvas,
                          (long long)size[1], WEFT_MAX_SIDE);
     const int32_t width = (int32_t)size[0], height = (int32_t)size[1];
     const WeftColour colour = relabel_input(filter, &picture->format);
-    if (width != input->width || height != input->height) {
-        const WeftResizeKernel *kernel = filter->state;
-        status = weft_picture_resize(canvas, picture, width, height, *kernel, err);
+    /* Even at the same size, the flags choose how a conversion that follows resamples chroma. */
+    const WeftResizeKernel *kernel = filter->state;
+    status = weft_picture_resize(canvas, picture, width, height, *kernel, err);
+    if (width != input->width || height != input->height)
         picture->format.aspect = weft_geometry_aspect(input, width, height);
-    }
     return status == WEFT_OK ? convert_colour(filter, canvas, picture, colour, err) : status;
 }
 

@@ -1,0 +1,206 @@
+/* Random chains give the same bytes however, and wherever, they are run. */
+#include <stdio.h>
+#include <string.h>
+
+#include "device/cpu/cpu.h"
+#include "plan/harness.h"
+
+static const char *const programs[] = {
+    "pub fn f(s: Plane) -> Plane { s.map(|v| 1.0 - v) }",
+    "pub fn f(s: Plane) -> Plane { s.map(|v| v.powf(0.7)) }",
+    "pub fn f(s: Plane) -> Plane { s.map(|v| if v > 0.5 { v * v } else { 0.1 }) }",
+    "pub fn f(s: Plane) -> Plane { s.map(|v| v * (1.0 - 3.0 * s.time).clamp(0.0, 1.0)) }",
+    "pub fn f(s: Image<Yuv>) -> Image<Yuv> { s.with_y(image(s.y.size, |p| 3.0 * s.y[p]"
+    " - 0.5 * (s.y[p + [1, 0]] + s.y[p - [1, 0]] + s.y[p + [0, 1]] + s.y[p - [0, 1]]))) }",
+    "pub fn f(s: Image<Yuv>) -> Image<Yuv> { s.with_u(s.v).with_v(s.u) }",
+    "pub fn f(s: Plane) -> Plane {"
+    " let a = image(s.size, |p| (s[p - [2, 0]] + s[p] + s[p + [7, 0]]) / 3.0);"
+    " image(s.size, |p| (a[p - [0, 3]] - a[p + [0, 1]]).abs()) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| s[p].min(s[p + [1, 1]]).max(s[p - [1, 0]])) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| { let mut sum = 0.0;"
+    " for i in -40..=40 { for j in -2..=2 { sum += s[p + [j, i / 8]]; } } sum / 405.0 }) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| (s[p] + s.past(1)[p + [1, 0]] + s.past(2)[p]) "
+    "/ 3.0) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| mix(s[p], s[[p.x, s.size.y - 1 - p.y]], 0.3)) "
+    "}",
+    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { image([s.size.y, s.size.x], |p| s[[p.y, p.x]]) }",
+    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.map(|c| rgba(c.g, 0.3 * c.r + 0.8 * c.b, c.r * c.b, "
+    "c.a)) }",
+    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.map(|c| rgba(c.r, c.g, c.b, c.g)) }",
+    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { image(s.size, |p|"
+    " s.sample([p.x + 3.0 * (p.y * 0.3 + s.time).sin(), p.y as f32])) }",
+    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { image(s.size, |p|"
+    " s.sample([p.x + 9.0 * s[p].r, p.y - 4.0 * s[p].g])) }",
+    "pub fn f(a: Image<Rgb>, b: Image<Rgb>) -> Image<Rgb> { image(a.size, |p| mix(a[p], b[p], "
+    "a[p].g)) }",
+    "pub fn f(a: Plane, b: Plane) -> Plane { image(a.size, |p| (a[p] - b[p / 2]) * 0.5 + 0.5) }",
+};
+
+typedef struct RandomChain {
+    TestChain chain;
+    char texts[TEST_MAX_STEPS][64];
+    WeftVideoFormat input;
+} RandomChain;
+
+static const char *random_filter(TestRandom *random, char *text, size_t size)
+{
+    static const char *const kernels[] = {"neighbor", "bilinear", "bicubic", "lanczos", "area"};
+    const int a = test_between(random, 4, 150), b = test_between(random, 4, 90);
+    switch (test_between(random, 0, 9)) {
+    case 0:
+        return "hflip";
+    case 1:
+        return "vflip";
+    case 2:
+        (void)snprintf(text, size, "crop=max(iw-%d\\,1):max(ih-%d\\,1):%d:%d:exact=1", a % 9, b % 7,
+                       a % 5, b % 4);
+        return text;
+    case 3:
+        (void)snprintf(text, size, "format=%s", test_random_pixels(random)->name);
+        return text;
+    case 4:
+    case 5:
+        (void)snprintf(text, size, "scale=%d:%d:flags=%s", a, b,
+                       kernels[test_between(random, 0, 4)]);
+        return text;
+    default:
+        return programs[test_between(random, 0, WEFT_COUNT(programs) - 1)];
+    }
+}
+
+static void make_chain(TestRandom *random, RandomChain *out)
+{
+    const int width = test_between(random, 1, 140);
+    *out = (RandomChain){.input = test_random_format(random, width, test_between(random, 1, 70))};
+    const int count = test_between(random, 1, 4);
+    for (int i = 0; i < count; i++)
+        out->chain.filters[i] = random_filter(random, out->texts[i], sizeof out->texts[i]);
+}
+
+static void describe(const RandomChain *chain, char *out, size_t size)
+{
+    weft_video_format_describe(&chain->input, out, size);
+    for (int i = 0; chain->chain.filters[i]; i++)
+        (void)snprintf(out + strlen(out), size - strlen(out), "\n  %s", chain->chain.filters[i]);
+}
+
+typedef struct Way {
+    WeftDevice *device;
+    bool no_fuse, upside_down;
+} Way;
+
+/* The first way is the reference. */
+static void compare_ways(TestRandom *random, const Way *ways, size_t count)
+{
+    RandomChain chain;
+    make_chain(random, &chain);
+    char what[2048];
+    describe(&chain, what, sizeof what);
+    TestImage frames[3], want = {0};
+    const int frame_count = strstr(what, "past") || strstr(what, "time") ? 3 : 1;
+    for (int i = 0; i < frame_count; i++)
+        frames[i] = test_noise(random, &chain.input);
+    for (size_t i = 0; i < count; i++) {
+        chain.chain.no_fuse = ways[i].no_fuse;
+        WeftPlan *plan = test_plan(&chain.chain, &chain.input);
+        TestImage got =
+            test_run_plan(plan, ways[i].device, frames, frame_count, ways[i].upside_down);
+        weft_plan_destroy(plan);
+        if (i == 0) {
+            want = got;
+            continue;
+        }
+        assert_images_near(&got, &want, 0, what);
+        test_image_release(&got);
+    }
+    test_image_release(&want);
+    for (int i = 0; i < frame_count; i++)
+        test_image_release(&frames[i]);
+}
+
+/* The interpreter also checks every address and every range that the planner has vouched for. */
+static void fusion_and_threads_change_no_byte(void **state)
+{
+    TestRandom random = test_random();
+    WeftDevice *threaded = test_device("interpreter", 3);
+    const Way ways[] = {{*state, true, false}, {*state, false, false}, {threaded, false, true}};
+    for (int round = 0; round < test_rounds(120); round++)
+        compare_ways(&random, ways, WEFT_COUNT(ways));
+    weft_device_destroy(threaded);
+}
+
+static void compare_with_cpu(WeftDevice *interpreter, const char *isa, int rounds)
+{
+    const WeftCpuOptions options = {.isa = weft_isa_find(isa), .no_cache = true};
+    if (!weft_cpu_supports(options.isa)) {
+        print_message("this machine cannot run %s\n", isa);
+        skip();
+    }
+    WeftError err;
+    WeftDevice *cpu = NULL;
+    const WeftDeviceDesc desc = {.struct_size = sizeof desc, .threads = 2};
+    assert_ok(weft_cpu_open(&desc, &options, &cpu, &err), &err);
+    TestRandom random = test_random();
+    random.state += options.isa->vector_bytes;
+    for (int round = 0; round < test_rounds(rounds); round++) {
+        const Way ways[] = {{interpreter, false, false}, {cpu, round % 8 == 7, round % 2}};
+        compare_ways(&random, ways, WEFT_COUNT(ways));
+    }
+    weft_device_destroy(cpu);
+}
+
+static void sse2_matches_the_interpreter(void **state)
+{
+    compare_with_cpu(*state, "sse2", 25);
+}
+
+static void avx2_matches_the_interpreter(void **state)
+{
+    compare_with_cpu(*state, "avx2", 50);
+}
+
+static void avx512_matches_the_interpreter(void **state)
+{
+    compare_with_cpu(*state, "avx512", 50);
+}
+
+static void neon_matches_the_interpreter(void **state)
+{
+    compare_with_cpu(*state, "neon", 50);
+}
+
+static void chains_compile_for_every_instruction_set(void **state)
+{
+    (void)state;
+    TestRandom random = test_random();
+    for (int round = 0; round < test_rounds(16); round++) {
+        RandomChain chain;
+        make_chain(&random, &chain);
+        WeftPlan *plan = test_plan(&chain.chain, &chain.input);
+        const WeftPlanInfo *info = weft_plan_info(plan);
+        for (size_t i = 0; i < info->pass_count; i++) {
+            WeftError err;
+            WeftText object = {0};
+            const WeftIsa *isa = weft_isa_find(round % 2 ? "neon" : "avx512");
+            assert_ok(
+                weft_cpu_compile(info->passes[i].kernel, isa, WEFT_CODE_OBJECT, &object, &err),
+                &err);
+            assert_true(object.size > 0);
+            weft_text_release(&object);
+        }
+        weft_plan_destroy(plan);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fusion_and_threads_change_no_byte),
+        cmocka_unit_test(sse2_matches_the_interpreter),
+        cmocka_unit_test(avx2_matches_the_interpreter),
+        cmocka_unit_test(avx512_matches_the_interpreter),
+        cmocka_unit_test(neon_matches_the_interpreter),
+        cmocka_unit_test(chains_compile_for_every_instruction_set),
+    };
+    return cmocka_run_group_tests(tests, test_open_interpreter, test_close_device);
+}
