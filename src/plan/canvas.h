@@ -38,6 +38,7 @@ struct WeftCanvas {
     WeftConversionInfo *conversions;
     size_t conversion_count, conversion_capacity;
     const char *filter; /* Given to new stages. */
+    double largest;     /* The largest code of the deepest input. */
 };
 
 void weft_canvas_release(WeftCanvas *canvas);

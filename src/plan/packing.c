@@ -81,6 +81,7 @@ WeftStatus weft_picture_unpack(WeftCanvas *canvas, uint32_t input, const WeftVid
     for (int c = 0; c < 4; c++)
         samples.present |= (unsigned)weft_format_has_component(format->pixels, c) << c;
 
+    canvas->largest = WEFT_MAX(canvas->largest, weft_layout_largest(&samples.layout));
     uint32_t stages[WEFT_MAX_PLANES] = {0};
     WeftStatus status = add_input_planes(canvas, input, format, stages, err);
     for (int grid = 0; grid < 2 && status == WEFT_OK; grid++) {

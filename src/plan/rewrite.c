@@ -10,8 +10,8 @@
 
 /* In codes. With the half code that rounding adds, a sample is within one of its real value. */
 static const double BUDGET = 0.49;
-/* A float output is held to the codes of the deepest integer format. */
-static const double FLOAT_CODES = 65535;
+/* A float output has no codes of its own, so this is in those of the deepest input. */
+static const double FLOAT_BUDGET = 0.25;
 /* Below this many operations, narrowing a float to feed a stage costs more than it saves. */
 enum { WORTH_NARROWING = 4 };
 
@@ -118,7 +118,7 @@ static WeftStatus rewrite_stage(const Rewriter *rewriter, uint32_t index, WeftEr
 }
 
 /* The node's largest error as a multiple of what it may be. Codes start afresh, with none. */
-static double excess(WeftNode *node)
+static double excess(const WeftCanvas *canvas, WeftNode *node)
 {
     const WeftRole role = node->note->role;
     double worst = 0;
@@ -128,8 +128,10 @@ static double excess(WeftNode *node)
         if (role == WEFT_ROLE_QUANTISE)
             node->edges[c].error = 0;
     }
-    if (role == WEFT_ROLE_QUANTISE || role == WEFT_ROLE_SINK)
-        return worst * (role == WEFT_ROLE_SINK ? FLOAT_CODES : 1) / BUDGET;
+    if (role == WEFT_ROLE_QUANTISE)
+        return worst / BUDGET;
+    if (role == WEFT_ROLE_SINK)
+        return worst * canvas->largest / FLOAT_BUDGET;
     return isfinite(worst) ? 0 : INFINITY;
 }
 
@@ -181,11 +183,23 @@ static WeftStatus attempt(const Rewriter *rewriter, bool *again, WeftError *err)
         } else if (status != WEFT_OK) {
             return status;
         } else {
-            const double over = excess(node);
+            const double over = excess(rewriter->nodes->canvas, node);
             *again = over > 1 && demote(rewriter, i, over > 16);
         }
     }
     return WEFT_OK;
+}
+
+/* Samples that leave as floats must be converted anyway, so their last arithmetic is in f32. */
+static void keep_last_step_float(const Rewriter *rewriter, uint32_t sink)
+{
+    WeftChannel read;
+    for (uint32_t at = 0; weft_stage_next_read(&rewriter->stages[sink], &at, &read);) {
+        Choice *source = &rewriter->choices[read.stage];
+        if (rewriter->stages[read.stage].types[read.index] == WEFT_F32 && source->work > 0 &&
+            rewriter->nodes->items[read.stage].note->role == WEFT_ROLE_GENERAL)
+            source->work = -1;
+    }
 }
 
 WeftStatus weft_nodes_rewrite(WeftNodes *nodes, WeftError *err)
@@ -198,6 +212,8 @@ WeftStatus weft_nodes_rewrite(WeftNodes *nodes, WeftError *err)
     for (uint32_t i = 0; i < nodes->count && status == WEFT_OK; i++) {
         if (nodes->items[i].live)
             status = weft_fixed_work(nodes->canvas, i, &rewriter.choices[i].work, err);
+        if (nodes->items[i].note->role == WEFT_ROLE_SINK)
+            keep_last_step_float(&rewriter, i);
     }
     for (bool again = true; again && status == WEFT_OK;)
         status = attempt(&rewriter, &again, err);

@@ -223,7 +223,12 @@ static void conversions_match_their_formulas(void **state)
         TestImage image = test_noise(&random, &from);
         TestImage got = test_run(&(TestChain){.output = &to}, *state, &image);
         TestImage want = convert(&image, &to);
-        assert_images_near(&got, &want, 1, what);
+        /* A float is within a quarter of one of the input's codes, and closer if none was
+         * resampled. */
+        const bool coarse =
+            to.pixels->is_float && from.pixels->chroma_shift[0] + from.pixels->chroma_shift[1] > 0;
+        assert_images_near(&got, &want, coarse ? 0.25 * 65535 / test_largest(from.pixels) : 1,
+                           what);
         test_image_release(&want);
         test_image_release(&got);
         test_image_release(&image);
