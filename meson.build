@@ -36,6 +36,7 @@ weft_deps = [
   cc.find_library('dl', required: false),
 ]
 
+subdir('std')
 subdir('src/base')
 subdir('src/media')
 subdir('src/zeta/ir')

@@ -3,12 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "zeta/ir/ops.h"
+
 void weft_canvas_release(WeftCanvas *canvas)
 {
     weft_pipeline_release(&canvas->pipeline);
     free(canvas->notes);
     free(canvas->conversions);
+    free(canvas->controls);
     *canvas = (WeftCanvas){0};
+}
+
+WeftScalar weft_option_value(const WeftUniform *option, double value)
+{
+    /* Adding zero makes a negative zero positive, as a range that starts at 0 promises. */
+    const WeftScalar held = {.f = fmin(fmax(value, option->low), option->high) + 0.0};
+    return weft_op_evaluate(WEFT_OP_CAST, option->type, WEFT_F64, held, held, held);
 }
 
 WeftInterval weft_type_range(WeftType type)
@@ -21,11 +31,21 @@ WeftInterval weft_type_range(WeftType type)
                            : (WeftInterval){0, values - 1, false};
 }
 
-bool weft_stage_coord_range(const WeftStage *stage, const WeftInst *inst, WeftInterval *out)
+bool weft_canvas_given_range(const WeftCanvas *canvas, uint32_t stage, const WeftInst *inst,
+                             WeftInterval *out)
 {
-    if (inst->op != WEFT_OP_COORD)
+    if (inst->op == WEFT_OP_COORD) {
+        const WeftStage *grid = &canvas->pipeline.stages[stage];
+        *out = (WeftInterval){0, (inst->ref == 0 ? grid->width : grid->height) - 1, false};
+        return true;
+    }
+    const WeftUniform *uniform =
+        inst->op == WEFT_OP_UNIFORM ? &canvas->pipeline.uniforms[inst->ref] : NULL;
+    if (!uniform || uniform->kind != WEFT_UNIFORM_OPTION)
         return false;
-    *out = (WeftInterval){0, (inst->ref == 0 ? stage->width : stage->height) - 1, false};
+    *out = (WeftInterval){
+        weft_scalar_to_double(uniform->type, weft_option_value(uniform, uniform->low)),
+        weft_scalar_to_double(uniform->type, weft_option_value(uniform, uniform->high)), false};
     return true;
 }
 
@@ -42,7 +62,7 @@ static bool hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterva
         *out = place->canvas->notes[inst->ref].ranges[inst->imm.u];
         return true;
     }
-    return weft_stage_coord_range(&place->canvas->pipeline.stages[place->stage], inst, out);
+    return weft_canvas_given_range(place->canvas, place->stage, inst, out);
 }
 
 WeftInterval *weft_canvas_ranges(const WeftCanvas *canvas, uint32_t stage)
@@ -142,7 +162,8 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
     for (WeftValue v = 1; v < stage->body->inst_count; v++) {
         const WeftInst *inst = &stage->body->insts[v];
         if (inst->op == WEFT_OP_OUTPUT)
-            note->ranges[inst->ref] = ranges[inst->args[0]];
+            note->ranges[inst->ref] =
+                stage->scan ? weft_type_range(WEFT_I32) : ranges[inst->args[0]];
     }
     free(ranges);
     return WEFT_OK;
@@ -155,8 +176,10 @@ WeftStatus weft_canvas_settle(WeftCanvas *canvas, const WeftStageNote *note, Wef
     WeftStatus status = WEFT_OK;
     for (; status == WEFT_OK && canvas->note_count < canvas->pipeline.stage_count;
          canvas->note_count++) {
-        canvas->notes[canvas->note_count] = *note;
-        canvas->notes[canvas->note_count].filter = canvas->filter;
+        const WeftStage *stage = &canvas->pipeline.stages[canvas->note_count];
+        WeftStageNote *own = &canvas->notes[canvas->note_count];
+        *own = stage->moved_by ? canvas->notes[stage->original] : *note;
+        own->filter = stage->moved_by ? own->filter : canvas->filter;
         status = settle_stage(canvas, (uint32_t)canvas->note_count, err);
     }
     return status;

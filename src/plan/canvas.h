@@ -37,6 +37,8 @@ struct WeftCanvas {
     size_t note_count, note_capacity;
     WeftConversionInfo *conversions;
     size_t conversion_count, conversion_capacity;
+    WeftControl *controls;
+    size_t control_count, control_capacity;
     const char *filter; /* Given to new stages. */
     double largest;     /* The largest code of the deepest input. */
 };
@@ -53,8 +55,12 @@ WeftStatus weft_canvas_add(WeftCanvas *canvas, const WeftStage *stage, const Wef
 /* The ranges of a settled stage's values, or NULL when memory runs out. The caller calls free(). */
 WeftInterval *weft_canvas_ranges(const WeftCanvas *canvas, uint32_t stage);
 
-/* Whether it is a COORD, and if so its range on the stage's grid. */
-bool weft_stage_coord_range(const WeftStage *stage, const WeftInst *inst, WeftInterval *out);
+/* Whether it is a COORD or an option, and if so its range in that stage. */
+bool weft_canvas_given_range(const WeftCanvas *canvas, uint32_t stage, const WeftInst *inst,
+                             WeftInterval *out);
+
+/* What an OPTION is when its control gives `value`. */
+WeftScalar weft_option_value(const WeftUniform *option, double value);
 
 WeftInterval weft_type_range(WeftType type);
 

@@ -163,6 +163,33 @@ static bool keep_facts(WeftPlan *plan, const WeftChain *chain, const WeftCanvas 
     return conversions && plan->inputs;
 }
 
+static bool keep_timing(WeftPlan *plan, const WeftCanvas *canvas)
+{
+    const WeftPipeline *pipeline = &canvas->pipeline;
+    for (size_t i = 0; i < plan->info.pass_count; i++) {
+        const WeftPass *pass = &plan->passes[i];
+        for (size_t k = 0; k < pass->slot_count; k++)
+            weft_pipeline_reach(pipeline, pass->slots[k].moment, &plan->pixels_back, &plan->ahead);
+        for (size_t k = 0; k < pass->kernel->param_count; k++)
+            weft_pipeline_reach(pipeline, pass->args[k].uniform.moment, &plan->back, &plan->ahead);
+    }
+    plan->back = WEFT_MAX(plan->back, plan->pixels_back);
+    WeftMoment *moments = WEFT_NEW(&plan->arena, WeftMoment, pipeline->moment_count + 1);
+    plan->moments = moments;
+    for (size_t i = 0; moments && i < pipeline->moment_count; i++)
+        moments[i] = pipeline->moments[i];
+
+    plan->controls = WEFT_NEW(&plan->arena, WeftControl, canvas->control_count + 1);
+    for (size_t i = 0; plan->controls && i < canvas->control_count; i++) {
+        WeftControl *control = &plan->controls[i];
+        *control = canvas->controls[i];
+        control->state = weft_arena_copy(&plan->arena, control->state, control->state_size);
+        if (!control->state)
+            return false;
+    }
+    return moments && plan->controls;
+}
+
 WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *err)
 {
     *out = NULL;
@@ -185,7 +212,7 @@ WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *e
         status = weft_nodes_schedule(&nodes, err);
     if (status == WEFT_OK)
         status = add_passes(plan, &nodes, err);
-    if (status == WEFT_OK && !keep_facts(plan, chain, &canvas))
+    if (status == WEFT_OK && !(keep_facts(plan, chain, &canvas) && keep_timing(plan, &canvas)))
         status = weft_fail_memory(err);
     plan->info.output = picture.format;
     weft_nodes_release(&nodes);

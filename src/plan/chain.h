@@ -28,7 +28,7 @@ typedef struct WeftChain {
  * cheaper than planning it. WEFT_UNSUPPORTED is as for weft_filter_bind(). */
 WeftStatus weft_chain_format(const WeftChain *chain, WeftVideoFormat *out, WeftError *err);
 
-typedef struct WeftPlan WeftPlan; /* Immutable. It keeps nothing of the chain. */
+typedef struct WeftPlan WeftPlan; /* Immutable. Of the chain, only the filters must outlive it. */
 
 WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *err);
 void weft_plan_destroy(WeftPlan *plan);

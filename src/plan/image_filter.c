@@ -76,7 +76,7 @@ static WeftStatus prepare_operand(Call *call, size_t index, const WeftLayout *la
     if (status == WEFT_OK)
         status =
             weft_samples_normalise(call->canvas, &operand->floats, operand->floats.present, err);
-    if (status == WEFT_OK && kind == WEFT_IMAGE_RGB && !(operand->floats.present & WEFT_ALPHA_MASK))
+    if (status == WEFT_OK && !(operand->floats.present & WEFT_ALPHA_MASK))
         status = weft_samples_fill(call->canvas, &operand->floats, WEFT_ALPHA_MASK, size, 1, err);
     return status;
 }
@@ -87,33 +87,44 @@ static WeftZetaPlane zeta_plane(const WeftSamples *samples, int plane)
     const WeftLevels levels = weft_layout_levels(layout, plane);
     const double largest = weft_layout_largest(layout);
     const bool chroma = layout->model == WEFT_MODEL_YUV && (WEFT_CHROMA_MASK >> plane & 1);
+    const bool full = layout->full_range || plane == WEFT_ALPHA;
     const double black = chroma ? levels.zero - levels.span / 2 : levels.zero;
     /* Each is a whole code over the largest, divided as a sample is, so that the two compare equal.
      */
-    const double codes[3] = {layout->full_range ? 0 : round(black * largest),
-                             layout->full_range ? largest : round((black + levels.span) * largest),
+    const double codes[3] = {full ? 0 : round(black * largest),
+                             full ? largest : round((black + levels.span) * largest),
                              layout->unbounded && !chroma ? largest / 2 : (largest + 1) / 2};
-    return (WeftZetaPlane){samples->planes[plane].channel, (float)codes[0] / (float)largest,
-                           (float)codes[1] / (float)largest, (float)codes[2] / (float)largest};
+    return (WeftZetaPlane){.channel = samples->planes[plane].channel,
+                           .black = (float)codes[0] / (float)largest,
+                           .white = (float)codes[1] / (float)largest,
+                           .neutral = (float)codes[2] / (float)largest,
+                           .index = (uint8_t)plane,
+                           .shift = {chroma ? layout->shift[0] : 0, chroma ? layout->shift[1] : 0},
+                           .is_rgb = layout->model == WEFT_MODEL_RGB,
+                           .is_chroma = chroma};
 }
 
 /* Builds the filter's stages once. A Plane parameter that is like the first gets `plane`. */
 static WeftStatus build(Call *call, int plane, WeftZetaImage *result, WeftError *err)
 {
-    static const int plane_counts[] = {
-        [WEFT_IMAGE_PLANE] = 1, [WEFT_IMAGE_YUV] = 3, [WEFT_IMAGE_RGB] = 4};
+
     for (size_t i = 0; i < call->operand_count; i++) {
         const Operand *operand = &call->operands[i];
         const WeftImageKind kind = kind_of(call, i);
         WeftZetaImage *image = &call->args[operand->param].image;
-        *image = (WeftZetaImage){.kind = kind,
-                                 .input = operand->given.input,
-                                 .bits = operand->format->pixels->depth,
-                                 .full_range = operand->given.layout.full_range,
-                                 .transfer = operand->format->colour.transfer,
-                                 .primaries = operand->format->colour.primaries};
-        for (int p = 0; p < plane_counts[kind]; p++)
-            image->planes[p] = zeta_plane(&operand->floats, kind == WEFT_IMAGE_PLANE ? plane : p);
+        *image = (WeftZetaImage){
+            .kind = kind,
+            .input = operand->given.input,
+            .bits = operand->given.layout.unbounded ? 32 : operand->given.layout.depth,
+            .has_alpha = operand->given.present & WEFT_ALPHA_MASK,
+            .full_range = operand->given.layout.full_range,
+            .transfer = operand->format->colour.transfer,
+            .primaries = operand->format->colour.primaries};
+        for (int p = 0; p < 4; p++) {
+            const int own = kind == WEFT_IMAGE_PLANE && p != WEFT_ALPHA ? plane : p;
+            image->planes[p] =
+                zeta_plane(&operand->floats, operand->floats.present >> own & 1 ? own : 0);
+        }
     }
     const WeftStatus status =
         weft_zeta_build_filter(call->zeta, call->args, &call->canvas->pipeline, result, err);
@@ -162,6 +173,7 @@ static WeftStatus clamp_plane(WeftCanvas *canvas, WeftSamples *samples, int plan
         return WEFT_OK;
 
     WeftStage stage = canvas->pipeline.stages[old];
+    stage.moved_by = 0;
     if (stage.kind != WEFT_STAGE_COMPUTED || canvas->notes[old].role != WEFT_ROLE_GENERAL) {
         WeftDraft draft;
         const WeftStatus status =
@@ -228,7 +240,7 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
     const bool per_plane = kind_of(call, 0) == WEFT_IMAGE_PLANE && image.kind == WEFT_IMAGE_PLANE;
     result->layout = per_plane ? first->layout : result_layout(call, image.kind);
     result->present = result->layout.model == WEFT_MODEL_GRAY ? 1 : WEFT_COLOUR_MASK;
-    if (image.kind == WEFT_IMAGE_RGB)
+    if (image.kind != WEFT_IMAGE_PLANE || (per_plane && call->signature->on_alpha))
         result->present |= WEFT_ALPHA_MASK;
     for (int p = 0; p < 4 && status == WEFT_OK; p++) {
         if (!(result->present >> p & 1))
@@ -238,7 +250,7 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
         result->planes[p] =
             as_given(call, &result->layout, image.planes[per_plane ? 0 : p].channel);
     }
-    if (image.kind != WEFT_IMAGE_RGB && (first->present & WEFT_ALPHA_MASK)) {
+    if (first->present & ~result->present & WEFT_ALPHA_MASK) {
         result->planes[WEFT_ALPHA] =
             as_given(call, &result->layout, call->operands[0].floats.planes[WEFT_ALPHA].channel);
         result->present |= WEFT_ALPHA_MASK;
@@ -253,6 +265,15 @@ static bool is_opaque(const WeftCanvas *canvas, const WeftSamples *samples)
     /* The weights of a blur add up to 1 only as nearly as f32 lets them. */
     return !weft_samples_are_codes(canvas, samples, WEFT_ALPHA) && !range.maybe_nan &&
            range.low > 1 - 5e-6 && range.high < 1 + 5e-6;
+}
+
+static bool is_layout_of(const WeftLayout *layout, const WeftVideoFormat *format)
+{
+    const WeftLayout own = weft_layout_of(format);
+    return own.model == layout->model && own.depth == layout->depth &&
+           own.unbounded == layout->unbounded && own.full_range == layout->full_range &&
+           own.matrix == layout->matrix && own.siting == layout->siting &&
+           memcmp(own.shift, layout->shift, sizeof own.shift) == 0;
 }
 
 static WeftStatus finish(const Call *call, WeftSamples *result, WeftPicture *out, WeftError *err)
@@ -279,13 +300,7 @@ static WeftStatus finish(const Call *call, WeftSamples *result, WeftPicture *out
     format.height = size[1];
     if ((result->present & WEFT_ALPHA_MASK) && !format.pixels->has_alpha)
         format = weft_format_converted(&format, weft_format_with_alpha(format.pixels));
-    const WeftLayout nominal = weft_layout_of(&format);
-    result->detached =
-        nominal.model != result->layout.model || nominal.depth != result->layout.depth ||
-        nominal.unbounded != result->layout.unbounded ||
-        nominal.full_range != result->layout.full_range ||
-        nominal.matrix != result->layout.matrix || nominal.siting != result->layout.siting ||
-        memcmp(nominal.shift, result->layout.shift, sizeof nominal.shift) != 0;
+    result->detached = !is_layout_of(&result->layout, &format);
     out->format = format;
     return weft_samples_keep(canvas, result, out, err);
 }
@@ -321,4 +336,35 @@ WeftStatus weft_picture_filter(WeftCanvas *canvas, const WeftZeta *zeta, const W
     if (status == WEFT_OK)
         status = run(&call, &result, err);
     return status == WEFT_OK ? finish(&call, &result, out, err) : status;
+}
+
+WeftModel weft_picture_model(const WeftPicture *picture)
+{
+    return weft_samples_of(picture).layout.model;
+}
+
+WeftStatus weft_picture_hold(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
+                             const char *why, WeftError *err)
+{
+    WeftSamples samples = weft_samples_of(picture);
+    const WeftLayout layout = in_model(&samples.layout, &picture->format, model);
+    const int32_t size[2] = {picture->format.width, picture->format.height};
+    const WeftStatus status = weft_samples_convert(canvas, &samples, size, &layout, why, err);
+    samples.detached = !is_layout_of(&layout, &picture->format);
+    return status == WEFT_OK ? weft_samples_keep(canvas, &samples, picture, err) : status;
+}
+
+WeftStatus weft_picture_control(WeftCanvas *canvas, const WeftPicture *picture,
+                                const WeftControl *control, WeftUniform *out, WeftError *err)
+{
+    WeftControl copy = *control;
+    copy.state = weft_arena_copy(&canvas->pipeline.arena, control->state, control->state_size);
+    if (!copy.state ||
+        !WEFT_GROW(canvas->controls, canvas->control_capacity, canvas->control_count + 1))
+        return weft_fail_memory(err);
+    *out = (WeftUniform){.kind = WEFT_UNIFORM_OPTION,
+                         .input = picture->samples->input,
+                         .control = (uint32_t)canvas->control_count};
+    canvas->controls[canvas->control_count++] = copy;
+    return WEFT_OK;
 }

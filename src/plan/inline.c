@@ -276,7 +276,7 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err)
         bool inlines = false;
         if (node->note->role == WEFT_ROLE_SINK)
             node->keep = WEFT_KEEP_OUTPUT;
-        if (node->keep == WEFT_KEEP_NOTHING && !no_fuse)
+        if (node->keep == WEFT_KEEP_NOTHING && !no_fuse && !node->stage.scan)
             status = should_inline(nodes, i, &inlines, err);
         if (node->keep == WEFT_KEEP_NOTHING && !inlines)
             node->keep = stored;

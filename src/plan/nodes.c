@@ -4,24 +4,6 @@
 
 #include "zeta/ir/ops.h"
 
-bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out)
-{
-    if (stage->kind == WEFT_STAGE_INPUT)
-        return false;
-    if (stage->kind != WEFT_STAGE_COMPUTED) {
-        *out = (WeftChannel){stage->source, (*cursor)++};
-        return out->index < stage->channels;
-    }
-    while (++*cursor < stage->body->inst_count) {
-        const WeftInst *inst = &stage->body->insts[*cursor];
-        if (inst->op == WEFT_OP_READ) {
-            *out = (WeftChannel){inst->ref, (uint32_t)inst->imm.u};
-            return true;
-        }
-    }
-    return false;
-}
-
 static WeftStatus drop_unused_channels(WeftStage *stage, unsigned live, WeftError *err)
 {
     for (WeftValue v = 1; v < stage->body->inst_count; v++) {
@@ -86,7 +68,7 @@ bool weft_node_hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInte
         *out = place->nodes->items[inst->ref].edges[inst->imm.u].stored;
         return true;
     }
-    return weft_stage_coord_range(&place->nodes->items[place->index].stage, inst, out);
+    return weft_canvas_given_range(place->nodes->canvas, place->index, inst, out);
 }
 
 WeftInterval *weft_node_ranges(const WeftNodes *nodes, uint32_t index)

@@ -76,9 +76,6 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err);
 /* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
 
-/* Steps through the channels that a stage reads, with repeats. `*cursor` starts at 0. */
-bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out);
-
 /* The node whose rows a read of `index` comes from: the source of taps, or itself. */
 uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index);
 

@@ -93,8 +93,12 @@ static void declare_channel(Writer *writer, WeftChannel channel, bool written)
     if (memory->known)
         return;
     if (stage->kind == WEFT_STAGE_INPUT) {
-        *memory =
-            frame_plane(writer, (WeftSlot){WEFT_SLOT_INPUT, stage->input, stage->plane, 0}, type);
+        *memory = frame_plane(writer,
+                              (WeftSlot){.kind = WEFT_SLOT_INPUT,
+                                         .index = stage->input,
+                                         .plane = stage->plane,
+                                         .moment = stage->moment},
+                              type);
         return;
     }
     const WeftNode *node = holder(writer->nodes, &writer->nodes->items[channel.stage]);
@@ -226,7 +230,7 @@ static WeftValue write_read(Writer *writer, const WeftCopy *copy, const WeftInst
         value = touch(ir, memory, x, y, 0);
     }
     /* The range of fixed point is what lets the device narrow it with one instruction. */
-    const bool fixed = inst->type == WEFT_I16 || inst->type == WEFT_I32;
+    const bool fixed = (inst->type == WEFT_I16 || inst->type == WEFT_I32) && !source->stage.scan;
     return fixed ? weft_body_assume(ir, value, source->edges[inst->imm.u].stored) : value;
 }
 
@@ -266,18 +270,16 @@ static bool write_inst(const WeftCopy *copy, WeftValue value)
     }
 }
 
-static WeftValue open_loop(WeftIr *ir, WeftOp op, WeftValue from, WeftValue to)
+static WeftValue open_loop(WeftIr *ir, WeftValue from, WeftValue to)
 {
-    return weft_ir_append(ir, (WeftInst){.op = op,
-                                         .type = WEFT_I32,
-                                         .args = {from, to},
-                                         .flags = op == WEFT_OP_EACH ? WEFT_INST_REPEATABLE : 0});
+    return weft_ir_binary(ir, WEFT_OP_FOR, from, to);
 }
 
-static WeftValue open_span(WeftIr *ir, WeftOp op, int32_t from, int32_t to)
+static WeftValue open_span(WeftIr *ir, WeftOp op, uint32_t flags, int32_t from, int32_t to)
 {
-    const WeftValue begin = weft_ir_int(ir, WEFT_I32, from);
-    return open_loop(ir, op, begin, weft_ir_int(ir, WEFT_I32, to));
+    const WeftValue begin = weft_ir_int(ir, WEFT_I32, from), end = weft_ir_int(ir, WEFT_I32, to);
+    return weft_ir_append(
+        ir, (WeftInst){.op = op, .type = WEFT_I32, .args = {begin, end}, .flags = flags});
 }
 
 static void close_loop(WeftIr *ir)
@@ -294,10 +296,48 @@ static void write_pads(Writer *writer, const WeftNode *node, const Memory *memor
             continue;
         const WeftValue column = weft_ir_int(ir, WEFT_I32, side ? node->stage.width - 1 : 0);
         const WeftValue edge = touch(ir, memory, column, writer->at[1], 0);
-        const WeftValue x = open_span(ir, pad > 4 ? WEFT_OP_EACH : WEFT_OP_FOR, start, start + pad);
+        const WeftValue x =
+            pad > 4 ? open_span(ir, WEFT_OP_EACH, WEFT_INST_REPEATABLE, start, start + pad)
+                    : open_span(ir, WEFT_OP_FOR, 0, start, start + pad);
         touch(ir, memory, x, writer->at[1], edge);
         close_loop(ir);
     }
+}
+
+/* Turns the row that has just been stored into its running sum. */
+static void sum_across(Writer *writer, const WeftNode *node)
+{
+    WeftIr *ir = writer->ir;
+    const Memory *memory = &writer->channels[writer->index][0];
+    const WeftValue total = weft_ir_append(ir, (WeftInst){.op = WEFT_OP_VAR, .type = WEFT_I32});
+    const WeftValue x = open_span(ir, WEFT_OP_FOR, 0, 0, node->stage.width);
+    const WeftValue before = weft_ir_unary(ir, WEFT_OP_GET, total);
+    const WeftValue sum =
+        weft_ir_binary(ir, WEFT_OP_ADD, before, touch(ir, memory, x, writer->at[1], 0));
+    weft_ir_binary(ir, WEFT_OP_SET, total, sum);
+    touch(ir, memory, x, writer->at[1], sum);
+    close_loop(ir);
+}
+
+/* Adds `value` to its column's total. Going upwards, the same differences come from the negated
+ * total of the rows below. */
+static WeftValue sum_down(Writer *writer, const WeftNode *node, WeftValue value)
+{
+    WeftIr *ir = writer->ir;
+    const WeftArray totals = {.name = "totals",
+                              .kind = WEFT_ARRAY_SHARED,
+                              .type = WEFT_I32,
+                              .length = (uint32_t)node->stage.width,
+                              .writable = true};
+    const Memory memory = {
+        .array = weft_ir_add_array(ir, &totals), .origin = weft_ir_int(ir, WEFT_I32, 0), .ring = 1};
+    const WeftValue before = touch(ir, &memory, writer->at[0], 0, 0);
+    const WeftValue after =
+        weft_ir_binary(ir, node->upwards ? WEFT_OP_SUB : WEFT_OP_ADD, before, value);
+    touch(ir, &memory, writer->at[0], 0, after);
+    /* Sums that outlive their band must all have had one start. */
+    writer->pass->undivided |= node->keep == WEFT_KEEP_FRAME;
+    return node->upwards ? before : after;
 }
 
 /* The rows that a node makes in step `step` of a band that began at `begin`. */
@@ -314,7 +354,7 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
     const WeftValue to = weft_body_lookup(ir, "steps", WEFT_I16, node->steps, length,
                                           weft_body_affine(ir, step, 3, 2));
     const WeftValue first = weft_ir_cast(ir, WEFT_I32, from);
-    const WeftValue turn = open_loop(ir, WEFT_OP_FOR, first, weft_ir_cast(ir, WEFT_I32, to));
+    const WeftValue turn = open_loop(ir, first, weft_ir_cast(ir, WEFT_I32, to));
 
     const int32_t last = node->stage.height - 1;
     WeftInterval *ranges = weft_node_ranges(writer->nodes, index);
@@ -323,18 +363,24 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
     writer->at[1] =
         weft_body_assume(ir, node->upwards ? weft_body_affine(ir, turn, -1, last) : turn,
                          (WeftInterval){0, last, false});
-    writer->at[0] = open_span(ir, WEFT_OP_EACH, 0, node->stage.width);
+    writer->at[0] =
+        open_span(ir, WEFT_OP_EACH, node->stage.scan == WEFT_SCAN_Y ? 0 : WEFT_INST_REPEATABLE, 0,
+                  node->stage.width);
     if (ranges)
         weft_body_append(ir, node->stage.body, write_inst, writer);
     else
         ir->status = WEFT_NO_MEMORY;
     free(ranges);
+    if (node->stage.scan == WEFT_SCAN_Y)
+        writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
     /* Stores come last, and together, so that a device can interleave them. */
     for (uint32_t c = 0; c < node->stage.channels && ir->status == WEFT_OK; c++) {
         if (node->live >> c & 1)
             write_output(writer, c, writer->outputs[c]);
     }
     close_loop(ir);
+    if (node->stage.scan == WEFT_SCAN_X)
+        sum_across(writer, node);
 
     for (uint32_t c = 0; c < node->stage.channels; c++) {
         if (writer->channels[index][c].known)
@@ -361,7 +407,7 @@ static void write_nest(Writer *writer, uint32_t nest)
             ir, WEFT_OP_MUL, weft_body_with(ir, WEFT_OP_ADD, band, i), nodes->nests[nest].steps);
         ends[i] = weft_ir_cast(ir, WEFT_I32, weft_ir_binary(ir, WEFT_OP_DIV, share, bands));
     }
-    const WeftValue step = open_loop(ir, WEFT_OP_FOR, ends[0], ends[1]);
+    const WeftValue step = open_loop(ir, ends[0], ends[1]);
     for (uint32_t i = 0; i < nodes->count; i++) {
         const WeftNode *node = &nodes->items[i];
         if (!is_in(node, nest, nest))

@@ -5,6 +5,7 @@
 #define WEFT_PLAN_PICTURE_H
 
 #include "media/format.h"
+#include "plan/control.h"
 #include "zeta/front/zeta.h"
 
 typedef enum WeftResampler {
@@ -49,6 +50,17 @@ WeftVideoFormat weft_format_converted(const WeftVideoFormat *from, const WeftFor
  * `weft explain`. */
 WeftStatus weft_picture_convert(WeftCanvas *canvas, WeftPicture *picture, const WeftVideoFormat *to,
                                 const char *why, WeftError *err);
+
+/* The model that the samples are in now, which after a filter need not be the format's. A filter on
+ * Plane runs on the planes of this model. */
+WeftModel weft_picture_model(const WeftPicture *picture);
+/* Converts the samples to that model, but leaves the format that a file would get. */
+WeftStatus weft_picture_hold(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
+                             const char *why, WeftError *err);
+
+/* Adds a control that follows the picture's frames, and starts `*out` as a uniform of it. */
+WeftStatus weft_picture_control(WeftCanvas *canvas, const WeftPicture *picture,
+                                const WeftControl *control, WeftUniform *out, WeftError *err);
 
 /* Rounds every sample to a code of the picture's format. */
 WeftStatus weft_picture_round(WeftCanvas *canvas, WeftPicture *picture, WeftError *err);

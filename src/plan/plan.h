@@ -11,7 +11,8 @@ typedef struct WeftSlot {
     WeftSlotKind kind;
     uint32_t index; /* Of the input or the store. */
     uint32_t plane;
-    uint32_t age; /* A store as it was this many frames ago. */
+    uint32_t age;    /* A store as it was this many frames ago. */
+    uint32_t moment; /* Of an input. */
 } WeftSlot;
 
 typedef enum WeftArgKind {
@@ -34,6 +35,7 @@ typedef struct WeftPass {
     WeftArg *args;
     size_t slot_count, slot_capacity, arg_capacity;
     uint32_t most_bands; /* With more, the rows that two bands both make would begin to count. */
+    bool undivided;      /* It must have one band. */
 } WeftPass;
 
 /* A whole channel that one pass leaves for later ones, or for later frames. */
@@ -51,6 +53,10 @@ struct WeftPlan {
     WeftStore *stores;
     size_t store_count;
     WeftShare shares[WEFT_MAX_PLANES];
+    WeftControl *controls;
+    const WeftMoment *moments;
+    /* How far from the frame being made the passes look: for pixels, and for those or for times. */
+    int32_t pixels_back, back, ahead;
     WeftArena arena;
 };
 

@@ -130,7 +130,7 @@ static WeftStatus add_axis_stage(WeftCanvas *canvas, WeftSamples *samples, unsig
     WeftStage stage = canvas->pipeline.stages[source];
     stage.label = note.axis == 0 ? "resize x" : "resize y";
     stage.source = source;
-    stage.age = 0;
+    stage.moved_by = 0;
     stage.body = NULL;
     *(note.axis == 0 ? &stage.width : &stage.height) = size;
     const float *values = weft_weights_as_float(&canvas->pipeline.arena, weights);

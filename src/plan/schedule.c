@@ -197,8 +197,9 @@ static WeftStatus pass_needs_on(const Scheduler *scheduler, uint32_t index, Weft
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err)
 {
     WeftArena *arena = &nodes->canvas->pipeline.arena;
-    const Scheduler scheduler = {nodes, arena, WEFT_NEW(arena, WeftRowSpan *, nodes->count),
-                                 WEFT_NEW(arena, WeftRowSpan, WEFT_MAX_SIDE)};
+    const Scheduler scheduler = {
+        nodes, arena, WEFT_NEW(arena, WeftRowSpan *, nodes->count),
+        WEFT_NEW(arena, WeftRowSpan, WEFT_MAX_SIDE + 2 * WEFT_MAX_BOX_RADIUS + 1)};
     if (!scheduler.needs || !scheduler.spans || !place_sinks(&scheduler))
         return weft_fail_memory(err);
     WeftStatus status = WEFT_OK;

@@ -12,3 +12,4 @@ if cc.has_link_argument(wrap_allocation)
 else
   message('Skipping the test of failing allocations: this linker cannot wrap malloc')
 endif
+unit_tests += {'name': 'nodes_kernel', 'sources': files('frames.c', 'kernel_node.c')}

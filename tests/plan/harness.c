@@ -236,6 +236,10 @@ TestImage test_run_plan(const WeftPlan *plan, WeftDevice *device, const TestImag
                   &err);
         weft_frame_release(&in);
     }
+    while (weft_runner_is_behind(runner)) {
+        weft_frame_release(&out);
+        assert_ok(weft_runner_catch_up(runner, NULL, &out, &err), &err);
+    }
     const TestImage result = image_of(&out);
     weft_frame_release(&out);
     weft_runner_destroy(runner);

@@ -7,6 +7,10 @@
 
 static const char *const programs[] = {
     "pub fn f(s: Plane) -> Plane { s.map(|v| 1.0 - v) }",
+    "pub fn f(s: Plane) -> Plane { s.box_y(7).box_x(12) }",
+    "#[alpha] pub fn f(s: Plane) -> Plane { s.box_x(2).box_y(40) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| s.future(1).past(2)[p] * s.future(1).time * "
+    "9.0) }",
     "pub fn f(s: Plane) -> Plane { s.map(|v| v.powf(0.7)) }",
     "pub fn f(s: Plane) -> Plane { s.map(|v| if v > 0.5 { v * v } else { 0.1 }) }",
     "pub fn f(s: Plane) -> Plane { s.map(|v| v * (1.0 - 3.0 * s.time).clamp(0.0, 1.0)) }",

@@ -199,6 +199,60 @@ static void past_sees_earlier_results_and_repeats_the_first(void **state)
     check(*state, "yuva420p", &chain, old_negative, 0);
 }
 
+/* Of frames 0 to 3, as the last sees them: the future of the past is 2, and the rest are 3. */
+static double later_and_earlier(const TestImage *frames, int plane, int x, int y)
+{
+    return 255 - test_at(&frames[plane == 1 ? 2 : 3].planes[plane], x, y);
+}
+
+static void future_repeats_the_last_frame(void **state)
+{
+    const TestChain chain = {
+        .filters = {"pub fn f(s: Plane) -> Plane { s.map(|v| 1.0 - v.sqrt() * v.sqrt()) }",
+                    "pub fn f(s: Image<Yuv>) -> Image<Yuv> { "
+                    "s.future(2).with_u(s.past(1).future(2).u).with_v(s.v.future(5).past(1)) }"}};
+    check(*state, "yuv420p", &chain, later_and_earlier, 0);
+}
+
+static double boxed(const TestImage *frames, int plane, int x, int y)
+{
+    const int across = plane == 0 ? 30 : 2, down = plane == 1 ? 3 : 11;
+    double sum = 0;
+    y = frames[3].planes[plane].height - 1 - y;
+    for (int j = -down; j <= down; j++) {
+        for (int i = -across; i <= across; i++)
+            sum += last(frames, plane, x + i, y + j);
+    }
+    return sum / ((2 * across + 1) * (2 * down + 1));
+}
+
+static void boxes_are_means_at_any_radius(void **state)
+{
+    const TestChain chain = {
+        .filters = {"pub fn f(s: Plane) -> Plane { s.box_x(if s.is_chroma { 2 } else { 30 "
+                    "}).box_y(if s.plane == 1 { 3 } else { 11 }) }",
+                    "vflip"}};
+    check(*state, "yuv420p", &chain, boxed, 1);
+    check(*state, "yuv420p16le", &chain, boxed, 1);
+}
+
+static double described(const TestImage *frames, int plane, int x, int y)
+{
+    return plane == 3 ? 1023 - last(frames, 3, x, y) : plane * 100 + 10 + (plane ? 2 : 1);
+}
+
+static void planes_describe_themselves(void **state)
+{
+    const TestChain chain = {
+        .filters = {
+            "use std::colour::{largest_code, LIMITED}; #[alpha] pub fn f(s: Plane) -> Plane {"
+            " if s.plane == 3 && s.has_alpha && !s.is_rgb && s.range == LIMITED { return "
+            "s.a.map(|v| 1.0 - v); }"
+            " s.map(|v| (s.plane * 100 + s.bits + s.subsampling.x * s.subsampling.y) / "
+            "largest_code(s)) }"}};
+    check(*state, "yuva422p10le", &chain, described, 0);
+}
+
 static double cropped_and_turned(const TestImage *frames, int plane, int x, int y)
 {
     const int by = plane == 0 ? 1 : 2;
@@ -243,6 +297,12 @@ static void plans_have_the_expected_shape(void **state)
          "f32"},
         {{.filters = {"format=yuv420p16le", "hflip"}}, 1, 0, "yuv420p16le", "inlined", "ring"},
         {{.filters = {"pub fn f(s: Plane) -> Plane { s.past(1) }"}},
+         1,
+         0,
+         "yuv420p",
+         "inlined",
+         "whole frame"},
+        {{.filters = {"scale=640:360", "pub fn f(s: Plane) -> Plane { s.past(1) }"}},
          3,
          0,
          "yuv420p",
@@ -287,6 +347,9 @@ int main(void)
         cmocka_unit_test(results_are_clamped_between_filters_but_floats_never),
         cmocka_unit_test(each_stage_repeats_its_own_edge),
         cmocka_unit_test(past_sees_earlier_results_and_repeats_the_first),
+        cmocka_unit_test(future_repeats_the_last_frame),
+        cmocka_unit_test(boxes_are_means_at_any_radius),
+        cmocka_unit_test(planes_describe_themselves),
         cmocka_unit_test(crops_and_flips_move_samples),
         cmocka_unit_test(plans_have_the_expected_shape),
     };

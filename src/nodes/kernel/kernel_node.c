@@ -16,6 +16,7 @@ typedef struct Kernel {
     WeftPlan *plan;
     WeftRunner *runner;
     WeftRunnerInput *inputs;
+    WeftVideoFormat latest; /* Of the first input. */
     int64_t frame_count;
 } Kernel;
 
@@ -89,7 +90,40 @@ static void correct_tags(WeftVideoFormat *out, const WeftVideoFormat *guessed,
         out->aspect = actual->aspect;
 }
 
-static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, const WeftStep *step,
+/* The plan labels its frames as the planned input was; a change since then is handed on. */
+static void relabel(const Kernel *kernel, WeftVideoFormat *out)
+{
+    const WeftVideoFormat *planned = &kernel->formats[0], *now = &kernel->latest;
+    if (out->fields == planned->fields)
+        out->fields = now->fields;
+    const WeftRational was = planned->aspect, is = now->aspect;
+    if (was.num == is.num && was.den == is.den)
+        return;
+    if (out->aspect.num == was.num && out->aspect.den == was.den) {
+        out->aspect = is;
+    } else if (was.num > 0 && is.num > 0 && out->aspect.num > 0) {
+        const WeftRational change =
+            weft_rational_make((int64_t)is.num * was.den, (int64_t)is.den * was.num);
+        out->aspect = weft_rational_make((int64_t)out->aspect.num * change.num,
+                                         (int64_t)out->aspect.den * change.den);
+    }
+}
+
+static WeftStatus emit(const Kernel *kernel, WeftNode *node, WeftFrame *frame, WeftError *err)
+{
+    relabel(kernel, &frame->format);
+    return weft_video_emit(node, 0, frame, err);
+}
+
+static WeftStatus catch_up(const Kernel *kernel, WeftNode *node, WeftError *err)
+{
+    WeftFrame frame;
+    const WeftStatus status =
+        weft_runner_catch_up(kernel->runner, weft_node_cancel_flag(node), &frame, err);
+    return status == WEFT_OK ? emit(kernel, node, &frame, err) : status;
+}
+
+static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep *step,
                                  WeftError *err)
 {
     const bool is_first = kernel->frame_count == 0;
@@ -103,6 +137,11 @@ static WeftStatus follow_formats(Kernel *kernel, const WeftNode *node, const Wef
     if (!changed)
         return WEFT_OK;
 
+    while (weft_runner_is_behind(kernel->runner)) {
+        const WeftStatus status = catch_up(kernel, node, err);
+        if (status != WEFT_OK)
+            return status;
+    }
     const WeftVideoFormat guessed = is_first ? unpinned_output(kernel) : kernel->output;
     for (size_t i = 0; i < kernel->chain.input_count; i++)
         kernel->formats[i] = weft_video_frame(step->packets[i])->format;
@@ -141,25 +180,6 @@ static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const Weft
     return WEFT_OK;
 }
 
-/* The plan labels its frames as the planned input was; a change since then is handed on. */
-static void relabel(const Kernel *kernel, WeftVideoFormat *out)
-{
-    const WeftVideoFormat *planned = &kernel->formats[0], *now = &kernel->inputs[0].frame->format;
-    if (out->fields == planned->fields)
-        out->fields = now->fields;
-    const WeftRational was = planned->aspect, is = now->aspect;
-    if (was.num == is.num && was.den == is.den)
-        return;
-    if (out->aspect.num == was.num && out->aspect.den == was.den) {
-        out->aspect = is;
-    } else if (was.num > 0 && is.num > 0 && out->aspect.num > 0) {
-        const WeftRational change =
-            weft_rational_make((int64_t)is.num * was.den, (int64_t)is.den * was.num);
-        out->aspect = weft_rational_make((int64_t)out->aspect.num * change.num,
-                                         (int64_t)out->aspect.den * change.den);
-    }
-}
-
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Kernel *kernel = self;
@@ -175,12 +195,29 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     if (status != WEFT_OK)
         return status;
     kernel->frame_count++;
-    relabel(kernel, &frame.format);
-    return weft_video_emit(node, 0, &frame, err);
+    kernel->latest = kernel->inputs[0].frame->format;
+    return frame.format.pixels ? emit(kernel, node, &frame, err) : WEFT_OK;
+}
+
+static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *err)
+{
+    const Kernel *kernel = self;
+    return weft_runner_is_behind(kernel->runner) ? WEFT_OK
+                                                 : weft_node_pass_bound(node, self, bound, err);
+}
+
+static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
+{
+    (void)step;
+    const Kernel *kernel = self;
+    if (!weft_runner_is_behind(kernel->runner))
+        return WEFT_OK;
+    weft_node_again(node);
+    return catch_up(kernel, node, err);
 }
 
 static const WeftNodeClass kernel_class = {
-    .name = "kernel", .process = process, .advance = weft_node_pass_bound, .destroy = destroy};
+    .name = "kernel", .process = process, .advance = advance, .flush = flush, .destroy = destroy};
 
 static bool copy_chain(Kernel *kernel, const WeftChain *chain)
 {

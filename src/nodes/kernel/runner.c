@@ -7,26 +7,27 @@
 /* Bands for each thread: a few, so that one slow core does not hold up the frame. */
 enum { BANDS_PER_THREAD = 4 };
 
-/* When a frame was, kept for `past`. */
-typedef struct Moment {
-    double seconds;
-    int64_t index;
-} Moment;
+/* An input's frame, for as long as the plan can look back to it. */
+typedef struct Held {
+    WeftFrame frame;
+    WeftFrameClock clock;
+} Held;
 
 struct WeftRunner {
     const WeftPlan *plan;
     WeftDevice *device;
     WeftFramePool *pool;
     WeftProgram **programs;
-    WeftBuffer ***stores;                 /* Per store, a ring of 1 + its history. */
-    Moment (*moments)[WEFT_MAX_PAST + 1]; /* Per input, a ring. */
-    uint64_t frames;                      /* That have been made. */
+    WeftBuffer ***stores; /* Per store, a ring of 1 + its history. */
+    Held *held;           /* Per input, a ring of `window`. */
+    size_t window;
+    int64_t given, made; /* Frames. */
 
     /* Filled anew for each frame. */
     WeftDispatch *dispatches;
     WeftBuffer ***buffers; /* Per pass. */
     WeftScalar **params;
-    WeftBuffer *(*imports)[WEFT_MAX_PLANES]; /* Per input, and last the output. */
+
     WeftArena arena;
 };
 
@@ -37,13 +38,14 @@ static bool allocate(WeftRunner *runner)
     const size_t passes = plan->info.pass_count;
     runner->programs = WEFT_NEW(arena, WeftProgram *, passes + 1);
     runner->stores = WEFT_NEW(arena, WeftBuffer **, plan->store_count + 1);
-    runner->moments = weft_arena_alloc(arena, plan->input_count, sizeof *runner->moments);
+    runner->window = (size_t)plan->back + 1 + (size_t)plan->ahead;
+    runner->held = WEFT_NEW(arena, Held, plan->input_count * runner->window);
     runner->dispatches = WEFT_NEW(arena, WeftDispatch, passes + 1);
     runner->buffers = WEFT_NEW(arena, WeftBuffer **, passes + 1);
     runner->params = WEFT_NEW(arena, WeftScalar *, passes + 1);
-    runner->imports = weft_arena_alloc(arena, plan->input_count + 1, sizeof *runner->imports);
-    bool ready = runner->programs && runner->stores && runner->moments && runner->dispatches &&
-                 runner->buffers && runner->params && runner->imports;
+
+    bool ready = runner->programs && runner->stores && runner->held && runner->dispatches &&
+                 runner->buffers && runner->params;
     for (size_t i = 0; ready && i < passes; i++) {
         runner->buffers[i] = WEFT_NEW(arena, WeftBuffer *, plan->passes[i].slot_count + 1);
         runner->params[i] = WEFT_NEW(arena, WeftScalar, plan->passes[i].kernel->param_count + 1);
@@ -73,8 +75,9 @@ static WeftStatus prepare(WeftRunner *runner, WeftError *err)
         status = weft_program_build(runner->device, pass->kernel, &runner->programs[i], err);
         const uint32_t each =
             WEFT_MAX(WEFT_MIN(pass->most_bands / threads / 4, BANDS_PER_THREAD), 1);
-        const uint32_t bands =
-            threads == 1 ? 1 : WEFT_MIN(threads * each, WEFT_MAX(pass->most_bands, 2));
+        const uint32_t bands = threads == 1 || pass->undivided
+                                   ? 1
+                                   : WEFT_MIN(threads * each, WEFT_MAX(pass->most_bands, 2));
         runner->dispatches[i] =
             (WeftDispatch){runner->programs[i], runner->buffers[i],        runner->params[i],
                            pass->slot_count,    pass->kernel->param_count, {bands, 1, 1}};
@@ -110,15 +113,11 @@ void weft_runner_destroy(WeftRunner *runner)
         for (uint32_t age = 0; runner->stores[i] && age <= plan->stores[i].history; age++)
             weft_buffer_destroy(runner->stores[i][age]);
     }
+    for (size_t i = 0; runner->held && i < plan->input_count * runner->window; i++)
+        weft_frame_release(&runner->held[i].frame);
     weft_frame_pool_destroy(runner->pool);
     weft_arena_release(&runner->arena);
     free(runner);
-}
-
-/* Where the frame of `age` ago is in a ring of `size`. Before the first frame, that one repeats. */
-static size_t ring_place(const WeftRunner *runner, uint32_t age, uint32_t size)
-{
-    return (size_t)((runner->frames - WEFT_MIN(age, runner->frames)) % size);
 }
 
 /* How many bytes of a plane lie before its top row, which is none unless it is upside down. */
@@ -142,80 +141,138 @@ static WeftStatus import_plane(WeftDevice *device, const WeftFrame *frame, uint3
                               out, err);
 }
 
-static WeftScalar uniform_value(const WeftRunner *runner, WeftUniform uniform)
+static Held *held(const WeftRunner *runner, size_t input, int64_t frame)
 {
-    const Moment *moment =
-        &runner->moments[uniform.input][ring_place(runner, uniform.age, WEFT_MAX_PAST + 1)];
-    if (uniform.kind == WEFT_UNIFORM_TIME)
-        return (WeftScalar){.f = (float)moment->seconds};
-    return (WeftScalar){.i = (int32_t)(uint32_t)moment->index};
+    return &runner->held[input * runner->window + (size_t)frame % runner->window];
 }
 
-static WeftStatus bind_pass(WeftRunner *runner, size_t index, const WeftRunnerInput *inputs,
-                            const WeftFrame *output, WeftError *err)
+/* An input as it is at a moment of the plan, seen from the frame that is being made. */
+static Held *held_at(const WeftRunner *runner, size_t input, uint32_t moment)
 {
-    const WeftPlan *plan = runner->plan;
-    const WeftPass *pass = &plan->passes[index];
+    int64_t frame = runner->made;
+    for (; moment; moment = runner->plan->moments[moment - 1].then) {
+        frame += runner->plan->moments[moment - 1].offset;
+        frame = WEFT_MIN(WEFT_MAX(frame, 0), runner->given - 1);
+    }
+    return held(runner, input, frame);
+}
+
+static WeftScalar uniform_value(const WeftRunner *runner, const WeftUniform *uniform)
+{
+    const WeftFrameClock *clock = &held_at(runner, uniform->input, uniform->moment)->clock;
+    if (uniform->kind == WEFT_UNIFORM_TIME)
+        return (WeftScalar){.f = (float)clock->seconds};
+    if (uniform->kind == WEFT_UNIFORM_INDEX)
+        return (WeftScalar){.i = (int32_t)(uint32_t)clock->index};
+    const WeftControl *control = &runner->plan->controls[uniform->control];
+    double values[WEFT_MAX_CONTROL_VALUES] = {0};
+    control->evaluate(control->state, clock, values);
+    return weft_option_value(uniform, values[uniform->slot]);
+}
+
+static const WeftFrame *frame_in(const WeftRunner *runner, const WeftSlot *slot,
+                                 const WeftFrame *output)
+{
+    return slot->kind == WEFT_SLOT_INPUT ? &held_at(runner, slot->index, slot->moment)->frame
+                                         : output;
+}
+
+static WeftStatus bind_pass(WeftRunner *runner, size_t index, const WeftFrame *output,
+                            WeftError *err)
+{
+    const WeftPass *pass = &runner->plan->passes[index];
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < pass->slot_count && status == WEFT_OK; i++) {
-        const WeftSlot slot = pass->slots[i];
-        if (slot.kind == WEFT_SLOT_STORE) {
-            const uint32_t size = plan->stores[slot.index].history + 1;
-            runner->buffers[index][i] =
-                runner->stores[slot.index][ring_place(runner, slot.age, size)];
-            continue;
+        const WeftSlot *slot = &pass->slots[i];
+        WeftBuffer **buffer = &runner->buffers[index][i];
+        if (slot->kind == WEFT_SLOT_STORE) {
+            const int64_t frame = WEFT_MAX(runner->made - slot->age, 0);
+            *buffer =
+                runner
+                    ->stores[slot->index][frame % (runner->plan->stores[slot->index].history + 1)];
+        } else {
+            status = import_plane(runner->device, frame_in(runner, slot, output), slot->plane,
+                                  buffer, err);
         }
-        const bool input = slot.kind == WEFT_SLOT_INPUT;
-        WeftBuffer **buffer = &runner->imports[input ? slot.index : plan->input_count][slot.plane];
-        if (!*buffer)
-            status = import_plane(runner->device, input ? inputs[slot.index].frame : output,
-                                  slot.plane, buffer, err);
-        runner->buffers[index][i] = *buffer;
     }
     for (size_t i = 0; i < pass->kernel->param_count; i++) {
-        const WeftArg arg = pass->args[i];
-        if (arg.kind == WEFT_ARG_UNIFORM) {
-            runner->params[index][i] = uniform_value(runner, arg.uniform);
+        const WeftArg *arg = &pass->args[i];
+        if (arg->kind == WEFT_ARG_UNIFORM) {
+            runner->params[index][i] = uniform_value(runner, &arg->uniform);
             continue;
         }
-        const WeftSlot slot = pass->slots[arg.slot];
-        const WeftFrame *frame = slot.kind == WEFT_SLOT_INPUT ? inputs[slot.index].frame : output;
-        const ptrdiff_t bytes = arg.kind == WEFT_ARG_STRIDE
-                                    ? frame->planes[slot.plane].stride
-                                    : (ptrdiff_t)bytes_before(frame, slot.plane);
+        const WeftSlot *slot = &pass->slots[arg->slot];
+        const WeftFrame *frame = frame_in(runner, slot, output);
+        const ptrdiff_t bytes = arg->kind == WEFT_ARG_STRIDE
+                                    ? frame->planes[slot->plane].stride
+                                    : (ptrdiff_t)bytes_before(frame, slot->plane);
         runner->params[index][i].i = bytes / frame->format.pixels->element_size;
     }
     return status;
 }
 
-static WeftStatus compute(WeftRunner *runner, const WeftRunnerInput *inputs,
-                          const WeftAtomic *cancel, const WeftFrame *output, WeftError *err)
+static WeftStatus compute(WeftRunner *runner, const WeftAtomic *cancel, const WeftFrame *output,
+                          WeftError *err)
 {
     const size_t passes = runner->plan->info.pass_count;
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < passes && status == WEFT_OK; i++)
-        status = bind_pass(runner, i, inputs, output, err);
+        status = bind_pass(runner, i, output, err);
     WeftTicket ticket = 0;
     if (status == WEFT_OK && passes > 0)
         status =
             weft_device_submit(runner->device, runner->dispatches, passes, cancel, &ticket, err);
     if (status == WEFT_OK && passes > 0)
         status = weft_device_wait(runner->device, ticket, err);
-    for (size_t i = 0; i <= runner->plan->input_count; i++) {
-        for (int p = 0; p < WEFT_MAX_PLANES; p++) {
-            weft_buffer_destroy(runner->imports[i][p]);
-            runner->imports[i][p] = NULL;
+    for (size_t i = 0; i < passes; i++) {
+        const WeftPass *pass = &runner->plan->passes[i];
+        for (size_t k = 0; k < pass->slot_count; k++) {
+            if (pass->slots[k].kind != WEFT_SLOT_STORE)
+                weft_buffer_destroy(runner->buffers[i][k]);
+            runner->buffers[i][k] = NULL;
         }
     }
     return status;
 }
 
-static WeftPlane shared_plane(const WeftShare *share, const WeftRunnerInput *inputs)
+static WeftPlane shared_plane(const WeftRunner *runner, const WeftShare *share)
 {
-    const WeftPlane *plane = &inputs[share->input].frame->planes[share->plane];
+    const WeftPlane *plane = &held_at(runner, share->input, 0)->frame.planes[share->plane];
     return (WeftPlane){plane->data + share->row * plane->stride + share->byte,
                        share->upside_down ? -plane->stride : plane->stride,
                        weft_storage_ref(plane->storage)};
+}
+
+bool weft_runner_is_behind(const WeftRunner *runner)
+{
+    return runner && runner->made < runner->given;
+}
+
+WeftStatus weft_runner_catch_up(WeftRunner *runner, const WeftAtomic *cancel, WeftFrame *out,
+                                WeftError *err)
+{
+    const WeftPlan *plan = runner->plan;
+    *out = (WeftFrame){0};
+    WeftStatus status =
+        weft_frame_pool_get(runner->pool, WEFT_ALL_PLANES & ~plan->info.shared_planes, out, err);
+    if (status == WEFT_OK)
+        status = compute(runner, cancel, out, err);
+    if (status != WEFT_OK) {
+        weft_frame_release(out);
+        return status;
+    }
+    for (int p = 0; p < WEFT_MAX_PLANES; p++) {
+        if (plan->shares[p].shared)
+            out->planes[p] = shared_plane(runner, &plan->shares[p]);
+    }
+    const WeftFrame *first = &held_at(runner, 0, 0)->frame;
+    out->time = first->time;
+    out->duration = first->duration;
+    out->extra = weft_storage_ref(first->extra);
+    for (size_t i = 0; i < plan->input_count && runner->made >= plan->pixels_back; i++)
+        weft_frame_release(&held(runner, i, runner->made - plan->pixels_back)->frame);
+    runner->made++;
+    return WEFT_OK;
 }
 
 WeftStatus weft_runner_run(WeftRunner *runner, const WeftRunnerInput *inputs,
@@ -231,24 +288,13 @@ WeftStatus weft_runner_run(WeftRunner *runner, const WeftRunnerInput *inputs,
             given->height != planned->height)
             return weft_fail(err, WEFT_FAILED,
                              "a frame is not of the size and format that was planned for");
-        runner->moments[i][ring_place(runner, 0, WEFT_MAX_PAST + 1)] =
-            (Moment){inputs[i].seconds, inputs[i].index};
+        Held *place = held(runner, i, runner->given);
+        weft_frame_release(&place->frame);
+        weft_frame_ref(&place->frame, inputs[i].frame);
+        place->clock = (WeftFrameClock){inputs[i].seconds, inputs[i].index, given->fields};
     }
-    WeftStatus status =
-        weft_frame_pool_get(runner->pool, WEFT_ALL_PLANES & ~plan->info.shared_planes, out, err);
-    if (status == WEFT_OK)
-        status = compute(runner, inputs, cancel, out, err);
-    if (status != WEFT_OK) {
-        weft_frame_release(out);
-        return status;
-    }
-    for (int p = 0; p < WEFT_MAX_PLANES; p++) {
-        if (plan->shares[p].shared)
-            out->planes[p] = shared_plane(&plan->shares[p], inputs);
-    }
-    out->time = inputs[0].frame->time;
-    out->duration = inputs[0].frame->duration;
-    out->extra = weft_storage_ref(inputs[0].frame->extra);
-    runner->frames++;
-    return WEFT_OK;
+    runner->given++;
+    return runner->given - runner->made > plan->ahead
+               ? weft_runner_catch_up(runner, cancel, out, err)
+               : WEFT_OK;
 }

@@ -19,9 +19,16 @@ WeftStatus weft_runner_create(const WeftPlan *plan, WeftDevice *device, WeftRunn
                               WeftError *err);
 void weft_runner_destroy(WeftRunner *runner);
 
-/* Makes the next frame, with the time, duration and extra data of the first input. The caller
- * releases it. `cancel` may be NULL. */
+/* Takes a frame of each input, and makes the next frame, with the time, duration and extra data of
+ * the first input's. The caller releases it. A plan that looks ahead starts late: until it has
+ * enough frames, `*out` stays zeroed. `cancel` may be NULL. */
 WeftStatus weft_runner_run(WeftRunner *runner, const WeftRunnerInput *inputs,
                            const WeftAtomic *cancel, WeftFrame *out, WeftError *err);
+
+/* When no more frames will come, these make those that are still owed, one at a time. The first
+ * accepts NULL. */
+bool weft_runner_is_behind(const WeftRunner *runner);
+WeftStatus weft_runner_catch_up(WeftRunner *runner, const WeftAtomic *cancel, WeftFrame *out,
+                                WeftError *err);
 
 #endif

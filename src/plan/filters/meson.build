@@ -11,6 +11,7 @@ weft_sources += files(
   'null.c',
   'options.c',
   'scale.c',
+  'std.c',
   'syntax.c',
   'zeta.c',
   'zeta_value.c',

@@ -1,6 +1,8 @@
 /* zeta=FILE: a user's filter, whose options are the parameters of its entry function. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "plan/chain.h"
 #include "plan/filters/binder.h"
 
@@ -16,11 +18,24 @@ static const WeftFilterOptionInfo file_option[] = {
      WEFT_TEXT_OPTION("path", NULL)},
 };
 
+/* A Vec is a file of its items, as they lie in memory. */
+static WeftStatus read_table(WeftArena *arena, const char *path, WeftZetaArg *arg, WeftError *err)
+{
+    char *bytes = NULL;
+    const WeftStatus status =
+        weft_file_read(path, WEFT_ZETA_MAX_TABLE, &bytes, &arg->table_size, err);
+    if (status != WEFT_OK)
+        return status == WEFT_NO_MEMORY ? status : WEFT_INVALID;
+    arg->table = weft_arena_copy(arena, bytes, arg->table_size + 1);
+    free(bytes);
+    return arg->table ? WEFT_OK : weft_fail_memory(err);
+}
+
 static WeftStatus read_arg(WeftArena *arena, const WeftZetaParam *param, const char *text,
                            WeftZetaArg *arg, WeftError *err)
 {
     if (param->kind == WEFT_PARAM_VEC)
-        return weft_fail(err, WEFT_INVALID, "a Vec cannot be an option; use an array");
+        return read_table(arena, text, arg, err);
     WeftScalar *values = WEFT_NEW(arena, WeftScalar, param->count);
     if (!values)
         return weft_fail_memory(err);

@@ -206,7 +206,7 @@ typedef struct Target {
 typedef struct Image {
     WeftZetaImage base;
     int32_t sizes[4][2]; /* Zero while only types are checked. */
-    uint32_t age;
+    uint32_t moment;
     bool unbuilt; /* It has no stages, since nothing that reads it will be kept. */
 } Image;
 
@@ -450,6 +450,9 @@ WeftType weft_elab_unsigned_of(uint32_t size);
 WeftType weft_elab_unit_of(const Type *type);
 Storage *weft_elab_array(Elab *e, const char *name, const Type *type, WeftArrayKind kind,
                          bool writable);
+/* A read-only Vec of known items. */
+Storage *weft_elab_table(Elab *e, const char *name, const Type *type, const void *items,
+                         size_t size);
 /* A CONSTANT array if it can be, else a PRIVATE one. */
 Storage *weft_elab_spill(Elab *e, const char *name, Value value, bool writable);
 WeftValue weft_elab_vec_length(Elab *e, const Storage *storage);
@@ -526,6 +529,7 @@ Value weft_elab_image_member(Elab *e, const Node *node, Value image); /* A field
 Value weft_elab_image_index(Elab *e, const Node *node, Value image, Value position);
 Value weft_elab_read(Elab *e, const Image *image, WeftValue x, WeftValue y);
 Value weft_elab_make_image(Elab *e, const Node *call);
+
 Value weft_elab_map_image(Elab *e, const Node *call, const Image *source);
 /* `yes` on frames where `condition`, which no pixel may sway, holds. */
 WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition, WeftValue yes,

@@ -78,6 +78,12 @@ static void read_workgroup(Elab *e, const Node *attribute)
                         (unsigned)total, MAX_WORKGROUP);
 }
 
+static bool is_writable(const Node *param)
+{
+    const Node *marked = param->b && param->b->kind == NODE_BORROW ? param->b : param->a;
+    return marked->flags & FLAG_MUTABLE;
+}
+
 static void read_parameters(Elab *e, Entry *entry)
 {
     const Node *function = e->zeta->entry->node;
@@ -102,17 +108,9 @@ static void read_parameters(Elab *e, Entry *entry)
     e->is_filter = e->is_filter || (result && result->kind == TYPE_IMAGE);
     read_workgroup(e, function->c);
     for (uint32_t i = 0; e->is_filter && i < function->count; i++)
-        if (entry->params[i].type->kind == TYPE_VEC)
-            weft_elab_error(e, entry->params[i].node,
-                            "a Vec as an option of a filter is not supported yet\nuse an array, "
-                            "such as [f32; 16]");
+        if (entry->params[i].type->kind == TYPE_VEC && is_writable(entry->params[i].node))
+            weft_elab_error(e, entry->params[i].node, "a filter can only read a Vec\nremove 'mut'");
     weft_elab_rejoin(e, &isolation);
-}
-
-static bool is_writable(const Node *param)
-{
-    const Node *marked = param->b && param->b->kind == NODE_BORROW ? param->b : param->a;
-    return marked->flags & FLAG_MUTABLE;
 }
 
 static Place buffer(Elab *e, const Node *param, const Type *type, bool writable)
@@ -269,6 +267,7 @@ static void write_signature(Elab *e, void *user)
         .name = function->name,
         .help = function->doc ? function->doc : "",
         .is_filter = e->is_filter,
+        .on_alpha = function->flags & FLAG_ALPHA,
         .params = keep(e, entry, params, (function->count + 1) * sizeof *params),
         .param_count = function->count};
 }
@@ -346,14 +345,21 @@ static Place supply_to_filter(Elab *e, const Entry *entry, uint32_t index)
 {
     const Parameter *param = &entry->params[index];
     const WeftZetaArg *arg = &entry->args[index];
+    if (param->type->kind == TYPE_VEC)
+        return (Place){.storage = weft_elab_table(e, param->node->a->name, param->type, arg->table,
+                                                  arg->table_size),
+                       .type = param->type,
+                       .borrowed = true};
     if (param->type->kind != TYPE_IMAGE) {
         const Value value = arg->values ? weft_elab_value(e, param->type) : param->fallback;
         for (uint32_t i = 0; arg->values && i < param->type->leaves; i++)
-            value.leaves[i] = weft_ir_scalar(e->ir, param->type->scalar, arg->values[i]);
+            value.leaves[i] = arg->uniforms
+                                  ? weft_stage_uniform(e->ir, e->pipeline, arg->uniforms[i])
+                                  : weft_ir_scalar(e->ir, param->type->scalar, arg->values[i]);
         return weft_elab_temporary(e, value);
     }
     Image image = {.base = arg->image};
-    for (uint32_t i = 0; i < weft_elab_plane_count(image.base.kind); i++) {
+    for (uint32_t i = 0; i < WEFT_COUNT(image.sizes); i++) {
         const WeftStage *stage = &e->pipeline->stages[image.base.planes[i].channel.stage];
         image.sizes[i][0] = stage->width;
         image.sizes[i][1] = stage->height;
@@ -384,6 +390,17 @@ static WeftStatus check_argument(const char *path, const WeftZetaParam *param,
                    ? WEFT_OK
                    : weft_fail(err, WEFT_INVALID, "%s: the input '%s' must be given a %s", path,
                                param->name, param->type_name);
+    if (param->kind == WEFT_PARAM_VEC && arg->table) {
+        const size_t item = (size_t)param->count * weft_type_info(param->type)->size;
+        return arg->table_size > 0 && arg->table_size % item == 0 &&
+                       arg->table_size <= WEFT_ZETA_MAX_TABLE
+                   ? WEFT_OK
+                   : weft_fail(err, WEFT_INVALID,
+                               "%s: the option '%s' is %s, which takes one or more items of %zu "
+                               "bytes, up to %d bytes in all; it is given %zu",
+                               path, param->name, param->type_name, item, WEFT_ZETA_MAX_TABLE,
+                               arg->table_size);
+    }
     if (!arg->values && !param->defaults)
         return weft_fail(err, WEFT_INVALID, "%s: the option '%s' has no default, and must be given",
                          path, param->name);

@@ -18,7 +18,7 @@ typedef struct Member {
 
 uint32_t weft_elab_plane_count(WeftImageKind kind)
 {
-    return kind == WEFT_IMAGE_PLANE ? 1 : kind == WEFT_IMAGE_YUV ? 3 : 4;
+    return kind == WEFT_IMAGE_PLANE ? 1 : 4;
 }
 
 Value weft_elab_image_value(Elab *e, const Image *image)
@@ -208,7 +208,8 @@ static Value uniform(Elab *e, const Node *node, const Image *image, uint32_t kin
     const Type *type = &e->scalars[kind == WEFT_UNIFORM_TIME ? WEFT_F32 : WEFT_I32];
     if (!is_real(e, image))
         return weft_elab_unknown(e, type);
-    const WeftUniform wanted = {(WeftUniformKind)kind, image->base.input, image->age};
+    const WeftUniform wanted = {
+        .kind = (WeftUniformKind)kind, .input = image->base.input, .moment = image->moment};
     return weft_elab_scalar(e, type, weft_stage_uniform(e->ir, e->pipeline, wanted));
 }
 
@@ -237,29 +238,77 @@ static Value with_plane(Elab *e, const Node *call, const Image *image, uint32_t 
                         "have one size",
                         (int)have[0], (int)have[1], (int)want[0], (int)want[1]);
     copy_plane(&result, index, given, 0);
+    result.base.has_alpha = result.base.has_alpha || index == 3;
     /* Levels belong to the place in the image, wherever the samples came from. */
     result.base.planes[index] = image->base.planes[index];
     result.base.planes[index].channel = given->base.planes[0].channel;
     return weft_elab_image_value(e, &result);
 }
 
-static Value past(Elab *e, const Node *call, const Image *image, uint32_t detail)
+static Value other_frame(Elab *e, const Node *call, const Image *image, uint32_t ahead)
 {
-    (void)detail;
     Image result = *image;
-    int64_t age = 0;
+    int64_t count = 0;
     if (!weft_elab_known_integer(e, call->list, weft_elab_expression(e, call->list),
-                                 "the number of frames back", 0, WEFT_MAX_PAST - image->age, &age))
+                                 ahead ? "the number of frames ahead" : "the number of frames back",
+                                 0, WEFT_MAX_PAST, &count))
         result.unbuilt = true;
-    result.age += result.unbuilt ? 0 : (uint32_t)age;
-    WeftError *err = is_real(e, &result) && age > 0 ? &e->error_text : NULL;
-    for (uint32_t i = 0; err && i < weft_elab_plane_count(image->base.kind); i++) {
+    if (!is_real(e, &result))
+        return weft_elab_image_value(e, &result);
+    WeftError *err = &e->error_text;
+    const WeftMoment moment = {(int32_t)(ahead ? count : -count), image->moment};
+    WeftStatus status = weft_pipeline_moment(e->pipeline, moment, &result.moment, err);
+    for (uint32_t i = 0; i < 4 && status == WEFT_OK; i++) {
         WeftChannel *channel = &result.base.planes[i].channel;
         weft_elab_charge(e, e->pipeline->stage_count);
-        weft_elab_check_status(
-            e, weft_pipeline_past(e->pipeline, *channel, (uint32_t)age, channel, err), err);
+        if (i < weft_elab_plane_count(image->base.kind) || (i == 3 && image->base.has_alpha))
+            status = weft_pipeline_shift(e->pipeline, *channel, moment.offset, channel, err);
     }
+    if (status == WEFT_INVALID)
+        return weft_elab_error(e, call, "%s\nask for a nearer frame", err->message);
+    weft_elab_check_status(e, status, err);
     return weft_elab_image_value(e, &result);
+}
+
+static Value box(Elab *e, const Node *call, const Image *image, uint32_t axis)
+{
+    Image result = *image;
+    int64_t radius = 0;
+    if (!weft_elab_known_integer(e, call->list, weft_elab_expression(e, call->list),
+                                 "a box's radius", 0, WEFT_MAX_BOX_RADIUS, &radius))
+        result.unbuilt = true;
+    WeftError *err = &e->error_text;
+    WeftChannel *channel = &result.base.planes[0].channel;
+    if (is_real(e, &result))
+        weft_elab_check_status(
+            e, weft_pipeline_box(e->pipeline, *channel, axis, (int32_t)radius, channel, err), err);
+    return weft_elab_image_value(e, &result);
+}
+
+enum { BITS, RANGE, TRANSFER, PRIMARIES, PLACE, SUBSAMPLING, IS_RGB, IS_CHROMA, HAS_ALPHA };
+
+/* What describes the samples, and is known when compiling. */
+static Value fact(Elab *e, const Node *node, const Image *image, uint32_t which)
+{
+    const WeftZetaImage *base = &image->base;
+    const WeftZetaPlane *first = &base->planes[0];
+    const int64_t facts[][2] = {[BITS] = {base->bits},
+                                [RANGE] = {base->full_range},
+                                [TRANSFER] = {base->transfer},
+                                [PRIMARIES] = {base->primaries},
+                                [PLACE] = {first->index},
+                                [SUBSAMPLING] = {1 << first->shift[0], 1 << first->shift[1]},
+                                [IS_RGB] = {first->is_rgb},
+                                [IS_CHROMA] = {first->is_chroma},
+                                [HAS_ALPHA] = {base->has_alpha}};
+    const WeftType type = which >= IS_RGB ? WEFT_BOOL : WEFT_I32;
+    const Value value =
+        weft_elab_lanes_value(e, node, &e->scalars[type], which == SUBSAMPLING ? 2 : 1);
+    if (image->sizes[0][0] == 0)
+        return weft_elab_unknown(e, value.type);
+    for (uint32_t i = 0; i < value.type->leaves; i++)
+        value.leaves[i] = weft_ir_int(e->ir, type, facts[which][i]);
+    return value;
 }
 
 static Value map(Elab *e, const Node *call, const Image *image, uint32_t detail)
@@ -283,28 +332,35 @@ static const Member members[] = {
     {"r", RGB, -1, plane, 0},
     {"g", RGB, -1, plane, 1},
     {"b", RGB, -1, plane, 2},
-    {"a", RGB, -1, plane, 3},
+    {"a", ANY, -1, plane, 3},
     {"with_y", YUV, 1, with_plane, 0},
     {"with_u", YUV, 1, with_plane, 1},
     {"with_v", YUV, 1, with_plane, 2},
     {"with_r", RGB, 1, with_plane, 0},
     {"with_g", RGB, 1, with_plane, 1},
     {"with_b", RGB, 1, with_plane, 2},
-    {"with_a", RGB, 1, with_plane, 3},
+    {"with_a", YUV | RGB, 1, with_plane, 3},
     {"sample", ANY, 1, sample, 0},
     {"map", ANY, 1, map, 0},
-    {"past", ANY, 1, past, 0},
-    {"future", ANY, 1, NULL, 0},
+    {"past", ANY, 1, other_frame, 0},
+    {"future", ANY, 1, other_frame, 1},
+    {"box_x", PLANE, 1, box, 0},
+    {"box_y", PLANE, 1, box, 1},
+    {"bits", ANY, -1, fact, BITS},
+    {"range", ANY, -1, fact, RANGE},
+    {"transfer", ANY, -1, fact, TRANSFER},
+    {"primaries", ANY, -1, fact, PRIMARIES},
+    {"has_alpha", ANY, -1, fact, HAS_ALPHA},
+    {"plane", PLANE, -1, fact, PLACE},
+    {"subsampling", PLANE, -1, fact, SUBSAMPLING},
+    {"is_rgb", PLANE, -1, fact, IS_RGB},
+    {"is_chroma", PLANE, -1, fact, IS_CHROMA},
     {"sum", ANY, 0, NULL, 0},
     {"mean", ANY, 0, NULL, 0},
     {"minimum", ANY, 0, NULL, 0},
     {"maximum", ANY, 0, NULL, 0},
     {"histogram", ANY, 1, NULL, 0},
-    {"bits", ANY, -1, NULL, 0},
-    {"range", ANY, -1, NULL, 0},
-    {"transfer", ANY, -1, NULL, 0},
-    {"primaries", ANY, -1, NULL, 0},
-    {"to_linearer", ANY, 0, NULL, 0},
+    {"to_linear", ANY, 0, NULL, 0},
     {"to_sdr", ANY, 0, NULL, 0},
     {"with_transfer", ANY, 1, NULL, 0},
     {"with_primaries", ANY, 1, NULL, 0},

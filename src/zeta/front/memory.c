@@ -30,7 +30,8 @@ WeftType weft_elab_unit_of(const Type *type)
 static Storage *add_array(Elab *e, const Type *type, WeftArray array)
 {
     array.type = weft_elab_unit_of(type);
-    array.length = type->size / size_of(array.type);
+    if (array.length == 0)
+        array.length = type->size / size_of(array.type);
     Storage *storage = NEW(e, Storage, 1);
     *storage = (Storage){STORAGE_ARRAY, array.writable, array.name, type, .stage = e->stage};
     array.name = array.name ? array.name : "table";
@@ -46,6 +47,15 @@ Storage *weft_elab_array(Elab *e, const char *name, const Type *type, WeftArrayK
                          bool writable)
 {
     return add_array(e, type, (WeftArray){.name = name, .kind = kind, .writable = writable});
+}
+
+Storage *weft_elab_table(Elab *e, const char *name, const Type *type, const void *items,
+                         size_t size)
+{
+    const uint32_t length = (uint32_t)(size / size_of(weft_elab_unit_of(type)));
+    return add_array(
+        e, type,
+        (WeftArray){.name = name, .kind = WEFT_ARRAY_CONSTANT, .length = length, .data = items});
 }
 
 static WeftValue touch(Elab *e, const Storage *storage, WeftOp op, WeftValue index, WeftValue b,

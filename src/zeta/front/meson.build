@@ -7,6 +7,7 @@ weft_sources += files(
   'images.c',
   'inference.c',
   'lexer.c',
+  'library.c',
   'loops.c',
   'memory.c',
   'modules.c',

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "zeta/front/library.h"
 #include "zeta/front/syntax.h"
 
 typedef struct Loader {
@@ -74,8 +75,10 @@ static const Module *open_used(Loader *loader, const Module *user, const Node *n
 {
     Run *run = &loader->run;
     const char *beside = user->source.path;
-    const char *path =
-        weft_run_printf(run, "%.*s%s.zeta", (int)(file_name(beside) - beside), beside, name->name);
+    const WeftStdFile *std = name->flags & FLAG_STD ? weft_std_find(name->name) : NULL;
+    const char *path = std ? std->path
+                           : weft_run_printf(run, "%.*s%s.zeta", (int)(file_name(beside) - beside),
+                                             beside, name->name);
     for (uint32_t i = 0; i < loader->zeta->module_count; i++) {
         const Module *module = loader->zeta->modules[i];
         if (!same(module->source.path, path))
@@ -88,9 +91,10 @@ static const Module *open_used(Loader *loader, const Module *user, const Node *n
         return NULL;
     }
 
-    size_t size;
+    size_t size = std ? strlen(std->text) : 0;
     const WeftStatus status =
-        weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL
+        std ? WEFT_OK
+        : weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL
             ? weft_fail(&loader->error, WEFT_INVALID, "%s: not a regular file", path)
             : weft_file_read_text(path, WEFT_ZETA_MAX_SOURCE, &loader->file, &size, &loader->error);
     if (status == WEFT_NO_MEMORY)
@@ -108,20 +112,39 @@ static const Module *open_used(Loader *loader, const Module *user, const Node *n
                         MAX_FILES, WEFT_ZETA_MAX_SOURCE);
         weft_run_abandon(run, WEFT_INVALID);
     }
-    return add_module(loader, path, loader->file, size);
+    return add_module(loader, path, std ? std->text : loader->file, size);
+}
+
+/* Makes `use std::file...` read as `use file...`, of the embedded file. False if there is none. */
+static bool enter_std(Run *run, Node *path, const Node *root)
+{
+    bool names_constants = false;
+    Node *file = path;
+    for (; file->a && file->a != root; file = file->a)
+        names_constants = names_constants || same(file->name, "consts");
+    if (file != root && weft_std_find(file->name)) {
+        file->a = NULL;
+        file->flags |= FLAG_STD;
+        return true;
+    }
+    WeftSuggestion suggestion = {.word = file->name};
+    for (const WeftStdFile *std = weft_std_files; std->name; std++)
+        weft_suggestion_offer(&suggestion, std->name);
+    /* PI and its kin are always in scope. */
+    if (!names_constants)
+        weft_run_report(run, path->span, "the standard library has no '%s'\n%s", path->name,
+                        weft_run_hint(run, &suggestion, "maths needs no 'use'"));
+    return false;
 }
 
 static void resolve_use(Loader *loader, Item *use)
 {
     const Node *path = use->node->a, *root = path;
-    bool names_constants = false;
-    for (; root->a; root = root->a)
-        names_constants = names_constants || same(root->name, "consts");
+    while (root->a)
+        root = root->a;
     if (same(root->name, "std") || same(root->name, "core")) {
-        /* PI and its kin are always in scope. */
-        if (!names_constants)
-            weft_run_report(&loader->run, path->span,
-                            "the standard library has no '%s'\nmaths needs no 'use'", path->name);
+        if (enter_std(&loader->run, use->node->a, root))
+            resolve_use(loader, use);
         return;
     }
     if (path != root && path->a != root) {

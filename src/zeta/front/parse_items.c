@@ -51,6 +51,7 @@ static Node *close_named(Parser *p, Node *node)
 typedef struct Attributes {
     const char *doc;
     Node *workgroup;
+    bool alpha;
 } Attributes;
 
 /* attributes = ("#" "[" NAME ("(" expression,* ")")? "]")* */
@@ -74,6 +75,8 @@ static Attributes attributes(Parser *p)
             known = known || same(node->name, ignored[i]);
         if (same(node->name, "workgroup")) {
             found.workgroup = node;
+        } else if (same(node->name, "alpha")) {
+            found.alpha = true;
         } else if (same(node->name, "live")) {
             weft_run_report(p->run, node->span,
                             "#[live] options are not supported yet\nremove the attribute, and the "
@@ -81,6 +84,7 @@ static Attributes attributes(Parser *p)
         } else if (!known) {
             WeftSuggestion suggestion = {.word = node->name};
             weft_suggestion_offer(&suggestion, "workgroup");
+            weft_suggestion_offer(&suggestion, "alpha");
             weft_run_report(
                 p->run, node->span, "unknown attribute '%s'\n%s", node->name,
                 weft_run_hint(p->run, &suggestion, "a kernel may have #[workgroup(x, y, z)]"));
@@ -248,6 +252,7 @@ static void item(Parser *p, const char *owner)
     if (take(p, "fn")) {
         node = function(p);
         node->c = found.workgroup;
+        node->flags |= found.alpha ? FLAG_ALPHA : 0;
     } else if (at(p, "const")) {
         node = weft_parser_constant(p, NODE_CONST);
     } else if (owner) {

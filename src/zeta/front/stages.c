@@ -175,7 +175,8 @@ static Value finish_image(Elab *e, const Making *making, Value pixel, const Imag
         image.base.kind = WEFT_IMAGE_RGB;
         image.base.full_range = true;
         for (uint32_t i = 0; i < (keeps_alpha ? 3u : 4u); i++)
-            image.base.planes[i] = (WeftZetaPlane){.black = 0, .white = 1, .neutral = 0.5f};
+            image.base.planes[i] =
+                (WeftZetaPlane){.white = 1, .neutral = 0.5F, .index = (uint8_t)i, .is_rgb = true};
     }
     if (pixel.type->leaves == 3 && !keeps_alpha) {
         const Value opaque = weft_elab_lanes_value(e, making->node, pixel.type->item, 4);
@@ -183,8 +184,10 @@ static Value finish_image(Elab *e, const Making *making, Value pixel, const Imag
         opaque.leaves[3] = weft_ir_float(e->ir, WEFT_F32, 1);
         pixel = opaque;
     }
-    for (uint32_t i = 0; i < 4; i++)
+    /* A plane's `.a` stays that of the picture that it came from. */
+    for (uint32_t i = 0; i < weft_elab_plane_count(image.base.kind); i++)
         memcpy(image.sizes[i], size, sizeof image.sizes[i]);
+    image.base.has_alpha = image.base.has_alpha || pixel.type->leaves == 4;
     finish(e, making, pixel, &image, 0);
     return failed(pixel.type) ? poison(e) : weft_elab_image_value(e, &image);
 }
@@ -230,7 +233,7 @@ Value weft_elab_make_image(Elab *e, const Node *call)
     Image model = *(making.stage->first_read ? making.stage->first_read
                     : e->first_input         ? e->first_input
                                              : &blank);
-    model.age = 0;
+    model.moment = 0;
     model.base.input = e->first_input ? e->first_input->base.input : 0;
     return finish_image(e, &making, pixel, &model, size, false);
 }

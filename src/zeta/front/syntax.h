@@ -160,6 +160,8 @@ typedef enum NodeFlag {
     FLAG_INCLUSIVE = 4,
     /* These two pass from a node to all that hold it. */
     FLAG_EFFECTS = 8, /* It may do more than give a value. */
+    FLAG_ALPHA = 32,  /* A function with #[alpha]. */
+    FLAG_STD = 64,    /* In a `use`: the name of a file of std/. */
     FLAG_JUMPS = 16   /* It holds a `return`, `break` or `continue`. */
 } NodeFlag;
 

@@ -33,11 +33,12 @@ typedef struct WeftZetaParam {
 typedef struct WeftZetaSignature {
     const char *name, *help;
     bool is_filter;
+    bool on_alpha; /* `#[alpha]`: a filter on Plane also runs on alpha. */
     const WeftZetaParam *params;
     size_t param_count;
 } WeftZetaSignature;
 
-enum { WEFT_ZETA_MAX_SOURCE = 1 << 20 };
+enum { WEFT_ZETA_MAX_SOURCE = 1 << 20, WEFT_ZETA_MAX_TABLE = 1 << 25 };
 
 /* `path` names the source in diagnostics, and `use` looks for files beside it. */
 WeftStatus weft_zeta_parse(const char *path, const char *text, size_t size, WeftZeta **out,
@@ -53,22 +54,30 @@ WeftStatus weft_zeta_build_kernel(const WeftZeta *zeta, WeftIr **out, WeftError 
 typedef struct WeftZetaPlane {
     WeftChannel channel; /* f32. Its stage gives the size. */
     float black, white, neutral;
+    uint8_t index;    /* Its place in its image. */
+    uint8_t shift[2]; /* log2 of its subsampling. */
+    bool is_rgb, is_chroma;
 } WeftZetaPlane;
 
 typedef struct WeftZetaImage {
     WeftImageKind kind;
-    WeftZetaPlane planes[4]; /* One; or Y, U and V; or R, G, B and A, all of one size. */
-    uint32_t input;          /* Whose frames give `.time` and `.index`. */
+    /* One; or Y, U and V; or R, G and B, all of one size. The last is always alpha. */
+    WeftZetaPlane planes[4];
+    bool has_alpha;
+    uint32_t input; /* Whose frames give `.time` and `.index`. */
     uint32_t bits;
     bool full_range;
     uint8_t transfer, primaries; /* H.273 code points. */
 } WeftZetaImage;
 
-/* What one parameter is given: an image, or scalars (NULL for its default). */
+/* What one parameter is given: an image, scalars (NULL for its default), or a Vec's items. */
 typedef struct WeftZetaArg {
     WeftZetaImage image;
     const WeftScalar *values;
     size_t value_count;
+    const WeftUniform *uniforms; /* If set, these stand in for the values. */
+    const void *table;
+    size_t table_size; /* In bytes. */
 } WeftZetaArg;
 
 /* Appends the filter's stages, with its options as constants. `args` has an entry per parameter.

@@ -1,6 +1,5 @@
 #include "zeta/ir/pipeline.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +13,7 @@ void weft_pipeline_release(WeftPipeline *pipeline)
         weft_ir_destroy(pipeline->stages[i].body);
     free(pipeline->stages);
     free(pipeline->uniforms);
+    free(pipeline->moments);
     weft_arena_release(&pipeline->arena);
     *pipeline = (WeftPipeline){0};
 }
@@ -45,31 +45,22 @@ failed:
     return status;
 }
 
-WeftStatus weft_pipeline_past(WeftPipeline *pipeline, WeftChannel channel, uint32_t age,
-                              WeftChannel *out, WeftError *err)
+bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out)
 {
-    *out = channel;
-    if (age == 0)
-        return WEFT_OK;
-    WeftStage past = pipeline->stages[channel.stage];
-    if (past.kind != WEFT_STAGE_PAST) {
-        past.source = channel.stage;
-        past.age = 0;
+    if (stage->kind == WEFT_STAGE_INPUT)
+        return false;
+    if (stage->kind != WEFT_STAGE_COMPUTED) {
+        *out = (WeftChannel){stage->source, (*cursor)++};
+        return out->index < stage->channels;
     }
-    if (age > WEFT_MAX_PAST - past.age)
-        return weft_fail(err, WEFT_INVALID, "cannot look %" PRIu64 " frames back; the most is %d",
-                         (uint64_t)past.age + age, WEFT_MAX_PAST);
-    past.kind = WEFT_STAGE_PAST;
-    past.age += age;
-    past.body = NULL;
-    for (uint32_t i = 0; i < pipeline->stage_count; i++) {
-        const WeftStage *other = &pipeline->stages[i];
-        if (other->kind == past.kind && other->source == past.source && other->age == past.age) {
-            out->stage = i;
-            return WEFT_OK;
+    while (++*cursor < stage->body->inst_count) {
+        const WeftInst *inst = &stage->body->insts[*cursor];
+        if (inst->op == WEFT_OP_READ) {
+            *out = (WeftChannel){inst->ref, (uint32_t)inst->imm.u};
+            return true;
         }
     }
-    return weft_pipeline_add(pipeline, &past, &out->stage, err);
+    return false;
 }
 
 WeftValue weft_stage_coord(WeftIr *body, uint32_t axis)
@@ -83,7 +74,9 @@ WeftValue weft_stage_uniform(WeftIr *body, WeftPipeline *pipeline, WeftUniform u
     for (; index < pipeline->uniform_count; index++) {
         const WeftUniform *other = &pipeline->uniforms[index];
         if (other->kind == uniform.kind && other->input == uniform.input &&
-            other->age == uniform.age)
+            other->moment == uniform.moment && other->control == uniform.control &&
+            other->slot == uniform.slot && other->type == uniform.type &&
+            other->low == uniform.low && other->high == uniform.high)
             break;
     }
     if (index == pipeline->uniform_count) {
@@ -91,7 +84,9 @@ WeftValue weft_stage_uniform(WeftIr *body, WeftPipeline *pipeline, WeftUniform u
             return weft_ir_fail(body, WEFT_NO_MEMORY);
         pipeline->uniforms[pipeline->uniform_count++] = uniform;
     }
-    const WeftType type = uniform.kind == WEFT_UNIFORM_TIME ? WEFT_F32 : WEFT_I32;
+    const WeftType type = uniform.kind == WEFT_UNIFORM_OPTION ? uniform.type
+                          : uniform.kind == WEFT_UNIFORM_TIME ? WEFT_F32
+                                                              : WEFT_I32;
     return weft_ir_append(body, (WeftInst){.op = WEFT_OP_UNIFORM, .type = type, .ref = index});
 }
 

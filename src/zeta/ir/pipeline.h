@@ -14,6 +14,17 @@ typedef enum WeftStageKind {
     WEFT_STAGE_PAST      /* Stage `source` as it was `age` frames ago; the first frame repeats. */
 } WeftStageKind;
 
+/* A COMPUTED stage of one i32 channel may be a running sum, which wraps, of what its body gives.
+ * The sum starts at any value, so only differences along the axis mean anything. */
+typedef enum WeftScan { WEFT_SCAN_NONE, WEFT_SCAN_X, WEFT_SCAN_Y } WeftScan;
+
+/* A way from the frame being made to another: `offset` frames on, stopping at the stream's first or
+ * last, and from there as moment `then` says. Moments count from 1; 0 stays where it is. */
+typedef struct WeftMoment {
+    int32_t offset;
+    uint32_t then;
+} WeftMoment;
+
 typedef struct WeftStage {
     WeftStageKind kind;
     const char *label; /* For people; lives in the pipeline's arena. */
@@ -21,9 +32,11 @@ typedef struct WeftStage {
     uint32_t channels;
     WeftType types[WEFT_MAX_CHANNELS]; /* What Zeta reads and makes is always f32. */
     WeftIr *body;
-    uint32_t source, age;  /* TAPS and PAST */
-    WeftTaps taps;         /* TAPS; its tables outlive the pipeline. */
-    uint32_t input, plane; /* INPUT */
+    WeftScan scan;
+    uint32_t source, age;          /* TAPS and PAST */
+    WeftTaps taps;                 /* TAPS; its tables outlive the pipeline. */
+    uint32_t input, plane, moment; /* INPUT */
+    uint32_t original, moved_by;   /* Unless `moved_by` is 0, it is that stage at that moment. */
 } WeftStage;
 
 typedef struct WeftChannel {
@@ -31,21 +44,28 @@ typedef struct WeftChannel {
 } WeftChannel;
 
 typedef enum WeftUniformKind {
-    WEFT_UNIFORM_TIME, /* f32 seconds. */
-    WEFT_UNIFORM_INDEX /* i32 count of frames, from 0. */
+    WEFT_UNIFORM_TIME,  /* f32 seconds. */
+    WEFT_UNIFORM_INDEX, /* i32 count of frames, from 0. */
+    WEFT_UNIFORM_OPTION
 } WeftUniformKind;
 
 /* A number that is the same for all pixels of a frame. */
 typedef struct WeftUniform {
     WeftUniformKind kind;
-    uint32_t input, age; /* Whose frame it describes. */
+    uint32_t input, moment; /* Whose frame it describes. */
+    /* An OPTION is value `slot` of the planner's `control`, and lies from `low` to `high`. */
+    uint32_t control, slot;
+    WeftType type;
+    double low, high;
 } WeftUniform;
 
 /* A zeroed pipeline is empty. Stages read only stages of a lower index. */
 typedef struct WeftPipeline {
     WeftStage *stages;
     WeftUniform *uniforms;
+    WeftMoment *moments;
     size_t stage_count, stage_capacity, uniform_count, uniform_capacity;
+    size_t moment_count, moment_capacity;
     WeftArena arena;
 } WeftPipeline;
 
@@ -55,9 +75,26 @@ void weft_pipeline_release(WeftPipeline *pipeline);
  * body's builder did. */
 WeftStatus weft_pipeline_add(WeftPipeline *pipeline, const WeftStage *stage, uint32_t *index,
                              WeftError *err);
-/* `channel` as it was `age` frames ago. Ages add up, and equal requests share a stage. */
-WeftStatus weft_pipeline_past(WeftPipeline *pipeline, WeftChannel channel, uint32_t age,
-                              WeftChannel *out, WeftError *err);
+
+/* Steps through the channels that a stage reads, with repeats. `*cursor` starts at 0. */
+bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out);
+
+/* `channel` as it is `offset` frames later, or if that is negative, earlier. Equal requests share
+ * their stages. */
+WeftStatus weft_pipeline_shift(WeftPipeline *pipeline, WeftChannel channel, int32_t offset,
+                               WeftChannel *out, WeftError *err);
+WeftStatus weft_pipeline_moment(WeftPipeline *pipeline, WeftMoment moment, uint32_t *out,
+                                WeftError *err);
+/* Raises `*back` and `*ahead` to how many frames the moment can be from the one being made. */
+void weft_pipeline_reach(const WeftPipeline *pipeline, uint32_t moment, int32_t *back,
+                         int32_t *ahead);
+
+/* A wide box holds its samples to this magnitude. */
+enum { WEFT_BOX_LIMIT = 15, WEFT_MAX_BOX_RADIUS = 4096 };
+
+/* The mean of an f32 channel from `radius` before each sample to `radius` after it. */
+WeftStatus weft_pipeline_box(WeftPipeline *pipeline, WeftChannel channel, uint32_t axis,
+                             int32_t radius, WeftChannel *out, WeftError *err);
 
 /* These append to a body that is being built, and fail as its builder does. */
 WeftValue weft_stage_coord(WeftIr *body, uint32_t axis);

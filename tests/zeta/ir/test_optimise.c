@@ -259,12 +259,12 @@ static void test_ages_add_up(void **state)
     WeftError err;
     const WeftStage plane = {WEFT_STAGE_INPUT, "y", 4, 4, 1, .types = {WEFT_U8}};
     assert_ok(weft_pipeline_add(&pipeline, &plane, &input.stage, &err), &err);
-    assert_ok(weft_pipeline_past(&pipeline, input, 1, &one, &err), &err);
-    assert_ok(weft_pipeline_past(&pipeline, one, 2, &three, &err), &err);
-    assert_ok(weft_pipeline_past(&pipeline, input, 3, &again, &err), &err);
-    assert_int_equal(again.stage, three.stage);
-    assert_int_equal(pipeline.stages[three.stage].source, input.stage);
-    assert_int_equal(weft_pipeline_past(&pipeline, three, WEFT_MAX_PAST, &again, &err),
+    assert_ok(weft_pipeline_shift(&pipeline, input, -1, &one, &err), &err);
+    assert_ok(weft_pipeline_shift(&pipeline, one, -2, &three, &err), &err);
+    assert_ok(weft_pipeline_shift(&pipeline, input, -3, &again, &err), &err);
+    assert_int_equal(pipeline.stages[again.stage].moment, pipeline.stages[three.stage].moment);
+    assert_int_equal(pipeline.moments[pipeline.stages[three.stage].moment - 1].offset, -3);
+    assert_int_equal(weft_pipeline_shift(&pipeline, three, -WEFT_MAX_PAST, &again, &err),
                      WEFT_INVALID);
     assert_string_equal(err.message, "cannot look 67 frames back; the most is 64");
     weft_pipeline_release(&pipeline);
