@@ -44,13 +44,19 @@ static bool fits(WeftNode *node, const WeftNode *source, const WeftFixedWeights 
 static WeftStatus rewrite_taps(WeftArena *arena, WeftNode *node, const WeftNode *source,
                                WeftError *err)
 {
-    const double one = 16384;
+    /* The weights are as large as they can be while the sum is a shift away from codes. */
+    const WeftWeights *weights = node->note->weights;
+    const double step =
+        fabs(source->edges[weft_first_plane(node->live)].scale) * node->note->largest;
+    const double most =
+        fmin((INT16_MAX - 1) / weights->largest, 65000 / (1 + 2 * weights->undershoot));
+    const double one = ldexp(step, (int)floor(log2(most / step)));
     WeftFixedWeights fixed;
-    if (node->note->weights->largest >= 1.99)
+    if (!(one >= 1024))
         return WEFT_UNSUPPORTED;
-    if (!weft_weights_as_fixed(arena, node->note->weights, one, &fixed))
+    if (!weft_weights_as_fixed(arena, weights, one, &fixed))
         return weft_fail_memory(err);
-    if (!fits(node, source, &fixed, one, 0, 0x1p30))
+    if (!fits(node, source, &fixed, one, 0, INT32_MAX - 0x1p17))
         return WEFT_UNSUPPORTED;
     for (uint32_t c = 0; c < node->stage.channels; c++)
         node->edges[c].type = WEFT_I32;
@@ -59,16 +65,19 @@ static WeftStatus rewrite_taps(WeftArena *arena, WeftNode *node, const WeftNode 
     return WEFT_OK;
 }
 
-/* Q15 weights, halved until they and the sum fit. */
+/* Q15 weights, made smaller until they and the sum fit. */
 static WeftStatus choose_weights(WeftArena *arena, WeftNode *node, const WeftNode *source,
-                                 WeftFixedWeights *fixed, WeftError *err)
+                                 WeftWant want, WeftFixedWeights *fixed, WeftError *err)
 {
+    static const double gains[] = {1, 0.75, 0.5, 0.25, 0.125};
     const WeftWeights *weights = node->note->weights;
     *fixed = (WeftFixedWeights){0};
     if (weights->count == 1)
         return fits(node, source, fixed, 1, 0, INT16_MAX) ? WEFT_OK : WEFT_UNSUPPORTED;
-    for (int halvings = 0; halvings < 4; halvings++) {
-        const double gain = ldexp(1, -halvings);
+    for (size_t i = 0; i < WEFT_COUNT(gains); i++) {
+        const double gain = gains[i];
+        if (gain == 0.75 && want != WEFT_WANT_ANY_SCALE)
+            continue;
         if (weights->largest * gain > 1 + 1e-9 ||
             !fits(node, source, &(WeftFixedWeights){0}, gain, 0, INT16_MAX))
             continue;
@@ -90,7 +99,7 @@ WeftStatus weft_rewrite_fixed_resample(WeftNodes *nodes, uint32_t index, WeftWan
         return rewrite_taps(arena, node, source, err);
 
     WeftFixedWeights fixed;
-    const WeftStatus status = choose_weights(arena, node, source, &fixed, err);
+    const WeftStatus status = choose_weights(arena, node, source, want, &fixed, err);
     if (status != WEFT_OK)
         return status;
     WeftIr *body = node->stage.body = weft_ir_create(node->stage.label);

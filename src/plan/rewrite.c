@@ -8,8 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In codes. With the half code that rounding adds, a sample is within one of its real value. */
-static const double BUDGET = 0.49;
+/* In codes. Under one, a sample is within one code of the correctly rounded result. Deep formats
+ * leave few spare bits, so their errors come near the bound, and they get half of it. */
+static const double BUDGET = 0.95, DEEP_BUDGET = 0.49;
 /* A float output has no codes of its own, so this is in those of the deepest input. */
 static const double FLOAT_BUDGET = 0.25;
 /* Below this many operations, narrowing a float to feed a stage costs more than it saves. */
@@ -20,7 +21,7 @@ typedef struct Choice {
     bool demoted; /* It must give what the canvas's stage gives. */
 
     /* What its readers make of integers. */
-    bool taken, profits, full_scale, refused;
+    bool taken, profits, full_scale, tapped, refused;
 
     bool lossy;  /* As it is now rewritten. */
     bool blamed; /* Scratch for demote(). */
@@ -57,6 +58,7 @@ static void find_wants(const Rewriter *rewriter)
             source->profits |= takes && (works || choices[i].profits);
             source->full_scale |=
                 takes && node->note->role == WEFT_ROLE_RESAMPLE && node->note->weights->count > 1;
+            source->tapped |= takes && node->stage.kind == WEFT_STAGE_TAPS;
             /* Taps read their source's rows as they are stored, and cannot convert them. */
             source->refused |= !takes && node->stage.kind == WEFT_STAGE_TAPS;
         }
@@ -106,6 +108,7 @@ static WeftStatus rewrite_stage(const Rewriter *rewriter, uint32_t index, WeftEr
         !choice->refused && !choice->demoted && (node->fixed ? choice->taken : choice->profits);
     const WeftWant want = !wanted              ? WEFT_WANT_FLOAT
                           : choice->full_scale ? WEFT_WANT_FULL_SCALE
+                          : choice->tapped     ? WEFT_WANT_ANY_SCALE
                                                : WEFT_WANT_FIXED;
     choice->lossy = computes && (node->fixed || wanted);
     if (node->fixed)
@@ -129,7 +132,7 @@ static double excess(const WeftCanvas *canvas, WeftNode *node)
             node->edges[c].error = 0;
     }
     if (role == WEFT_ROLE_QUANTISE)
-        return worst / BUDGET;
+        return worst / (node->note->largest > UINT8_MAX ? DEEP_BUDGET : BUDGET);
     if (role == WEFT_ROLE_SINK)
         return worst * canvas->largest / FLOAT_BUDGET;
     return isfinite(worst) ? 0 : INFINITY;

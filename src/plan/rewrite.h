@@ -7,7 +7,8 @@
 /* What a stage's readers want of its f32 channels. */
 typedef enum WeftWant {
     WEFT_WANT_FLOAT,
-    WEFT_WANT_FIXED,
+    WEFT_WANT_FIXED,     /* At a scale that shifts to codes, if that costs nothing. */
+    WEFT_WANT_ANY_SCALE, /* Taps change the scale as they go. */
     WEFT_WANT_FULL_SCALE /* Fixed point that fills its 16 bits, to be multiplied by fractions. */
 } WeftWant;
 

@@ -82,7 +82,7 @@ static void fixed_point_stays_within_one_code(void **state)
             free(next.samples);
         }
         for (int i = 0; i < count; i++)
-            plane->samples[i] *= largest;
+            plane->samples[i] = floor(plane->samples[i] * largest + 0.5);
 
         WeftPlan *plan = test_plan(&chain, &format);
         fixed += !plan_mentions(plan, "f32");
@@ -187,8 +187,8 @@ static void each_stage_repeats_its_own_edge(void **state)
 
 static double old_negative(const TestImage *frames, int plane, int x, int y)
 {
-    return plane == 3 ? last(frames, 3, x, y)
-                      : 255 - test_at(&frames[plane == 0 ? 1 : 0].planes[plane], x, y);
+    const double sample = test_at(&frames[plane == 0 ? 1 : 0].planes[plane], x, y);
+    return plane == 3 ? sample : 255 - sample;
 }
 
 static void past_sees_earlier_results_and_repeats_the_first(void **state)

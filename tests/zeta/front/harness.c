@@ -127,6 +127,13 @@ static WeftValue address(WeftIr *ir, const WeftPipeline *pipeline, WeftChannel c
         weft_ir_int(ir, WEFT_I32, channel.stage * STAGE_SIZE + channel.index * MOST_PIXELS));
 }
 
+static int frame_at(const WeftPipeline *pipeline, uint32_t moment, int frame)
+{
+    for (; moment; moment = pipeline->moments[moment - 1].then)
+        frame = WEFT_MAX(frame + pipeline->moments[moment - 1].offset, 0);
+    return frame;
+}
+
 /* Runs a stage's body as a kernel with a group for each pixel. */
 static void compute(const WeftPipeline *pipeline, uint32_t index, int frame, float *samples)
 {
@@ -145,7 +152,7 @@ static void compute(const WeftPipeline *pipeline, uint32_t index, int frame, flo
             map[v] = at[inst->ref];
         } else if (inst->op == WEFT_OP_UNIFORM) {
             const WeftUniform *uniform = &pipeline->uniforms[inst->ref];
-            const int then = WEFT_MAX(frame - (int)uniform->age, 0);
+            const int then = frame_at(pipeline, uniform->moment, frame);
             map[v] = uniform->kind == WEFT_UNIFORM_TIME ? weft_ir_float(ir, WEFT_F32, then / 4.0)
                                                         : weft_ir_int(ir, WEFT_I32, then);
         } else if (inst->op == WEFT_OP_READ) {
