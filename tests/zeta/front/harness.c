@@ -205,9 +205,13 @@ void test_assert_image(const char *items, const char *block)
             else if (stage->kind == WEFT_STAGE_PAST)
                 memcpy(samples, frames + then * frame_size + stage->source * STAGE_SIZE,
                        STAGE_SIZE * sizeof *samples);
+            uint32_t plane = i;
+            while (pipeline.stages[plane].moved_by)
+                plane = pipeline.stages[plane].original;
+            const int base = 100 * (int)plane + 1000 * frame_at(&pipeline, stage->moment, frame);
             for (int y = 0; stage->kind == WEFT_STAGE_INPUT && y < stage->height; y++)
                 for (int x = 0; x < stage->width; x++)
-                    *samples++ = (float)(x + 10 * y + 100 * (int)i + 1000 * frame);
+                    *samples++ = (float)(x + 10 * y + base);
         }
     }
     const uint32_t last = image.planes[0].channel.stage;
