@@ -5,8 +5,8 @@ typedef struct Builtin Builtin;
 struct Builtin {
     const char *name;
     uint32_t arguments;
-    Value (*build)(Elab *e, const Node *call, const Builtin *builtin); /* NULL: not yet. */
     WeftOp op;
+    Value (*build)(Elab *e, const Node *call, const Builtin *builtin); /* NULL: not yet. */
 };
 
 static Value ids(Elab *e, const Node *call, const Builtin *builtin)
@@ -111,27 +111,27 @@ static Value image(Elab *e, const Node *call, const Builtin *builtin)
 }
 
 static const Builtin builtins[] = {
-    {"image", 2, image, WEFT_OP_NONE},
-    {"rgba", 4, colour, WEFT_OP_NONE},
-    {"rgb", 3, colour, WEFT_OP_NONE},
-    {"global_id", 0, ids, WEFT_OP_NONE},
-    {"group_id", 0, ids, WEFT_OP_GROUP_ID},
-    {"local_id", 0, ids, WEFT_OP_LOCAL_ID},
-    {"group_count", 0, ids, WEFT_OP_GROUP_COUNT},
-    {"spirv_group", 0, ids, WEFT_OP_GROUP_ID},
-    {"spirv_local", 0, ids, WEFT_OP_LOCAL_ID},
-    {"barrier", 0, barrier, WEFT_OP_BARRIER},
-    {"atomic_add", 2, atomic, WEFT_OP_ATOMIC_ADD},
-    {"atomic_sub", 2, atomic, WEFT_OP_SUB},
-    {"atomic_min", 2, atomic, WEFT_OP_ATOMIC_MIN},
-    {"atomic_max", 2, atomic, WEFT_OP_ATOMIC_MAX},
-    {"atomic_and", 2, atomic, WEFT_OP_ATOMIC_AND},
-    {"atomic_or", 2, atomic, WEFT_OP_ATOMIC_OR},
-    {"atomic_xor", 2, atomic, WEFT_OP_ATOMIC_XOR},
-    {"atomic_exchange", 2, atomic, WEFT_OP_ATOMIC_EXCHANGE},
-    {"atomic_compare_exchange", 3, atomic, WEFT_OP_ATOMIC_COMPARE_EXCHANGE},
-    {"previous", 1, NULL, WEFT_OP_NONE},
-    {"noise", 2, NULL, WEFT_OP_NONE},
+    {"image", 2, WEFT_OP_NONE, image},
+    {"rgba", 4, WEFT_OP_NONE, colour},
+    {"rgb", 3, WEFT_OP_NONE, colour},
+    {"global_id", 0, WEFT_OP_NONE, ids},
+    {"group_id", 0, WEFT_OP_GROUP_ID, ids},
+    {"local_id", 0, WEFT_OP_LOCAL_ID, ids},
+    {"group_count", 0, WEFT_OP_GROUP_COUNT, ids},
+    {"spirv_group", 0, WEFT_OP_GROUP_ID, ids},
+    {"spirv_local", 0, WEFT_OP_LOCAL_ID, ids},
+    {"barrier", 0, WEFT_OP_BARRIER, barrier},
+    {"atomic_add", 2, WEFT_OP_ATOMIC_ADD, atomic},
+    {"atomic_sub", 2, WEFT_OP_SUB, atomic},
+    {"atomic_min", 2, WEFT_OP_ATOMIC_MIN, atomic},
+    {"atomic_max", 2, WEFT_OP_ATOMIC_MAX, atomic},
+    {"atomic_and", 2, WEFT_OP_ATOMIC_AND, atomic},
+    {"atomic_or", 2, WEFT_OP_ATOMIC_OR, atomic},
+    {"atomic_xor", 2, WEFT_OP_ATOMIC_XOR, atomic},
+    {"atomic_exchange", 2, WEFT_OP_ATOMIC_EXCHANGE, atomic},
+    {"atomic_compare_exchange", 3, WEFT_OP_ATOMIC_COMPARE_EXCHANGE, atomic},
+    {"previous", 1, WEFT_OP_NONE, NULL},
+    {"noise", 2, WEFT_OP_NONE, NULL},
 };
 
 bool weft_elab_builtin(Elab *e, const Node *call, Value *out)

@@ -59,7 +59,7 @@ static Value statements(Elab *e, const Node *node)
         }
         diverges = diverges || type->kind == TYPE_NEVER;
     }
-    Value value = diverges ? (Value){&e->never, NULL} : unit(e);
+    Value value = diverges ? (Value){&e->never, e->no_leaves} : unit(e);
     if (node->a)
         value = weft_elab_expression(e, node->a);
     e->scope = scope;
@@ -177,5 +177,5 @@ Value weft_elab_leave(Elab *e, const Node *node)
                                "only a 'loop' can be left with a value\nstore the value in a "
                                "variable first");
     weft_elab_jump(e, target, node->a ? node->a : node, value);
-    return (Value){&e->never, NULL};
+    return (Value){&e->never, e->no_leaves};
 }

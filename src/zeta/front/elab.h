@@ -236,6 +236,7 @@ typedef struct Elab {
     WeftError error_text; /* For calls to other rooms; too large for a recursive frame. */
     uint64_t work;
     Fact **facts;
+    WeftValue *no_leaves; /* Stands for those of a value that has none. */
     Type scalars[WEFT_TYPE_COUNT], literals[WEFT_TYPE_COUNT], images[3];
     Type error, never, unit, closure;
 
@@ -302,12 +303,12 @@ static inline const Type *element_of(const Type *type)
 
 static inline Value poison(const Elab *e)
 {
-    return (Value){&e->error, NULL};
+    return (Value){&e->error, e->no_leaves};
 }
 
 static inline Value unit(const Elab *e)
 {
-    return (Value){&e->unit, NULL};
+    return (Value){&e->unit, e->no_leaves};
 }
 
 static inline Place nowhere(const Elab *e)

@@ -170,7 +170,7 @@ Place weft_elab_item(Elab *e, const Node *use, const Item *item)
     if (node->kind != NODE_CONST && node->kind != NODE_STATIC) {
         const Type *type = weft_elab_item_type(e, use, item);
         if (failed(type) || (type->kind == TYPE_STRUCT && type->count == 0))
-            return weft_elab_temporary(e, (Value){type, NULL});
+            return weft_elab_temporary(e, (Value){type, e->no_leaves});
         weft_elab_error(e, use, "'%s' is a type, not a value\nmake one with %s { field: value }",
                         node->name, node->name);
         return nowhere(e);

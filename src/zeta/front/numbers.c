@@ -19,9 +19,9 @@ typedef struct Function {
     const char *name;
     uint32_t operands;
     Domain domain;
-    WeftOp op; /* Unless there is a `build`. */
-    WeftValue (*build)(WeftIr *ir, const WeftValue *x);
+    WeftOp op;   /* Unless there is a `build`. */
     bool counts; /* The last operand is any integer, and is given as an i32. */
+    WeftValue (*build)(WeftIr *ir, const WeftValue *x);
 } Function;
 
 static const WeftTypeInfo *info_of(const WeftIr *ir, WeftValue value)
@@ -403,12 +403,12 @@ static bool literals_fit(const Elab *e, const Value *values, uint32_t count, con
 static const Type *operand_type(Elab *e, const Node *call, const Function *function,
                                 const Value *values)
 {
-    const uint32_t count = function->operands - function->counts;
+    const uint32_t count = WEFT_MIN(function->operands - function->counts, MOST_OPERANDS);
     const Domain domain = function->domain;
     const bool needs_floats =
         domain == ON_FLOATS || (domain == ON_VECTORS && function->build != dot);
     const Type *type = needs_floats ? &e->literals[WEFT_F64] : element_of(values[0].type);
-    for (uint32_t i = 0; i < function->operands; i++) {
+    for (uint32_t i = 0; i < WEFT_MIN(function->operands, MOST_OPERANDS); i++) {
         const Type *next = element_of(values[i].type);
         if (next->scalar == WEFT_BOOL || (is_float(next) && (domain == ON_BITS || i == count))) {
             weft_elab_error(e, call, "'%s' does not work on %s\n%s", function->name,
@@ -434,7 +434,9 @@ static WeftValue build(Elab *e, const Function *function, WeftValue *x)
 {
     const size_t before = e->ir->inst_count;
     /* Folding a polynomial leaves little behind, but takes as long. */
-    weft_elab_charge(e, function->domain == ON_FLOATS || function->counts ? 200 : 20);
+    weft_elab_charge(e, weft_math_find(function->name) || function->build == logarithm ? 1000
+                        : function->counts                                             ? 200
+                                                                                       : 20);
     if (function->counts && !function->build)
         x[1] = weft_ir_cast(e->ir, weft_ir_type(e->ir, x[0]), x[1]);
     const WeftValue result = function->build ? function->build(e->ir, x)
@@ -453,7 +455,7 @@ static Value apply(Elab *e, const Node *call, const Function *function, const Va
     const bool reduces = function->domain == ON_VECTORS;
     WeftValue x[4 * 4] = {0}, results[4];
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        for (uint32_t i = 0; i < function->operands; i++) {
+        for (uint32_t i = 0; i < WEFT_MIN(function->operands, MOST_OPERANDS); i++) {
             const bool is_count = function->counts && i + 1 == function->operands;
             x[reduces ? 4 * i + lane : 4 * lane + i] =
                 is_count

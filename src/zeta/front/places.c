@@ -159,7 +159,7 @@ static WeftValue read_leaf(Elab *e, const Storage *storage, uint32_t leaf)
 static Value read_leaves(Elab *e, const Storage *storage, const Type *type, uint32_t first)
 {
     if (storage->kind == STORAGE_VALUE)
-        return (Value){type, type->leaves ? storage->leaves + first : NULL};
+        return (Value){type, storage->leaves + first};
     const Value value = weft_elab_value(e, type);
     for (uint32_t i = 0; i < type->leaves; i++)
         value.leaves[i] = read_leaf(e, storage, first + i);
@@ -242,7 +242,7 @@ static Value load_indexed(Elab *e, const Node *node, Place place)
 Value weft_elab_load(Elab *e, const Node *node, Place place)
 {
     if (failed(place.type))
-        return (Value){place.type, NULL};
+        return (Value){place.type, e->no_leaves};
     if (place.type->kind == TYPE_CLOSURE)
         return weft_elab_error(e, node,
                                "a function or closure is not a value\ncall it, or pass it as an "

@@ -219,7 +219,7 @@ Value weft_elab_close_join(Elab *e, Join *join)
     if (join->failed || (join->doubtful && join->live == 0))
         return join->declared ? weft_elab_unknown(e, join->declared) : poison(e);
     if (!join->type)
-        return (Value){&e->never, NULL};
+        return (Value){&e->never, e->no_leaves};
     if (join->live == 1 && join->last_region->open)
         return weft_elab_coerce(e, join->node, join->last, join->type);
 

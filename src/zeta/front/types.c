@@ -221,12 +221,12 @@ static const Type *sequence(Elab *e, const Node *node, TypeKind kind, const Node
 static const Type *named(Elab *e, const Node *node)
 {
     static const char *const built_in[] = {"Vec", "Plane", "Image", "Colour"};
-    const Item *item = node->b ? NULL : weft_elab_find(e, node);
-    if (item)
-        return weft_elab_item_type(e, node, item);
     const char *name = node->a ? "" : node->name;
     if (weft_zeta_scalar_named(name) != WEFT_VOID)
         return &e->scalars[weft_zeta_scalar_named(name)];
+    const Item *item = node->b ? NULL : weft_elab_find(e, node);
+    if (item)
+        return weft_elab_item_type(e, node, item);
     if (same(name, "Colour"))
         return weft_elab_array_type(e, node, &e->scalars[WEFT_F32], 4);
     if (same(name, "Plane"))

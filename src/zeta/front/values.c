@@ -25,7 +25,7 @@ Value weft_elab_scalar(Elab *e, const Type *type, WeftValue leaf)
 Value weft_elab_value_part(Value whole, uint32_t index)
 {
     const Field part = weft_elab_part(whole.type, index);
-    return (Value){part.type, part.type->leaves ? whole.leaves + part.leaf : NULL};
+    return (Value){part.type, whole.leaves + part.leaf};
 }
 
 Value weft_elab_zero(Elab *e, const Type *type)

@@ -144,6 +144,7 @@ static void walk_until_settled(void *user)
     Job *job = user;
     Elab *e = &job->elab;
     e->facts = weft_run_alloc(&e->run, FACT_BUCKETS, sizeof *e->facts);
+    e->no_leaves = weft_run_alloc(&e->run, 1, sizeof *e->no_leaves);
     weft_elab_init_types(e);
     int walks = 0;
     do {
