@@ -292,7 +292,7 @@ static inline bool is_narrow(const Type *type)
 
 static inline bool is_vector(const Type *type)
 {
-    return type->kind == TYPE_ARRAY && type->count >= 2 && type->count <= 4 &&
+    return type->kind == TYPE_ARRAY && type->item && type->count >= 2 && type->count <= 4 &&
            (is_integer(type->item) || is_float(type->item));
 }
 
