@@ -53,6 +53,7 @@ WeftOptionReader weft_option_read_expression, weft_option_read_number, weft_opti
 typedef struct WeftBinder {
     WeftFilterInfo info;
     const WeftExprVariable *variables; /* Of its expressions. */
+    const WeftExprFunction *functions; /* That it adds to them. Optional. */
     const char *const *uncovered; /* FFmpeg's other options for it, ending with NULL. Optional. */
     bool has_timeline;            /* FFmpeg's takes `enable`. */
     /* Its options are not known in advance: `bind` reads the arguments, and errors already say

@@ -17,6 +17,7 @@ enum {
 typedef enum WeftExprOp {
     WEFT_EXPR_NUMBER,
     WEFT_EXPR_VARIABLE,
+    WEFT_EXPR_CALL, /* Of a filter's own function. */
     /* Operators. */
     WEFT_EXPR_NEGATE,
     WEFT_EXPR_ADD,
@@ -86,12 +87,21 @@ typedef struct WeftExprOpInfo {
 
 const WeftExprOpInfo *weft_expr_op_info(WeftExprOp op);
 
+/* A function that one filter adds to the language. A list of these ends with a NULL name. */
+typedef struct WeftExprFunction {
+    const char *name;
+    uint8_t arg_count; /* 1 to 3. */
+    /* `values` are the variables, by slot. NULL if only a pixel's program can call it. */
+    double (*evaluate)(const double *values, const double *args);
+} WeftExprFunction;
+
 /* A node. `a - b` is `a + -b`, and `a ^ b` is pow(a, b). */
 typedef struct WeftExpr {
     WeftExprOp op;
-    uint32_t column; /* In the text, from 1. */
-    uint32_t height; /* 1 for a leaf. */
-    uint32_t slot;   /* Of a variable. */
+    uint32_t column;                  /* In the text, from 1. */
+    uint32_t height;                  /* 1 for a leaf. */
+    uint32_t slot;                    /* Of a variable. */
+    const WeftExprFunction *function; /* Of a call. */
     double number;
     uint32_t arg_count;
     const struct WeftExpr *args[3];
@@ -107,6 +117,12 @@ typedef struct WeftExprVariable {
  * which reach outside the expression. */
 WeftStatus weft_expr_parse(WeftArena *arena, const char *text, const WeftExprVariable *variables,
                            const WeftExpr **out, WeftError *err);
+
+/* The same, with a filter's own `functions`, which may be NULL. */
+WeftStatus weft_expr_parse_with(WeftArena *arena, const char *text,
+                                const WeftExprVariable *variables,
+                                const WeftExprFunction *functions, const WeftExpr **out,
+                                WeftError *err);
 
 bool weft_expr_reads(const WeftExpr *expr, uint32_t slot);
 /* FFmpeg keeps registers from one evaluation to the next, so such a value can vary by itself. */

@@ -198,6 +198,10 @@ static double evaluate_call(Machine *machine, const WeftExpr *expr)
     for (uint32_t i = 0; i < expr->arg_count; i++)
         args[i] = evaluate(machine, expr->args[i]);
     switch (expr->op) {
+    case WEFT_EXPR_CALL:
+        return machine->values && expr->function->evaluate
+                   ? expr->function->evaluate(machine->values, args)
+                   : NAN;
     case WEFT_EXPR_LD:
         return *register_at(machine, args[0]);
     case WEFT_EXPR_ST:

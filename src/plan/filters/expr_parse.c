@@ -10,6 +10,7 @@
 typedef struct Parser {
     WeftArena *arena;
     const WeftExprVariable *variables;
+    const WeftExprFunction *functions;
     const char *text; /* Without white space, which FFmpeg ignores even within a name. */
     const char *at;
     const uint32_t *columns; /* Of each byte of `text`, and of its end. */
@@ -147,15 +148,19 @@ static bool parse_bracket(Parser *parser, bool is_list, WeftExpr *node)
     return accept(parser, ')') || fail_expected(parser, is_list ? "',' or ')'" : "')'");
 }
 
-static const WeftExpr *fail_arity(Parser *parser, const char *at, const WeftExpr *call)
+static const WeftExpr *parse_arguments(Parser *parser, const char *at, const WeftExprOpInfo *info,
+                                       WeftExpr call)
 {
-    const WeftExprOpInfo *info = weft_expr_op_info(call->op);
+    if (!parse_bracket(parser, true, &call))
+        return NULL;
+    if (call.arg_count >= info->least && call.arg_count <= info->most)
+        return add_node(parser, at, call);
     if (info->least == info->most)
         weft_fail(parser->err, WEFT_INVALID, "%s() takes %d argument%s, not %u", info->function,
-                  info->least, info->least == 1 ? "" : "s", (unsigned)call->arg_count);
+                  info->least, info->least == 1 ? "" : "s", (unsigned)call.arg_count);
     else
         weft_fail(parser->err, WEFT_INVALID, "%s() takes %d or %d arguments, not %u",
-                  info->function, info->least, info->most, (unsigned)call->arg_count);
+                  info->function, info->least, info->most, (unsigned)call.arg_count);
     return fail_at(parser, at, WEFT_INVALID);
 }
 
@@ -165,14 +170,15 @@ static const WeftExpr *parse_call(Parser *parser, const char *at, const char *na
     WeftSuggestion suggestion = {.word = name};
     for (int op = 0; op < WEFT_EXPR_OP_COUNT; op++) {
         const WeftExprOpInfo *info = weft_expr_op_info((WeftExprOp)op);
-        if (!info->function || strcmp(name, info->function) != 0)
-            continue;
-        WeftExpr call = {.op = (WeftExprOp)op};
-        if (!parse_bracket(parser, true, &call))
-            return NULL;
-        if (call.arg_count < info->least || call.arg_count > info->most)
-            return fail_arity(parser, at, &call);
-        return add_node(parser, at, call);
+        if (info->function && strcmp(name, info->function) == 0)
+            return parse_arguments(parser, at, info, (WeftExpr){.op = (WeftExprOp)op});
+    }
+    for (const WeftExprFunction *own = parser->functions; own && own->name; own++) {
+        const WeftExprOpInfo info = {own->name, own->arg_count, own->arg_count, false};
+        if (strcmp(name, own->name) == 0)
+            return parse_arguments(parser, at, &info,
+                                   (WeftExpr){.op = WEFT_EXPR_CALL, .function = own});
+        weft_suggestion_offer(&suggestion, own->name);
     }
     if (strcmp(name, "print") == 0 || strcmp(name, "time") == 0)
         return fail_at(parser, at,
@@ -289,6 +295,14 @@ static const WeftExpr *parse_sequence(Parser *parser)
 WeftStatus weft_expr_parse(WeftArena *arena, const char *text, const WeftExprVariable *variables,
                            const WeftExpr **out, WeftError *err)
 {
+    return weft_expr_parse_with(arena, text, variables, NULL, out, err);
+}
+
+WeftStatus weft_expr_parse_with(WeftArena *arena, const char *text,
+                                const WeftExprVariable *variables,
+                                const WeftExprFunction *functions, const WeftExpr **out,
+                                WeftError *err)
+{
     *out = NULL;
     const size_t size = strlen(text);
     char *packed = weft_arena_alloc(arena, size + 1, 1);
@@ -301,7 +315,7 @@ WeftStatus weft_expr_parse(WeftArena *arena, const char *text, const WeftExprVar
         columns[to] = (uint32_t)from + 1;
         packed[to++] = text[from];
     }
-    Parser parser = {arena, variables, packed, packed, columns, 0, WEFT_OK, err};
+    Parser parser = {arena, variables, functions, packed, packed, columns, 0, WEFT_OK, err};
     *out = parse_sequence(&parser);
     if (*out && *parser.at)
         *out = fail_expected(&parser, "an operator");

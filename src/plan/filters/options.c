@@ -20,8 +20,8 @@ WeftStatus weft_option_read_expression(WeftFilter *filter, const WeftOptionRule 
                                        WeftOptionValue *value, WeftError *err)
 {
     (void)rule;
-    return weft_expr_parse(&filter->arena, value->text, filter->binder->variables, &value->expr,
-                           err);
+    return weft_expr_parse_with(&filter->arena, value->text, filter->binder->variables,
+                                filter->binder->functions, &value->expr, err);
 }
 
 WeftStatus weft_option_read_number(WeftFilter *filter, const WeftOptionRule *rule,
