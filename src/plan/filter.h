@@ -20,6 +20,26 @@ typedef struct WeftFilterInfo {
     size_t option_count;
 } WeftFilterInfo;
 
+/* When a filter of several inputs gives a frame, from the latest of each. */
+typedef enum WeftSync {
+    /* For each frame of the first input. One that has not started lends its first frame. */
+    WEFT_SYNC_FIRST,
+    /* For each frame of the first of two inputs, and when that has ended, of the second. Until the
+     * second starts, the filter is skipped. */
+    WEFT_SYNC_MAIN,
+    /* For each frame of any input, once all have started. */
+    WEFT_SYNC_ALL
+} WeftSync;
+
+/* How a filter's frames follow from those of its inputs. Zeroed, it gives one for one. */
+typedef struct WeftFilterTiming {
+    WeftSync sync;
+    bool shortest;    /* It ends with whichever input ends first. */
+    bool skips_after; /* MAIN: once the second input has ended, the filter is skipped. */
+    bool drops_first; /* Its first result is thrown away. */
+    bool per_field;   /* It is given each frame twice, at twice the rate. */
+} WeftFilterTiming;
+
 const WeftFilterInfo *weft_filter_info_find(const char *name); /* NULL if it is not native. */
 const WeftFilterInfo *weft_filter_info_at(size_t index);       /* NULL past the end. */
 
@@ -36,6 +56,9 @@ void weft_filter_destroy(WeftFilter *filter);
 
 const char *weft_filter_label(const WeftFilter *filter); /* As "scale=1280:-2". */
 size_t weft_filter_input_count(const WeftFilter *filter);
+/* More than one only for `split`, each of whose outputs is its input. */
+size_t weft_filter_output_count(const WeftFilter *filter);
+const WeftFilterTiming *weft_filter_timing(const WeftFilter *filter);
 /* The options of this very filter; for `zeta`, those of its file. */
 const WeftFilterInfo *weft_filter_info(const WeftFilter *filter);
 

@@ -30,7 +30,7 @@ from tools import PROGRAM, TIME_LIMIT_S, folder, run
         ("-i in.mp4 -pix_fmt yuv402p out.mp4", "did you mean 'yuv420p'?"),
         ("-i in.mp4 -vf hflip,scael=2:2 out.mp4", "column 7: unknown filter 'scael'; did you"),
         ("-i in.mp4 -vf scale=widht=2 out.mp4", "did you mean 'width'?"),
-        ("-i in.mp4 -vf eq=contrats=2 out.mp4", "did you mean 'contrast'?"),
+        ("-i in.mp4 -vf deband=rnage=2 out.mp4", "did you mean 'range'?"),
         ("-i in.mp4 -vf zeta=sharpen.zeta:amont=1 out.mp4", "did you mean 'amount'?"),
         ("-i in.mp4 -vf zeta=gone.zeta out.mp4", "gone.zeta"),
         ("-i in.mp4 -vf hflip,crop=500:500,vflip out.mp4", "-vf, column 7"),

@@ -16,22 +16,22 @@ RAW = "-f rawvideo -"
     ("chain", "nodes"),
     [
         ("crop=64:32:8:4,hflip,vflip", [("kernel", ["crop", "hflip", "vflip"])]),
-        ("negate,transpose=clock", [("libavfilter", ["negate", "transpose"])]),
+        ("swapuv,il=l=d", [("libavfilter", ["swapuv", "il"])]),
         (
-            "hflip,negate,vflip,crop=iw/2",
-            [("kernel", ["hflip"]), ("libavfilter", ["negate"]), ("kernel", ["vflip", "crop"])],
+            "hflip,swapuv,vflip,crop=iw/2",
+            [("kernel", ["hflip"]), ("libavfilter", ["swapuv"]), ("kernel", ["vflip", "crop"])],
         ),
         (
-            "split[a][b];[a]hflip[c];[b][c]hstack",
-            [("libavfilter", ["split"]), ("kernel", ["hflip"]), ("libavfilter", ["hstack"])],
+            "split[a][b];[a]hflip[c];[b][c]framepack",
+            [("libavfilter", ["split"]), ("kernel", ["hflip"]), ("libavfilter", ["framepack"])],
         ),
         (
-            "split[a][b];[a]negate[c];[b][c]vstack",
-            [("libavfilter", ["split", "negate", "vstack"])],
+            "split[a][b];[a]swapuv[c];[b][c]framepack",
+            [("libavfilter", ["split", "swapuv", "framepack"])],
         ),
         ("crop=48:32:x=n", [("libavfilter", ["crop"])]),
         (r"[in] crop@middle = w='min(iw,40)' : h=max(16\,8) [out]", [("kernel", ["crop"])]),
-        (r"select='lt(n,3)',drawbox=c=red@0.5", [("libavfilter", ["select", "drawbox"])]),
+        (r"select='lt(n,3)',drawgrid=c=red@0.5", [("libavfilter", ["select", "drawgrid"])]),
         (
             "sendcmd='0.2 crop x 8',crop=32:32:0:0",
             [("libavfilter", ["sendcmd", "crop"])],
@@ -47,7 +47,7 @@ def test_chain_gives_ffmpegs_bytes(chain, nodes):
 @pytest.mark.parametrize(
     "graph",
     [
-        "[0:v]hflip[a];[1:v]negate[b];[a][b]hstack",
+        "[0:v]hflip[a];[1:v]swapuv[b];[a][b]hstack",
         "hstack,vflip",
         "[1:v]crop=32:32[small];[0:v][small]overlay=8:8",
         "[a][b]vstack;[0]vflip[a];[1:0]hflip[b]",
@@ -60,10 +60,10 @@ def test_complex_graph_gives_ffmpegs_bytes(graph):
 
 
 def test_side_branch_joins_the_graph_that_reads_it():
-    graph = "[0:v]hflip[a];[1:v]negate[b];[a][b]hstack"
+    graph = "[0:v]hflip[a];[1:v]swapuv[b];[a][b]framepack"
     assert shape(f"-i in.mp4 -i beach.mp4 -lavfi '{graph}' out.mkv") == [
         ("kernel", ["hflip"]),
-        ("libavfilter", ["negate", "hstack"]),
+        ("libavfilter", ["swapuv", "framepack"]),
     ]
 
 
@@ -118,7 +118,7 @@ def test_same_bytes_however_it_runs(options):
     assert run(f"{options} {command}").stdout == run(f"--device cpu {command}").stdout
 
 
-@pytest.mark.parametrize("chain", ["zeta=dim.zeta", "colorchannelmixer=rr=0.5"])
+@pytest.mark.parametrize("chain", ["zeta=dim.zeta", "colorchannelmixer=rr=0.5,rgbashift"])
 def test_file_keeps_the_inputs_pixels(chain):
     done = run(f"-i in.y4m -vf {chain} -c:v ffv1 out.mkv")
     assert video("out.mkv")["pix_fmt"] == "yuv420p"
@@ -128,7 +128,7 @@ def test_file_keeps_the_inputs_pixels(chain):
 
 
 def test_format_filter_decides_the_files_pixels():
-    run("-i in.y4m -vf format=yuv444p,negate -c:v ffv1 out.mkv")
+    run("-i in.y4m -vf format=yuv444p,swapuv -c:v ffv1 out.mkv")
     assert video("out.mkv")["pix_fmt"] == "yuv444p"
 
 
@@ -191,9 +191,9 @@ def random_graph(rng):
             return ";".join([*chains, f"{ends[0]}null"])
         rng.shuffle(ends)
         if len(ends) > 1 and (step >= 10 or rng.random() < 0.25):
-            taken, name, given = 2, rng.choice(["WIPE", "blend=all_mode=xor"]), 1
+            taken, name, given = 2, rng.choice(["WIPE", "mix"]), 1
         else:
-            name = rng.choice(["hflip", "vflip", "negate", "swapuv", "split"])
+            name = rng.choice(["hflip", "vflip", "il=l=d", "swapuv", "split"])
             taken, given = 1, 2 if name == "split" else 1
         outputs = [next(labels) for _ in range(given)]
         chains.append("".join([*ends[:taken], name, *outputs]))

@@ -52,6 +52,7 @@ WeftOptionReader weft_option_read_expression, weft_option_read_number, weft_opti
 
 typedef struct WeftBinder {
     WeftFilterInfo info;
+    const char *source; /* Its file in std/, as "eq", if that is not named after it. */
     const WeftExprVariable *variables; /* Of its expressions. */
     const WeftExprFunction *functions; /* That it adds to them. Optional. */
     const char *const *uncovered; /* FFmpeg's other options for it, ending with NULL. Optional. */
@@ -74,7 +75,8 @@ struct WeftFilter {
     const WeftBinder *binder;
     const char *label;
     WeftFilterInfo info;
-    size_t input_count;
+    size_t input_count, output_count; /* Each is 1 unless `bind` changes it. */
+    WeftFilterTiming timing;          /* For `bind` to set. */
     WeftArgument *arguments;
     size_t argument_count;
     WeftOptionValue *values; /* One per option of `info`. */
@@ -99,6 +101,22 @@ WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const d
 /* Puts the option and its text before the message in `err`. */
 WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
                              WeftError *err);
+
+/* The options of FFmpeg's filters of several inputs. Each is a whole WeftFilterOptionInfo. */
+extern const WeftChoice weft_eof_actions[], weft_sync_modes[];
+/* clang-format off */
+#define WEFT_EOF_ACTION_OPTION {.name = "eof_action", WEFT_CHOICE_OPTION("repeat", weft_eof_actions), \
+    .help = "When the second input ends: repeat its last frame, end too, or pass the first on."}
+#define WEFT_SHORTEST_OPTION {.name = "shortest", WEFT_BOOL_OPTION("false"), \
+    .help = "End with the shortest input, not the longest."}
+#define WEFT_REPEATLAST_OPTION {.name = "repeatlast", WEFT_BOOL_OPTION("true"), \
+    .help = "False is the same as eof_action=pass."}
+#define WEFT_TS_SYNC_MODE_OPTION {.name = "ts_sync_mode", WEFT_CHOICE_OPTION("default", weft_sync_modes), \
+    .help = "Which frame of the second input is used. With nearest, libavfilter runs the filter."}
+/* clang-format on */
+
+/* For `bind`: sets the timing from whichever of those options the filter has. */
+WeftStatus weft_filter_sync(WeftFilter *filter, WeftSync sync, WeftError *err);
 
 /* A parameter's default, as a user would give it. NULL when memory runs out. */
 const char *weft_zeta_default_text(WeftArena *arena, const WeftZetaParam *param);

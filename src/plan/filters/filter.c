@@ -50,7 +50,8 @@ WeftStatus weft_filter_create(const WeftBinder *binder, const char *options, Wef
     WeftFilter *filter = *out = malloc(sizeof *filter);
     if (!filter)
         return weft_fail_memory(err);
-    *filter = (WeftFilter){.binder = binder, .info = binder->info, .input_count = 1};
+    *filter =
+        (WeftFilter){.binder = binder, .info = binder->info, .input_count = 1, .output_count = 1};
     options = options ? options : "";
     filter->label = weft_arena_printf(&filter->arena, "%s%s%s", binder->info.name,
                                       *options ? "=" : "", options);
@@ -104,6 +105,16 @@ const char *weft_filter_label(const WeftFilter *filter)
 size_t weft_filter_input_count(const WeftFilter *filter)
 {
     return filter->input_count;
+}
+
+size_t weft_filter_output_count(const WeftFilter *filter)
+{
+    return filter->output_count;
+}
+
+const WeftFilterTiming *weft_filter_timing(const WeftFilter *filter)
+{
+    return &filter->timing;
 }
 
 const WeftFilterInfo *weft_filter_info(const WeftFilter *filter)

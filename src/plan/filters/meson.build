@@ -12,6 +12,7 @@ weft_sources += files(
   'options.c',
   'scale.c',
   'std.c',
+  'sync.c',
   'syntax.c',
   'zeta.c',
   'zeta_value.c',
