@@ -57,6 +57,15 @@ static void utf8_append(WeftText *text, uint32_t point)
     weft_text_append(text, bytes, length);
 }
 
+/* How many of the bytes are ASCII that needs no change. */
+static size_t plain_run(const uint8_t *bytes, size_t size)
+{
+    size_t length = 0;
+    while (length < size && bytes[length] < 0x80 && bytes[length] != '\r')
+        length++;
+    return length;
+}
+
 static Encoding detect_encoding(const uint8_t *bytes, size_t size, size_t *mark_size)
 {
     *mark_size = 0;
@@ -70,7 +79,7 @@ static Encoding detect_encoding(const uint8_t *bytes, size_t size, size_t *mark_
         return bytes[0] ? UTF16_LITTLE : UTF16_BIG;
     if (size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0)
         *mark_size = 3;
-    for (size_t at = *mark_size; at < size;) {
+    for (size_t at = *mark_size; (at += plain_run(bytes + at, size - at)) < size;) {
         uint32_t point;
         const size_t length = utf8_read(bytes + at, size - at, &point);
         if (!length)
@@ -85,6 +94,13 @@ static void decode(const uint8_t *bytes, size_t size, WeftText *text)
     size_t at;
     const Encoding encoding = detect_encoding(bytes, size, &at);
     for (uint32_t previous = 0; at < size;) {
+        const bool by_byte = encoding == UTF8 || encoding == LATIN1;
+        const size_t run = by_byte && previous != '\r' ? plain_run(bytes + at, size - at) : 0;
+        if (run) {
+            weft_text_append(text, (const char *)bytes + at, run);
+            at += run;
+            continue;
+        }
         uint32_t point = bytes[at];
         if (encoding == UTF8)
             at += utf8_read(bytes + at, size - at, &point);
