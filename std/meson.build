@@ -7,6 +7,11 @@ std_files = files(
 
 # Colour.
 
+# Tables.
+std_files += files(
+  'lut3d.zeta',
+)
+
 # Windows.
 
 # Keys and mixes.

@@ -152,7 +152,13 @@ void weft_geometry_variables(const WeftVideoFormat *input, double *variables, si
 /* The shape of pixel that displays a picture of this size in the shape of the input. */
 WeftRational weft_geometry_aspect(const WeftVideoFormat *input, int32_t width, int32_t height);
 
-extern const WeftBinder weft_crop_binder, weft_format_binder, weft_hflip_binder, weft_null_binder,
-    weft_scale_binder, weft_vflip_binder, weft_zeta_binder;
+extern const WeftBinder weft_crop_binder;
+extern const WeftBinder weft_format_binder;
+extern const WeftBinder weft_hflip_binder;
+extern const WeftBinder weft_lut3d_binder;
+extern const WeftBinder weft_null_binder;
+extern const WeftBinder weft_scale_binder;
+extern const WeftBinder weft_vflip_binder;
+extern const WeftBinder weft_zeta_binder;
 
 #endif

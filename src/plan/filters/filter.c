@@ -5,8 +5,8 @@
 #include "plan/filters/binder.h"
 
 static const WeftBinder *const binders[] = {
-    &weft_crop_binder,  &weft_format_binder, &weft_hflip_binder, &weft_null_binder,
-    &weft_scale_binder, &weft_vflip_binder,  &weft_zeta_binder,
+    &weft_crop_binder, &weft_format_binder, &weft_hflip_binder, &weft_lut3d_binder,
+    &weft_null_binder, &weft_scale_binder,  &weft_vflip_binder, &weft_zeta_binder,
 };
 
 static const WeftBinder *find_binder(const char *name)

@@ -1,6 +1,7 @@
 weft_sources += files(
   'colours.c',
   'crop.c',
+  'cube.c',
   'expr.c',
   'expr_evaluate.c',
   'expr_parse.c',
@@ -8,6 +9,7 @@ weft_sources += files(
   'flip.c',
   'format.c',
   'geometry.c',
+  'lut3d.c',
   'null.c',
   'options.c',
   'scale.c',

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "plan/chain.h"
 #include "plan/filters/binder.h"
+#include "plan/filters/cube.h"
 
 typedef struct Program {
     const WeftZeta *zeta;
@@ -18,9 +19,16 @@ static const WeftFilterOptionInfo file_option[] = {
      WEFT_TEXT_OPTION("path", NULL)},
 };
 
-/* A Vec is a file of its items, as they lie in memory. */
+/* A Vec is a file of its items, as they lie in memory, or the colours of a .cube file as f32. */
 static WeftStatus read_table(WeftArena *arena, const char *path, WeftZetaArg *arg, WeftError *err)
 {
+    if (weft_cube_is_named(path)) {
+        WeftCube cube;
+        const WeftStatus status = weft_cube_read(arena, path, &cube, err);
+        arg->table = cube.colours;
+        arg->table_size = 3 * sizeof *cube.colours * cube.count;
+        return status == WEFT_OK || status == WEFT_NO_MEMORY ? status : WEFT_INVALID;
+    }
     char *bytes = NULL;
     const WeftStatus status =
         weft_file_read(path, WEFT_ZETA_MAX_TABLE, &bytes, &arg->table_size, err);
