@@ -214,6 +214,38 @@ static void future_repeats_the_last_frame(void **state)
     check(*state, "yuv420p", &chain, later_and_earlier, 0);
 }
 
+/* The result for the last frame of a stream is, whatever its length, a frame of the input. */
+static void steps_in_time_stop_at_the_ends_of_the_stream(void **state)
+{
+    TestRandom random = test_random();
+    const WeftVideoFormat format = test_format("gray", 3, 2);
+    TestImage frames[6];
+    for (size_t i = 0; i < WEFT_COUNT(frames); i++)
+        frames[i] = test_noise(&random, &format);
+    for (int round = 0; round < test_rounds(200); round++) {
+        const int count = test_between(&random, 1, WEFT_COUNT(frames));
+        const int steps[3] = {test_between(&random, -3, 3), test_between(&random, -3, 3),
+                              test_between(&random, -3, 3)};
+        WeftText text = {0};
+        weft_text_printf(&text, "pub fn f(s: Plane) -> Plane { s");
+        int frame = count - 1;
+        for (int i = 0; i < 3; i++) {
+            weft_text_printf(&text, ".%s(%d)%s", steps[i] < 0 ? "past" : "future", abs(steps[i]),
+                             test_between(&random, 0, 2) ? "" : ".map(|v| (v * v).sqrt())");
+            frame = WEFT_MIN(WEFT_MAX(frame + steps[2 - i], 0), count - 1);
+        }
+        weft_text_printf(&text, " }");
+        WeftPlan *plan = test_plan(&(TestChain){.filters = {text.data}}, &format);
+        TestImage got = test_run_plan(plan, *state, frames, count, false);
+        assert_images_near(&got, &frames[frame], 0, text.data);
+        test_image_release(&got);
+        weft_plan_destroy(plan);
+        weft_text_release(&text);
+    }
+    for (size_t i = 0; i < WEFT_COUNT(frames); i++)
+        test_image_release(&frames[i]);
+}
+
 static double boxed(const TestImage *frames, int plane, int x, int y)
 {
     const int across = plane == 0 ? 30 : 2, down = plane == 1 ? 3 : 11;
@@ -348,6 +380,7 @@ int main(void)
         cmocka_unit_test(each_stage_repeats_its_own_edge),
         cmocka_unit_test(past_sees_earlier_results_and_repeats_the_first),
         cmocka_unit_test(future_repeats_the_last_frame),
+        cmocka_unit_test(steps_in_time_stop_at_the_ends_of_the_stream),
         cmocka_unit_test(boxes_are_means_at_any_radius),
         cmocka_unit_test(planes_describe_themselves),
         cmocka_unit_test(crops_and_flips_move_samples),

@@ -13,10 +13,12 @@ enum { CHEAP_INSTS = 12 };
 void weft_pipeline_reach(const WeftPipeline *pipeline, uint32_t moment, int32_t *back,
                          int32_t *ahead)
 {
-    for (int32_t at = 0; moment; moment = pipeline->moments[moment - 1].then) {
-        at += pipeline->moments[moment - 1].offset;
-        *back = WEFT_MAX(*back, -at);
-        *ahead = WEFT_MAX(*ahead, at);
+    /* A step that stops at an end of the stream leaves the next, the other way, its full length. */
+    for (int32_t low = 0, high = 0; moment; moment = pipeline->moments[moment - 1].then) {
+        low = WEFT_MIN(low + pipeline->moments[moment - 1].offset, 0);
+        high = WEFT_MAX(high + pipeline->moments[moment - 1].offset, 0);
+        *back = WEFT_MAX(*back, -low);
+        *ahead = WEFT_MAX(*ahead, high);
     }
 }
 
