@@ -15,5 +15,4 @@ weft_sources += files(
   'report.c',
   'specifier.c',
   'translate.c',
-  'values.c',
 )

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "job/option_table.h"
-#include "job/values.h"
+#include "media/values.h"
 #include "plan/filters/syntax.h"
 
 typedef struct Parser {

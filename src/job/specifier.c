@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "job/translation.h"
-#include "job/values.h"
+#include "media/values.h"
 
 /* In the order of WeftAvKind. */
 static const char kind_letters[] = "vasdt";

@@ -1,1 +1,9 @@
-weft_sources += files('colour.c', 'format.c', 'format_choice.c', 'frame.c', 'pool.c', 'rational.c')
+weft_sources += files(
+  'colour.c',
+  'format.c',
+  'format_choice.c',
+  'frame.c',
+  'pool.c',
+  'rational.c',
+  'values.c',
+)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "job/translation.h"
-#include "job/values.h"
+#include "media/values.h"
 #include "support/test.h"
 
 static void test_times(void **state)

@@ -1,4 +1,4 @@
-#include "job/values.h"
+#include "media/values.h"
 
 #include <ctype.h>
 #include <string.h>

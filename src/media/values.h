@@ -1,6 +1,6 @@
 /* The values of options, in FFmpeg's spellings. Each parser takes the whole text or nothing. */
-#ifndef WEFT_JOB_VALUES_H
-#define WEFT_JOB_VALUES_H
+#ifndef WEFT_MEDIA_VALUES_H
+#define WEFT_MEDIA_VALUES_H
 
 #include <stdbool.h>
 #include <stdint.h>
