@@ -14,6 +14,11 @@ typedef struct WeftWorkers WeftWorkers;
 WeftStatus weft_thread_start(void (*run)(void *), void *user, WeftThread **out, WeftError *err);
 void weft_thread_join(WeftThread *thread); /* Also releases it. Accepts NULL. */
 
+/* The core that the caller is on now, or -1 if that is unknown. */
+int weft_current_core(void);
+/* Lets the thread run where the caller may, but not on `core`. A hint, which may do nothing. */
+void weft_thread_avoid_core(WeftThread *thread, int core);
+
 WeftMonitor *weft_monitor_create(void); /* NULL when memory runs out. */
 void weft_monitor_destroy(WeftMonitor *monitor);
 void weft_monitor_lock(WeftMonitor *monitor);

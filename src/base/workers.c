@@ -6,6 +6,7 @@
 /* A pass over a frame lasts about a millisecond, and waking a sleeping thread can take a tenth of
  * that. So a thread watches for this long before it sleeps. */
 enum { SPIN_NS = 50000, SPINS_PER_LOOK = 32 };
+enum { FEW_WORKERS = 3 };
 
 /* Keeps a batch's counter, which each thread overshoots once, far from wrapping. */
 enum { LARGEST_BATCH = 1 << 30 };
@@ -32,6 +33,7 @@ struct WeftWorkers {
     WeftMonitor *done; /* Callers sleep on it until their helpers have left. */
     Batch *batches;    /* Oldest first. */
     bool stopping;
+    int avoided_core;
     WeftAtomic news; /* Changes with each new batch, so that it can be watched without the lock. */
     uint32_t worker_count;
     Worker *workers;
@@ -104,9 +106,22 @@ static void replace_batch(WeftWorkers *pool, const Batch *from, Batch *to)
     *link = to;
 }
 
+/* With few cores, Linux often wakes a worker on its waker's core, where it waits until the work is
+ * over. Among many, it finds an idle one by itself. */
+static void keep_workers_away(WeftWorkers *pool)
+{
+    const int core = weft_current_core();
+    if (pool->worker_count > FEW_WORKERS || core == pool->avoided_core)
+        return;
+    pool->avoided_core = core;
+    for (uint32_t i = 0; i < pool->worker_count; i++)
+        weft_thread_avoid_core(pool->workers[i].thread, core);
+}
+
 static void batch_run(WeftWorkers *pool, Batch *batch)
 {
     weft_monitor_lock(pool->work);
+    keep_workers_away(pool);
     replace_batch(pool, NULL, batch);
     weft_atomic_add(&pool->news, 1);
     weft_monitor_unlock(pool->work);
@@ -152,6 +167,7 @@ WeftStatus weft_workers_create(uint32_t threads, WeftWorkers **out, WeftError *e
     WeftWorkers *pool = calloc(1, sizeof *pool);
     if (!pool)
         return weft_fail_memory(err);
+    pool->avoided_core = -1;
     pool->work = weft_monitor_create();
     pool->done = weft_monitor_create();
     pool->workers = calloc(WEFT_MAX(threads, 1), sizeof *pool->workers);

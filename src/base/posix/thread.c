@@ -1,9 +1,10 @@
-#define _POSIX_C_SOURCE 200809L
+#define _GNU_SOURCE
 
 #include "base/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
@@ -66,6 +67,34 @@ WeftStatus weft_thread_start(void (*run)(void *), void *user, WeftThread **out, 
     *out = thread;
     return WEFT_OK;
 }
+
+#ifdef __linux__
+int weft_current_core(void)
+{
+    return sched_getcpu();
+}
+
+void weft_thread_avoid_core(WeftThread *thread, int core)
+{
+    cpu_set_t cores;
+    if (core < 0 || core >= CPU_SETSIZE || sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return;
+    CPU_CLR(core, &cores);
+    if (CPU_COUNT(&cores) > 0)
+        (void)pthread_setaffinity_np(thread->handle, sizeof cores, &cores);
+}
+#else
+int weft_current_core(void)
+{
+    return -1;
+}
+
+void weft_thread_avoid_core(WeftThread *thread, int core)
+{
+    (void)thread;
+    (void)core;
+}
+#endif
 
 void weft_thread_join(WeftThread *thread)
 {

@@ -13,13 +13,6 @@
 
 #include "base/posix/input.h"
 
-/* One call that fills the page tables costs far less than a fault for every few pages. */
-#ifdef MAP_POPULATE
-enum { MAP_FLAGS = MAP_SHARED | MAP_POPULATE };
-#else
-enum { MAP_FLAGS = MAP_SHARED };
-#endif
-
 struct WeftWindow {
     WeftInput *input; /* NULL while the slot is free. */
     char *begin;      /* Set last and cleared first: the handler takes no lock. */
@@ -117,7 +110,9 @@ WeftWindow *weft_window_map(WeftInput *input, int64_t position, size_t size, uin
     /* One more page follows the last that is used, for code that reads whole vectors. */
     const int64_t first = position / page * page, spare = (end + page - 1) / page * page;
     const size_t length = (size_t)(spare + page - first);
-    char *begin = mmap(NULL, length, PROT_READ, MAP_FLAGS, input->fd, (off_t)first);
+    /* No MAP_POPULATE: it visits each page, where a fault maps many at once, and costs twice as
+     * much. */
+    char *begin = mmap(NULL, length, PROT_READ, MAP_SHARED, input->fd, (off_t)first);
     if (begin != MAP_FAILED) {
         STORE(window->length, length);
         STORE(window->begin, begin);

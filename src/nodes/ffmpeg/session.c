@@ -112,8 +112,8 @@ WeftStatus weft_av_place(WeftAv *av, const char *name, bool writing, WeftAvPlace
     out->url = weft_av_keep(av, name, &failed);
     out->path = remote ? NULL : out->url;
     /* Only where a colon needs it: the prefix would spoil globs, and show in playlists. */
-    if (!remote && strchr(name, ':'))
-        out->url = weft_arena_printf(&av->arena, "file:%s", name);
+    if (out->path && strchr(out->path, ':'))
+        out->url = weft_arena_printf(&av->arena, "file:%s", out->path);
     return failed || !out->url ? weft_fail_memory(err) : WEFT_OK;
 }
 
