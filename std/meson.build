@@ -1,11 +1,22 @@
 # Helpers.
 std_files = files(
   'colour.zeta',
+  'lightness.zeta',
 )
 
 # Geometry.
 
 # Colour.
+std_files += files(
+  'colorbalance.zeta',
+  'colorchannelmixer.zeta',
+  'colorlevels.zeta',
+  'eq.zeta',
+  'fade.zeta',
+  'hue.zeta',
+  'negate.zeta',
+  'vignette.zeta',
+)
 
 # Tables.
 std_files += files(
@@ -15,6 +26,10 @@ std_files += files(
 # Windows.
 
 # Keys and mixes.
+std_files += files(
+  'chromakey.zeta',
+  'colorkey.zeta',
+)
 
 # Expressions.
 

@@ -35,4 +35,9 @@ typedef struct WeftStdCall {
 WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftPicture *inputs,
                         WeftPicture *out, WeftError *err);
 
+/* For a filter of one input whose sums are in YUV's codes. RGB or gray goes to it as limited-range
+ * 4:4:4, as it would in FFmpeg, and then back to its own format. */
+WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
+                               WeftError *err);
+
 #endif
