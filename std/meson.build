@@ -2,9 +2,20 @@
 std_files = files(
   'colour.zeta',
   'lightness.zeta',
+  'paint.zeta',
 )
 
 # Geometry.
+std_files += files(
+  'alphamerge.zeta',
+  'drawbox.zeta',
+  'hstack.zeta',
+  'overlay.zeta',
+  'pad.zeta',
+  'rotate.zeta',
+  'transpose.zeta',
+  'vstack.zeta',
+)
 
 # Colour.
 std_files += files(

@@ -152,23 +152,31 @@ void weft_geometry_variables(const WeftVideoFormat *input, double *variables, si
 /* The shape of pixel that displays a picture of this size in the shape of the input. */
 WeftRational weft_geometry_aspect(const WeftVideoFormat *input, int32_t width, int32_t height);
 
+extern const WeftBinder weft_alphamerge_binder;
 extern const WeftBinder weft_chromakey_binder;
 extern const WeftBinder weft_colorbalance_binder;
 extern const WeftBinder weft_colorchannelmixer_binder;
 extern const WeftBinder weft_colorkey_binder;
 extern const WeftBinder weft_colorlevels_binder;
 extern const WeftBinder weft_crop_binder;
+extern const WeftBinder weft_drawbox_binder;
 extern const WeftBinder weft_eq_binder;
 extern const WeftBinder weft_fade_binder;
 extern const WeftBinder weft_format_binder;
 extern const WeftBinder weft_hflip_binder;
+extern const WeftBinder weft_hstack_binder;
 extern const WeftBinder weft_hue_binder;
 extern const WeftBinder weft_lut3d_binder;
 extern const WeftBinder weft_negate_binder;
 extern const WeftBinder weft_null_binder;
+extern const WeftBinder weft_overlay_binder;
+extern const WeftBinder weft_pad_binder;
+extern const WeftBinder weft_rotate_binder;
 extern const WeftBinder weft_scale_binder;
+extern const WeftBinder weft_transpose_binder;
 extern const WeftBinder weft_vflip_binder;
 extern const WeftBinder weft_vignette_binder;
+extern const WeftBinder weft_vstack_binder;
 extern const WeftBinder weft_zeta_binder;
 
 #endif

@@ -6,23 +6,31 @@
 
 /* clang-format off */
 static const WeftBinder *const binders[] = {
+    &weft_alphamerge_binder,
     &weft_chromakey_binder,
     &weft_colorbalance_binder,
     &weft_colorchannelmixer_binder,
     &weft_colorkey_binder,
     &weft_colorlevels_binder,
     &weft_crop_binder,
+    &weft_drawbox_binder,
     &weft_eq_binder,
     &weft_fade_binder,
     &weft_format_binder,
     &weft_hflip_binder,
+    &weft_hstack_binder,
     &weft_hue_binder,
     &weft_lut3d_binder,
     &weft_negate_binder,
     &weft_null_binder,
+    &weft_overlay_binder,
+    &weft_pad_binder,
+    &weft_rotate_binder,
     &weft_scale_binder,
+    &weft_transpose_binder,
     &weft_vflip_binder,
     &weft_vignette_binder,
+    &weft_vstack_binder,
     &weft_zeta_binder,
 };
 /* clang-format on */
