@@ -48,6 +48,8 @@ static bool keeps_steps_even(const WeftIr *body, const WeftInst *inst)
     case WEFT_OP_MUL:
     case WEFT_OP_SHL:
     case WEFT_OP_SHR:
+    case WEFT_OP_MIN: /* The row is cut where a clamp begins to act. */
+    case WEFT_OP_MAX:
         return weft_ir_constant(body, inst->args[1], NULL);
     default:
         return false;

@@ -87,6 +87,17 @@ static unsigned channels_at(const WeftIr *body, WeftValue first)
     return channels;
 }
 
+static bool is_only_site(const WeftIr *body, WeftValue site)
+{
+    const WeftInst *read = &body->insts[site];
+    for (WeftValue v = 1; v < body->inst_count; v++) {
+        const WeftInst *inst = &body->insts[v];
+        if (inst->op == WEFT_OP_READ && inst->ref == read->ref && inst->args[0] != read->args[0])
+            return false;
+    }
+    return true;
+}
+
 typedef struct Reader {
     const WeftStage *stage;
     WeftInterval *ranges;
@@ -107,9 +118,9 @@ static void tally_site(const Producer *producer, const Reader *reader, WeftValue
         count += channels >> c & 1;
     }
     const bool along_x = (reader->dependence[at[0]] | reader->dependence[at[1]]) & WEFT_ON_X;
-    const double uses = turns * reader->stage->height * (along_x ? reader->stage->width : 1);
+    double uses = turns * reader->stage->height * (along_x ? reader->stage->width : 1);
     tally->insts += producer->node->stage.body->inst_count;
-    tally->must_store |= producer->reads_taps && !weft_value_at_column(body, at[0], 0, NULL);
+    tally->must_store |= producer->reads_taps && !weft_value_along(body, at[0], 0, 0, NULL);
 
     /* Inlined where lanes scatter, all of the node's own reads would too, so only a conversion is,
      * which leaves narrower samples to be gathered. Where a row's end is crossed, a stored row can
@@ -118,12 +129,19 @@ static void tally_site(const Producer *producer, const Reader *reader, WeftValue
     const double beyond = fmax(-x.low, x.high - (producer->node->stage.width - 1));
     const bool scatters =
         (reader->dependence[at[0]] & WEFT_UNEVEN) || (reader->dependence[at[1]] & WEFT_ON_X);
-    if (along_x && (beyond > WEFT_MAX_PAD || (reader->dependence[at[1]] & WEFT_ON_X))) {
+    /* One picture placed in another is read at one place. Its row is cut where the picture ends,
+     * and nothing is read beyond. */
+    const bool placed = beyond > 0 && !scatters && turns == 1 && is_only_site(body, site) &&
+                        weft_value_along(body, at[0], 0, 0, NULL);
+    if (placed)
+        uses = fmin(uses, (double)producer->node->stage.width * producer->node->stage.height);
+    if (along_x && !placed && (beyond > WEFT_MAX_PAD || (reader->dependence[at[1]] & WEFT_ON_X))) {
         tally->must_store |= producer->costs[channels] > TRIVIAL_COST * count;
         return;
     }
     tally->must_store |=
-        along_x && (beyond > 0 || (scatters && producer->costs[channels] > TRIVIAL_COST * count));
+        along_x && !placed &&
+        (beyond > 0 || (scatters && producer->costs[channels] > TRIVIAL_COST * count));
     tally->inlined += uses * producer->costs[channels];
     tally->stored += uses * loads;
 }

@@ -13,6 +13,7 @@ weft_sources += files(
   'nodes.c',
   'packing.c',
   'pass.c',
+  'pieces.c',
   'resample.c',
   'rewrite.c',
   'rows.c',

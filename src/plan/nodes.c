@@ -82,19 +82,20 @@ WeftInterval *weft_node_ranges(const WeftNodes *nodes, uint32_t index)
 }
 
 /* Addresses are short, so a value that takes more than `*budget` steps is not one. */
-static bool evaluate(const WeftIr *body, WeftValue value, int32_t x, int *budget, WeftScalar *out)
+static bool evaluate(const WeftIr *body, WeftValue value, uint32_t axis, int32_t position,
+                     int *budget, WeftScalar *out)
 {
     const WeftInst *inst = &body->insts[value];
     const WeftOpInfo *info = weft_op_info(inst->op);
     if (inst->op == WEFT_OP_CONST || inst->op == WEFT_OP_COORD) {
-        *out = inst->op == WEFT_OP_CONST ? inst->imm : (WeftScalar){.i = x};
-        return inst->op == WEFT_OP_CONST || inst->ref == 0;
+        *out = inst->op == WEFT_OP_CONST ? inst->imm : (WeftScalar){.i = position};
+        return inst->op == WEFT_OP_CONST || inst->ref == axis;
     }
     if (info->op_class != WEFT_CLASS_ARITHMETIC || --*budget < 0)
         return false;
     WeftScalar args[3] = {{0}};
     for (int i = 0; i < info->operands; i++) {
-        if (!evaluate(body, inst->args[i], x, budget, &args[i]))
+        if (!evaluate(body, inst->args[i], axis, position, budget, &args[i]))
             return false;
     }
     *out = weft_op_evaluate(inst->op, inst->type, body->insts[inst->args[0]].type, args[0], args[1],
@@ -102,9 +103,10 @@ static bool evaluate(const WeftIr *body, WeftValue value, int32_t x, int *budget
     return true;
 }
 
-bool weft_value_at_column(const WeftIr *body, WeftValue value, int32_t x, WeftScalar *out)
+bool weft_value_along(const WeftIr *body, WeftValue value, uint32_t axis, int32_t position,
+                      WeftScalar *out)
 {
     int budget = 32;
     WeftScalar unwanted;
-    return evaluate(body, value, x, &budget, out ? out : &unwanted);
+    return evaluate(body, value, axis, position, &budget, out ? out : &unwanted);
 }

@@ -90,8 +90,9 @@ bool weft_node_hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInte
 /* The ranges of a node's values, or NULL when memory runs out. The caller calls free(). */
 WeftInterval *weft_node_ranges(const WeftNodes *nodes, uint32_t index);
 
-/* Whether `value` is plain arithmetic on the pixel's x alone. If it is, and `out` is not NULL,
- * that becomes its value at `x`. */
-bool weft_value_at_column(const WeftIr *body, WeftValue value, int32_t x, WeftScalar *out);
+/* Whether `value` is plain arithmetic on one of the pixel's coordinates alone. If it is, and `out`
+ * is not NULL, that becomes its value at `position`. */
+bool weft_value_along(const WeftIr *body, WeftValue value, uint32_t axis, int32_t position,
+                      WeftScalar *out);
 
 #endif

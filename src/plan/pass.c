@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plan/pieces.h"
+
 /* Rows start on a multiple of this many elements, so that stores to them are aligned. */
 enum { ROW_ALIGNMENT = 32 };
 
@@ -179,7 +181,7 @@ static WeftValue touch(WeftIr *ir, const Memory *memory, WeftValue x, WeftValue 
  * own x indexes it. False if the column is no function of x alone. */
 static bool taps_by_column(Writer *writer, const WeftIr *body, WeftValue column, WeftTaps *taps)
 {
-    if (!weft_value_at_column(body, column, 0, NULL))
+    if (!weft_value_along(body, column, 0, 0, NULL))
         return false;
     WeftArena *arena = &writer->nodes->canvas->pipeline.arena;
     const int32_t width = writer->nodes->items[writer->index].stage.width;
@@ -192,7 +194,7 @@ static bool taps_by_column(Writer *writer, const WeftIr *body, WeftValue column,
     }
     for (int32_t x = 0; x < width; x++) {
         WeftScalar at;
-        weft_value_at_column(body, column, x, &at);
+        weft_value_along(body, column, 0, x, &at);
         const size_t from = (size_t)WEFT_MIN(WEFT_MAX(at.i, 0), (int64_t)taps->outputs - 1);
         first[x] = taps->first[from];
         memcpy(weights + (size_t)x * row, (const char *)taps->weights + from * row, row);
@@ -282,7 +284,7 @@ static WeftValue open_span(WeftIr *ir, WeftOp op, uint32_t flags, int32_t from, 
         ir, (WeftInst){.op = op, .type = WEFT_I32, .args = {begin, end}, .flags = flags});
 }
 
-static void close_loop(WeftIr *ir)
+static void close_region(WeftIr *ir)
 {
     weft_ir_append(ir, (WeftInst){.op = WEFT_OP_END});
 }
@@ -300,7 +302,7 @@ static void write_pads(Writer *writer, const WeftNode *node, const Memory *memor
             pad > 4 ? open_span(ir, WEFT_OP_EACH, WEFT_INST_REPEATABLE, start, start + pad)
                     : open_span(ir, WEFT_OP_FOR, 0, start, start + pad);
         touch(ir, memory, x, writer->at[1], edge);
-        close_loop(ir);
+        close_region(ir);
     }
 }
 
@@ -316,7 +318,7 @@ static void sum_across(Writer *writer, const WeftNode *node)
         weft_ir_binary(ir, WEFT_OP_ADD, before, touch(ir, memory, x, writer->at[1], 0));
     weft_ir_binary(ir, WEFT_OP_SET, total, sum);
     touch(ir, memory, x, writer->at[1], sum);
-    close_loop(ir);
+    close_region(ir);
 }
 
 /* Adds `value` to its column's total. Going upwards, the same differences come from the negated
@@ -329,15 +331,46 @@ static WeftValue sum_down(Writer *writer, const WeftNode *node, WeftValue value)
                               .type = WEFT_I32,
                               .length = (uint32_t)node->stage.width,
                               .writable = true};
-    const Memory memory = {
-        .array = weft_ir_add_array(ir, &totals), .origin = weft_ir_int(ir, WEFT_I32, 0), .ring = 1};
-    const WeftValue before = touch(ir, &memory, writer->at[0], 0, 0);
+    /* A sum has one channel, so the next one's place is free for what all its pieces share. */
+    Memory *memory = &writer->channels[writer->index][1];
+    if (!memory->known)
+        *memory = (Memory){.known = true,
+                           .array = weft_ir_add_array(ir, &totals),
+                           .origin = weft_ir_int(ir, WEFT_I32, 0),
+                           .ring = 1};
+    const WeftValue before = touch(ir, memory, writer->at[0], 0, 0);
     const WeftValue after =
         weft_ir_binary(ir, node->upwards ? WEFT_OP_SUB : WEFT_OP_ADD, before, value);
-    touch(ir, &memory, writer->at[0], 0, after);
+    touch(ir, memory, writer->at[0], 0, after);
     /* Sums that outlive their band must all have had one start. */
     writer->pass->undivided |= node->keep == WEFT_KEEP_FRAME;
     return node->upwards ? before : after;
+}
+
+static void write_piece(Writer *writer, const WeftNode *node, const WeftPiece *piece)
+{
+    WeftIr *ir = writer->ir;
+    const bool all_rows = piece->to[1] - piece->from[1] == node->stage.height;
+    if (!all_rows) {
+        const WeftValue below = weft_body_with(ir, WEFT_OP_LT, writer->at[1], piece->to[1]);
+        const WeftValue above = weft_body_with(ir, WEFT_OP_LT, writer->at[1], piece->from[1]);
+        weft_ir_unary(ir, WEFT_OP_IF, weft_ir_binary(ir, WEFT_OP_XOR, below, above));
+    }
+    const bool sums = node->stage.scan == WEFT_SCAN_Y;
+    writer->ranges = piece->ranges;
+    writer->at[0] =
+        open_span(ir, WEFT_OP_EACH, sums ? 0 : WEFT_INST_REPEATABLE, piece->from[0], piece->to[0]);
+    weft_body_append(ir, piece->body, write_inst, writer);
+    if (sums)
+        writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
+    /* Stores come last, and together, so that a device can interleave them. */
+    for (uint32_t c = 0; c < node->stage.channels && ir->status == WEFT_OK; c++) {
+        if (node->live >> c & 1)
+            write_output(writer, c, writer->outputs[c]);
+    }
+    close_region(ir);
+    if (!all_rows)
+        close_region(ir);
 }
 
 /* The rows that a node makes in step `step` of a band that began at `begin`. */
@@ -357,28 +390,19 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
     const WeftValue turn = open_loop(ir, first, weft_ir_cast(ir, WEFT_I32, to));
 
     const int32_t last = node->stage.height - 1;
-    WeftInterval *ranges = weft_node_ranges(writer->nodes, index);
+
     writer->index = index;
-    writer->ranges = ranges;
+
     writer->at[1] =
         weft_body_assume(ir, node->upwards ? weft_body_affine(ir, turn, -1, last) : turn,
                          (WeftInterval){0, last, false});
-    writer->at[0] =
-        open_span(ir, WEFT_OP_EACH, node->stage.scan == WEFT_SCAN_Y ? 0 : WEFT_INST_REPEATABLE, 0,
-                  node->stage.width);
-    if (ranges)
-        weft_body_append(ir, node->stage.body, write_inst, writer);
-    else
-        ir->status = WEFT_NO_MEMORY;
-    free(ranges);
-    if (node->stage.scan == WEFT_SCAN_Y)
-        writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
-    /* Stores come last, and together, so that a device can interleave them. */
-    for (uint32_t c = 0; c < node->stage.channels && ir->status == WEFT_OK; c++) {
-        if (node->live >> c & 1)
-            write_output(writer, c, writer->outputs[c]);
-    }
-    close_loop(ir);
+    WeftPieces pieces;
+    const WeftStatus status = weft_node_pieces(writer->nodes, index, &pieces, NULL);
+    if (status != WEFT_OK)
+        ir->status = status;
+    for (size_t i = 0; i < pieces.count && ir->status == WEFT_OK; i++)
+        write_piece(writer, node, &pieces.items[i]);
+    weft_pieces_release(&pieces);
     if (node->stage.scan == WEFT_SCAN_X)
         sum_across(writer, node);
 
@@ -386,7 +410,7 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
         if (writer->channels[index][c].known)
             write_pads(writer, node, &writer->channels[index][c]);
     }
-    close_loop(ir);
+    close_region(ir);
 }
 
 static bool is_in(const WeftNode *node, uint32_t first, uint32_t last)
@@ -417,7 +441,7 @@ static void write_nest(Writer *writer, uint32_t nest)
         const uint32_t most = (uint32_t)WEFT_MAX(node->stage.height / WEFT_MAX(4 * overlap, 4), 1);
         writer->pass->most_bands = WEFT_MIN(writer->pass->most_bands, most);
     }
-    close_loop(ir);
+    close_region(ir);
 }
 
 WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_t first,

@@ -8,6 +8,11 @@
 static const char *const programs[] = {
     "pub fn f(s: Plane) -> Plane { s.map(|v| 1.0 - v) }",
     "pub fn f(s: Plane) -> Plane { s.box_y(7).box_x(12) }",
+    "pub fn f(a: Plane, b: Plane) -> Plane { image(a.size + [40, 20], |p| { let q = p - [26, 10];"
+    " if q.x >= 0 && q.y >= 0 && q.x < a.width && q.y < a.height { a[q] } else { b[p] * 0.5 } }) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| { let x = p.x + 2;"
+    " (s[[(p.x - 3).abs(), p.y]] + s[[if x < s.width { x } else { 2 * s.width - 1 - x }, p.y]]) / "
+    "2.0 }) }",
     "#[alpha] pub fn f(s: Plane) -> Plane { s.box_x(2).box_y(40) }",
     "pub fn f(s: Plane) -> Plane { image(s.size, |p| s.future(1).past(2)[p] * s.future(1).time * "
     "9.0) }",
