@@ -166,6 +166,13 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
                 stage->scan ? weft_type_range(WEFT_I32) : ranges[inst->args[0]];
     }
     free(ranges);
+    /* Fixed point may round to the next code. */
+    for (uint32_t c = 0; c < stage->channels && note->role == WEFT_ROLE_QUANTISE; c++) {
+        WeftInterval *range = &note->ranges[c];
+        if (range->low < range->high)
+            *range = (WeftInterval){fmax(range->low - 1, 0), fmin(range->high + 1, note->largest),
+                                    false};
+    }
     return WEFT_OK;
 }
 

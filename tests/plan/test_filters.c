@@ -158,6 +158,23 @@ static void format_rounds_where_it_stands(void **state)
     check(*state, "gray", &chain, in_steps_of_51, 0);
 }
 
+/* The interpreter fails if a code lies outside the range that later stages were told of. */
+static void later_stages_allow_for_a_code_that_rounded_up(void **state)
+{
+    TestRandom random = test_random();
+    WeftVideoFormat format = test_format("yuv444p", 24, 55);
+    format.colour.range = WEFT_RANGE_FULL;
+    TestImage image = test_noise(&random, &format);
+    for (int i = 0; i < 24 * 55; i++)
+        image.planes[1].samples[i] = 255;
+    TestImage got = test_run(
+        &(TestChain){.filters = {"format=yuv444p10le", "format=yuv420p10le", "format=nv12"}},
+        *state, &image);
+    assert_int_equal(got.planes[1].samples[0], 255);
+    test_image_release(&got);
+    test_image_release(&image);
+}
+
 static double doubled_and_halved(const TestImage *frames, int plane, int x, int y)
 {
     return fmin(last(frames, plane, x, y), 127.5);
@@ -376,6 +393,7 @@ int main(void)
         cmocka_unit_test(a_sample_is_exactly_its_code_over_the_largest),
         cmocka_unit_test(nothing_is_rounded_between_filters),
         cmocka_unit_test(format_rounds_where_it_stands),
+        cmocka_unit_test(later_stages_allow_for_a_code_that_rounded_up),
         cmocka_unit_test(results_are_clamped_between_filters_but_floats_never),
         cmocka_unit_test(each_stage_repeats_its_own_edge),
         cmocka_unit_test(past_sees_earlier_results_and_repeats_the_first),
