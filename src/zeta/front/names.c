@@ -118,7 +118,8 @@ Value weft_elab_constant_item(Elab *e, const Node *node)
     e->constant = outer;
     if (type)
         value = weft_elab_convert(e, node->c, value, type);
-    if (value.type->kind < TYPE_VEC && (e->dead || weft_elab_is_constant(e, value)))
+    if (value.type->kind < TYPE_VEC &&
+        (e->dead || weft_elab_is_constant(e, value) || weft_elab_unroll(e, false)))
         return value;
     return weft_elab_error(
         e, node->c, "this must be known when compiling\nmake it from literals and constants");
