@@ -35,6 +35,18 @@ std_files += files(
 )
 
 # Windows.
+std_files += files(
+  'avgblur.zeta',
+  'boxblur.zeta',
+  'convolution.zeta',
+  'dilation.zeta',
+  'erosion.zeta',
+  'gblur.zeta',
+  'median.zeta',
+  'sobel.zeta',
+  'unsharp.zeta',
+  'window.zeta',
+)
 
 # Keys and mixes.
 std_files += files(
