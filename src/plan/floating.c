@@ -81,9 +81,24 @@ static double least_magnitude(WeftInterval range)
     return fmax(fmax(range.low, -range.high), 0);
 }
 
+/* If `value` is a sum of a few squares, how far the vector of their roots can move. Its length
+ * moves no further, even near zero, where a square root alone is steep without limit. */
+static double vector_drift(const Floater *floater, const WeftIr *body, WeftValue value, int depth)
+{
+    const WeftInst *inst = &body->insts[value];
+    if (floater->errors[value] == 0 && floater->ranges[value].low >= 0)
+        return 0;
+    if (inst->op == WEFT_OP_MUL && inst->args[0] == inst->args[1])
+        return floater->errors[inst->args[0]];
+    if (inst->op != WEFT_OP_ADD || depth == 0)
+        return INFINITY;
+    return hypot(vector_drift(floater, body, inst->args[0], depth - 1),
+                 vector_drift(floater, body, inst->args[1], depth - 1));
+}
+
 /* How far the result can move when the operands move by their errors. Whatever can jump, as a
  * comparison or a cast does, has no bound. */
-static double drift(const Floater *floater, const WeftInst *inst)
+static double drift(const Floater *floater, const WeftIr *body, const WeftInst *inst)
 {
     const WeftValue *args = inst->args;
     const double a = floater->errors[args[0]], b = floater->errors[args[1]],
@@ -111,7 +126,8 @@ static double drift(const Floater *floater, const WeftInst *inst)
         return times(a, 1 / least_magnitude(in_b)) +
                times(b, weft_magnitude(in_a) / pow(least_magnitude(in_b), 2));
     case WEFT_OP_SQRT:
-        return in_a.low < 0 ? INFINITY : sqrt(in_a.low + a) - sqrt(in_a.low);
+        return fmin(in_a.low < 0 ? INFINITY : sqrt(in_a.low + a) - sqrt(in_a.low),
+                    vector_drift(floater, body, args[0], 4));
     default:
         return INFINITY;
     }
@@ -142,7 +158,7 @@ static bool keep_float(const WeftCopy *copy, WeftValue value)
         give_output(floater, copy, inst);
         return true;
     }
-    const double error = drift(floater, inst);
+    const double error = drift(floater, copy->from, inst);
     floater->errors[value] = isnan(error) ? INFINITY : error;
     floater->lost |= error != 0 && !weft_inst_is_pure(copy->from, inst);
     if (inst->op != WEFT_OP_READ || inst->type != WEFT_F32)

@@ -338,6 +338,7 @@ static void plans_have_the_expected_shape(void **state)
         {{.filters = {"crop=640:360", "vflip"}}, 0, 7, "yuv420p", NULL, "f32"},
         {{.filters = {SHARPEN}}, 1, 6, "yuv420p", "ring of 3 rows", "f32"},
         {{.filters = {"scale=1280:-2", SHARPEN, "hflip"}}, 1, 0, "yuv420p", "16-bit", "f32"},
+        {{.filters = {"avgblur=2", "sobel"}}, 1, 0, "yuv420p", "f32", "f32, ring"},
         {{.filters = {"vflip", "scale=640:360", "vflip", "format=rgba"}},
          1,
          0,
