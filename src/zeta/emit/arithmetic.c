@@ -210,6 +210,10 @@ void weft_emit_arithmetic(WeftEmitter *e, WeftValue at)
         return;
     }
 
+    if (spellings[inst->op].form == FORM_COMPARE &&
+        weft_emit_edge_test(e, at, spellings[inst->op].of_signed))
+        return;
+
     bool is_uniform = true;
     for (int i = 0; i < 3; i++)
         is_uniform &= weft_lanes_uniform(&e->values[inst->args[i]]);

@@ -41,7 +41,8 @@ static bool is_shape(const WeftEmitter *e, WeftValue at, Survey *survey)
         granule = WEFT_MIN((uint32_t)b.u, (uint32_t)~b.u) + 1;
     else if (inst->op != WEFT_OP_MUL && inst->op != WEFT_OP_SHL)
         return inst->op == WEFT_OP_ADD || inst->op == WEFT_OP_SUB || inst->op == WEFT_OP_NEG ||
-               inst->op == WEFT_OP_CAST || inst->op == WEFT_OP_ASSUME;
+               inst->op == WEFT_OP_CAST || inst->op == WEFT_OP_ASSUME || inst->op == WEFT_OP_MIN ||
+               inst->op == WEFT_OP_MAX;
     while (by_constant && granule <= MAX_GRANULE && (uint64_t)survey->granule < granule)
         survey->granule *= 2;
     return by_constant;
@@ -52,7 +53,11 @@ static int lane_bytes(const WeftEmitter *e, WeftValue value)
     const WeftType type = e->ir->insts[value].type;
     if (!varies(e, value) || e->facts[value].is_shape || type == WEFT_VOID)
         return 0;
-    return weft_emit_size(type);
+    /* A table that is permuted takes its index as it was before it was widened. */
+    const WeftValue user = e->facts[value].last_use;
+    if (weft_emit_can_permute(e, user, WEFT_MAX_LANES))
+        value = weft_emit_narrowest(e, value);
+    return weft_emit_size(e->ir->insts[value].type);
 }
 
 static Survey survey_body(WeftEmitter *e)
@@ -128,6 +133,20 @@ static void emit_scalar_turns(WeftEmitter *e, int64_t begin, int64_t end)
     weft_ll_repeat(e->w, &loop, 1, weft_ll_i32(e->w, end));
 }
 
+/* Reading memory backwards defeats the prefetcher, while writing it backwards costs nothing. */
+static bool reads_backwards(const WeftEmitter *e)
+{
+    int balance = 0;
+    for (WeftValue at = e->each.at + 1; at < e->partners[e->each.at]; at++) {
+        const WeftInst *inst = &e->ir->insts[at];
+        if (inst->op != WEFT_OP_LOAD || e->ir->arrays[inst->ref].kind != WEFT_ARRAY_BUFFER)
+            continue;
+        const int32_t slope = inst->args[0] >= e->each.at ? e->facts[inst->args[0]].slope : 0;
+        balance += (slope < 0) - (slope > 0);
+    }
+    return balance > 0;
+}
+
 /* Whole vectors with no masks; the last may overlap the one before it. */
 static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
 {
@@ -136,10 +155,14 @@ static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
     const int align = weft_trailing_zeros((uint32_t)lanes | (uint32_t)count);
     const int64_t turns = (count + lanes - 1) / lanes;
     const WeftLlLoop loop = weft_ll_loop(w, weft_ll_i32(w, 0));
-    WeftLl done = loop.counter;
+    const WeftLl place =
+        reads_backwards(e)
+            ? weft_ll_binary(w, "sub", weft_ll_i32(w, (turns - 1) * lanes), loop.counter)
+            : loop.counter;
+    WeftLl done = place;
     if (count % lanes)
         done = weft_ll_intrinsic(w, "umin", done, weft_ll_i32(w, count - lanes));
-    e->each.turn = weft_ll_with(w, "lshr", loop.counter, weft_trailing_zeros((uint32_t)lanes));
+    e->each.turn = weft_ll_with(w, "lshr", place, weft_trailing_zeros((uint32_t)lanes));
     e->each.begin = (int32_t)begin;
     e->each.last = (int32_t)(begin + count - lanes);
     emit_body(e, weft_ll_with(w, "add", done, begin), (int)(begin & ((1 << align) - 1)), align);
@@ -234,6 +257,7 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
     e->each.mask_bits = WEFT_MIN(survey.widest, 4) * 8;
 
     spread_uniforms(e, lanes > 1 ? lanes : 0);
+    weft_emit_rows(e);
     if (lanes <= 1) {
         emit_scalar_turns(e, begin.i, end.i);
     } else if (is_fixed && !has_guards && (may_overlap || (count & (lanes - 1)) == 0)) {

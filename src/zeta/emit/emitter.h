@@ -13,6 +13,7 @@ enum {
     WEFT_MAX_LANES = 64,
     WEFT_MAX_VECTOR_BYTES = WEFT_MAX_LANES * 8,
     WEFT_MAX_BUNDLE = 8,
+    WEFT_MAX_TRIAL = 12,
     WEFT_PICK_ZERO = -1
 };
 
@@ -52,9 +53,19 @@ typedef struct WeftLanes {
     WeftLl loose;            /* Wider, signed lanes that give it when they are saturated. */
     const WeftPicks *origin; /* It is these elements of memory that the EACH does not write. */
 
+    WeftLl words; /* Of a gathered load: each element, with those after it in its four bytes. */
+
     bool done;                /* An access that another member of its bundle makes. */
     const WeftBundle *stores; /* On the last of a bundle of stores. */
 } WeftLanes;
+
+/* Values that have been written again in another form, which is right where `holds` is. */
+typedef struct WeftTrial {
+    WeftValue values[WEFT_MAX_TRIAL];
+    WeftLanes saved[WEFT_MAX_TRIAL];
+    int count;
+    WeftLl holds; /* No value if it always is. */
+} WeftTrial;
 
 /* What is known of an instruction before any code is written. */
 typedef struct WeftFacts {
@@ -64,6 +75,7 @@ typedef struct WeftFacts {
     bool is_shape;    /* It is likely to be a pattern. */
     int32_t slope;
     WeftValue last_use;
+    WeftLl row; /* Of an access: its address, but for the one term of its index that varies. */
 } WeftFacts;
 
 typedef struct WeftArrayPlace {
@@ -114,6 +126,8 @@ WeftLl weft_emit_vector(WeftEmitter *e, WeftValue value); /* A scalar in scalar 
 WeftLanes weft_emit_counter(WeftEmitter *e, WeftLl first, int phase, int align);
 bool weft_emit_pattern(WeftEmitter *e, WeftValue at); /* False if the result is no pattern. */
 int weft_emit_alignment(const WeftEmitter *e, WeftValue at);
+/* The least and the greatest of a pattern's offsets. */
+void weft_emit_extent(const WeftEmitter *e, const WeftLanes *pattern, int32_t *low, int32_t *high);
 int weft_trailing_zeros(uint32_t value);
 bool weft_emit_within(const WeftEmitter *e, WeftValue value, double low, double high);
 
@@ -161,6 +175,21 @@ bool weft_emit_find_guards(WeftEmitter *e, WeftValue each); /* False if there ar
 WeftLl weft_emit_guarded_turns(WeftEmitter *e, WeftValue each, WeftLl first, WeftLl limit);
 WeftLanes weft_emit_guarded_value(WeftEmitter *e, WeftValue at);
 
+/* clamps.c. The first two make `value` a pattern, or uniform, if they can; the third repeats its
+ * vector arithmetic here, so that other paths need not do it. Each lasts until it is undone. */
+bool weft_emit_try_inside(WeftEmitter *e, WeftTrial *trial, WeftValue value);
+bool weft_emit_try_beyond(WeftEmitter *e, WeftTrial *trial, WeftValue value);
+void weft_emit_again(WeftEmitter *e, WeftTrial *trial, WeftValue value);
+void weft_emit_undo(WeftEmitter *e, WeftTrial *trial);
+/* Compares a pattern with a uniform in narrow lanes, by the signed test `name`, if it can. */
+bool weft_emit_edge_test(WeftEmitter *e, WeftValue at, const char *name);
+
+/* tables.c and gathers.c */
+bool weft_emit_can_permute(const WeftEmitter *e, WeftValue load, int lanes);
+WeftValue weft_emit_narrowest(const WeftEmitter *e, WeftValue index);
+WeftLl weft_emit_permute(WeftEmitter *e, WeftValue load);
+void weft_emit_scattered_load(WeftEmitter *e, WeftValue at);
+
 /* memory.c: single elements, and lane by lane. */
 WeftLlType weft_emit_element(const WeftEmitter *e, uint32_t array, int lanes); /* As integers. */
 WeftLl weft_emit_stored_form(WeftEmitter *e, WeftLl value);
@@ -182,11 +211,13 @@ void weft_emit_clear(WeftEmitter *e, WeftLl address, uint64_t bytes); /* Rounded
 
 /* bundles.c, loads.c and stores.c: accesses as vectors. */
 WeftBundle weft_emit_find_bundle(const WeftEmitter *e, WeftValue first, int reach, int limit);
-/* The elements of `span` are `first` and those after it. Unless the result is 0, code goes on only
- * if they are all in range and `also` holds, and otherwise goes to the label returned. */
-WeftLabel weft_emit_span(WeftEmitter *e, const WeftBundle *bundle, WeftLl first, WeftLl also,
+void weft_emit_rows(WeftEmitter *e); /* Before the EACH: sets the `row` of its accesses. */
+/* `span` starts at offset `low` of the first member's pattern. Unless the result is 0, code goes on
+ * only if they are all in range and `also` holds, and otherwise goes to the label returned. */
+WeftLabel weft_emit_span(WeftEmitter *e, const WeftBundle *bundle, int64_t low, WeftLl also,
                          WeftSpan *span);
 WeftLl weft_emit_member_indices(WeftEmitter *e, const WeftBundle *bundle, int member);
+void weft_emit_deliver(WeftEmitter *e, WeftValue load, WeftLl bits); /* May be zero-extended. */
 void weft_emit_load(WeftEmitter *e, WeftValue at);
 void weft_emit_store(WeftEmitter *e, WeftValue at);
 

@@ -38,6 +38,15 @@ int weft_trailing_zeros(uint32_t value)
     return count;
 }
 
+void weft_emit_extent(const WeftEmitter *e, const WeftLanes *pattern, int32_t *low, int32_t *high)
+{
+    *low = *high = pattern->offsets[0];
+    for (int i = 1; i < e->each.lanes; i++) {
+        *low = WEFT_MIN(*low, pattern->offsets[i]);
+        *high = WEFT_MAX(*high, pattern->offsets[i]);
+    }
+}
+
 WeftLl weft_emit_vector(WeftEmitter *e, WeftValue value)
 {
     const WeftLanes *lanes = &e->values[value];

@@ -34,7 +34,7 @@ typedef void (*WeftCompiledKernel)(const WeftLaunch *launch, uint64_t first, uin
                                    void *scratch);
 
 /* The passes that the text expects before code generation, as LLVMRunPasses() takes them. */
-#define WEFT_LLVM_PASSES "function(mem2reg,early-cse,dce)"
+#define WEFT_LLVM_PASSES "function(mem2reg,dce,early-cse,dce)"
 
 /* Appends a module, without a triple, for any kernel that weft_ir_verify() accepts. The same IR
  * always gives the same text. */

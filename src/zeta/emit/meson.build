@@ -1,9 +1,11 @@
 weft_sources += files(
   'arithmetic.c',
   'bundles.c',
+  'clamps.c',
   'control.c',
   'convert.c',
   'each.c',
+  'gathers.c',
   'guards.c',
   'isa.c',
   'lanes.c',
@@ -13,6 +15,7 @@ weft_sources += files(
   'shuffles.c',
   'simd.c',
   'stores.c',
+  'tables.c',
   'taps.c',
   'writer.c',
 )

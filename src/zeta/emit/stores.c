@@ -181,13 +181,12 @@ static void store_bundle(WeftEmitter *e, const WeftBundle *bundle)
 
     const int64_t lowest =
         (int64_t)index->offsets[channels.is_reversed ? lanes - 1 : 0] + bundle->low;
-    const WeftLl first = weft_ll_with(w, "add", index->reg, lowest);
     const bool is_masked = e->mask.type.kind, skips = is_masked && can_skip_lanes(e, leader->ref);
     WeftLl all_active = {0};
     if (is_masked && !skips)
         all_active = weft_ll_reduce(w, "and", weft_emit_active(e));
     WeftSpan span = {.length = bundle->count * lanes};
-    const WeftLabel slow = weft_emit_span(e, bundle, first, all_active, &span);
+    const WeftLabel slow = weft_emit_span(e, bundle, lowest, all_active, &span);
     if (skips)
         store_active(e, &channels, leader->ref, span.address);
     else

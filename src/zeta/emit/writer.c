@@ -209,6 +209,22 @@ WeftLl weft_ll_iota(WeftWriter *w, int lanes)
     return weft_ll_list(w, weft_ll_ints(32, lanes), values);
 }
 
+static void put_bytes(WeftText *text, const uint8_t *bytes, size_t size)
+{
+    static const char hex[] = "0123456789ABCDEF";
+    enum { BATCH = 1024 };
+    char escapes[3 * BATCH];
+    for (size_t done = 0; done < size; done += BATCH) {
+        const size_t count = WEFT_MIN(size - done, BATCH);
+        for (size_t i = 0; i < count; i++) {
+            escapes[3 * i] = '\\';
+            escapes[3 * i + 1] = hex[bytes[done + i] >> 4];
+            escapes[3 * i + 2] = hex[bytes[done + i] & 15];
+        }
+        weft_text_append(text, escapes, 3 * count);
+    }
+}
+
 WeftLl weft_ll_table(WeftWriter *w, const void *data, size_t size)
 {
     for (const WeftLlTable *table = w->tables; table; table = table->next) {
@@ -228,11 +244,7 @@ WeftLl weft_ll_table(WeftWriter *w, const void *data, size_t size)
 
     weft_text_printf(&w->globals, "%s = private unnamed_addr constant [%zu x i8] c\"",
                      table->address.text, size + WEFT_LL_TABLE_SLACK);
-    for (size_t i = 0; i < size + WEFT_LL_TABLE_SLACK; i++) {
-        static const char hex[] = "0123456789ABCDEF";
-        const char escape[3] = {'\\', hex[copy[i] >> 4], hex[copy[i] & 15]};
-        weft_text_append(&w->globals, escape, sizeof escape);
-    }
+    put_bytes(&w->globals, copy, size + WEFT_LL_TABLE_SLACK);
     put(&w->globals, "\", align 64\n");
     return table->address;
 }

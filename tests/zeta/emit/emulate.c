@@ -79,7 +79,7 @@ void emulate_avx512(WeftText *module)
         const char *call = strstr(line, prefix), *name = call ? call + strlen(prefix) : NULL;
         if (!call) {
             const bool is_declared =
-                starts_with(line, "declare") && strstr(line, "@llvm.x86.avx2.");
+                starts_with(line, "declare") && strstr(line, "@llvm.x86.avx2.p");
             if (!is_declared && !starts_with(line, "attributes"))
                 weft_text_printf(&out, "%s\n", line);
         } else if (!starts_with(line, "declare")) {

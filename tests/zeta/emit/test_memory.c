@@ -1,6 +1,7 @@
 /* Lane patterns, interleaving, gathers and taps, against the interpreter. Buffers are exactly as
  * long as their accesses need, so a wide load that goes too far meets a fence. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "rig.h"
 
@@ -191,6 +192,119 @@ static void test_neighbours_of_a_varying_index(void **state)
     }
 }
 
+/* Bounds and shifts come at run time, and put the edges before, in and after the vectors. */
+static void test_clamped_patterns(void **state)
+{
+    static const int32_t shifts[] = {0, 3, -5, 40, -70, 500, -500, INT32_MAX - 50, INT32_MIN + 9};
+    TestRandom *random = rig_start(state);
+    for (int round = 0; round < test_rounds(16); round++) {
+        const WeftType type = PICK(random, pixel_types);
+        const int32_t count = test_between(random, 64, 200), width = test_between(random, 1, 150);
+        const int32_t channels = round % 4 == 3 ? 3 : 1;
+        WeftIr *ir = weft_ir_create("clamped");
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, true);
+        WeftValue shift =
+            make_id(ir, WEFT_OP_PARAM, WEFT_I32, weft_ir_add_param(ir, "shift", WEFT_I32));
+        if (round % 2)
+            shift = make_with(ir, WEFT_OP_REM, shift, 1000);
+        const WeftValue x = make_each(ir, 0, count, round % 5 ? WEFT_INST_REPEATABLE : 0);
+        const WeftValue moved = weft_ir_binary(ir, round % 3 ? WEFT_OP_ADD : WEFT_OP_SUB, shift, x);
+        WeftValue column = moved;
+        for (int depth = test_between(random, 0, 1); depth >= 0; depth--) {
+            column = make_with(ir, WEFT_OP_MAX, make_with(ir, WEFT_OP_SUB, column, 33 * !depth), 0);
+            column = make_with(ir, WEFT_OP_MIN, column, width - 1 + 90 * depth);
+        }
+        column = make_with(ir, WEFT_OP_MUL, column, channels);
+        static const WeftOp tests[] = {WEFT_OP_LT, WEFT_OP_LE, WEFT_OP_NE};
+        const WeftValue edge = weft_ir_int(ir, WEFT_I32, test_between(random, -20, 120));
+        const WeftValue shown = round & 4 ? weft_ir_binary(ir, PICK(random, tests), moved, edge)
+                                          : weft_ir_binary(ir, PICK(random, tests), edge, moved);
+        const bool is_masked = round % 7 == 6;
+        if (is_masked)
+            make_op(ir, WEFT_OP_IF, WEFT_VOID, shown, 0);
+        WeftValue value = weft_ir_cast(ir, type, weft_ir_int(ir, WEFT_I32, 7));
+        for (int c = 0; c < channels; c++) {
+            const WeftValue sample =
+                make_load(ir, source, make_with(ir, WEFT_OP_ADD, column, c), WEFT_INST_IN_RANGE);
+            make_store(ir, target, make_with(ir, WEFT_OP_ADD, x, c * count),
+                       c == 0 && round & 8 ? weft_ir_select(ir, shown, sample, value) : sample,
+                       WEFT_INST_IN_RANGE);
+        }
+        for (int open = 1 + is_masked; open > 0; open--)
+            make_mark(ir, WEFT_OP_END);
+        rig_check(state, ir,
+                  &(RigRun){.lengths = {(uint64_t)(width * channels), (uint64_t)(count * channels)},
+                            .params = &(WeftScalar){.i = PICK(random, shifts)}});
+    }
+}
+
+/* As a bilinear sample reads them, from buffers as short as one element. */
+static void test_clamped_neighbours(void **state)
+{
+    static const int32_t widths[] = {1, 2, 3, 5, 40};
+    TestRandom *random = rig_start(state);
+    for (int round = 0; round < test_rounds(10); round++) {
+        const WeftType type = round % 2 ? WEFT_U8 : WEFT_I16;
+        const int32_t count = 70, width = widths[round % WEFT_COUNT(widths)];
+        WeftIr *ir = weft_ir_create("pairs");
+        const uint32_t places = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_I8, 0, false);
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, true);
+        const WeftValue x = make_each(ir, 0, count, WEFT_INST_REPEATABLE);
+        WeftValue place = weft_ir_cast(ir, WEFT_I32, make_load(ir, places, x, WEFT_INST_IN_RANGE));
+        place = make_with(ir, WEFT_OP_REM, place, width + 4);
+        for (int k = 0; k < 5; k++) {
+            WeftValue column = make_with(ir, WEFT_OP_MAX, make_with(ir, WEFT_OP_ADD, place, k), 0);
+            column = make_with(ir, WEFT_OP_MIN, column, width - 1);
+            make_store(ir, target, make_with(ir, WEFT_OP_ADD, x, k * count),
+                       make_load(ir, source, column, WEFT_INST_IN_RANGE), WEFT_INST_IN_RANGE);
+        }
+        make_mark(ir, WEFT_OP_END);
+        rig_check(state, ir, &(RigRun){.lengths = {count, (uint64_t)width, 5 * (uint64_t)count}});
+    }
+}
+
+static void test_tables(void **state)
+{
+    static const uint32_t lengths[] = {256, 256, 3, 16, 17, 100, 128, 129, 220, 300};
+    TestRandom *random = rig_start(state);
+    for (int round = 0; round < test_rounds(2 * WEFT_COUNT(lengths)); round++) {
+        const WeftType type = round % 2 ? PICK(random, pixel_types) : WEFT_U8;
+        const uint32_t length = lengths[(size_t)round / 2 % WEFT_COUNT(lengths)];
+        enum { COUNT = 256 };
+        uint64_t entries[300];
+        uint8_t codes[COUNT];
+        rig_fill(random, type, entries, length);
+        for (int i = 0; i < COUNT; i++)
+            codes[i] = (uint8_t)(i * 37);
+        WeftIr *ir = weft_ir_create("table");
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_U8, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, true);
+        const WeftArray table = {.name = "table",
+                                 .kind = WEFT_ARRAY_CONSTANT,
+                                 .type = type,
+                                 .length = length,
+                                 .data = entries};
+        const WeftValue x = make_each(ir, 0, COUNT, WEFT_INST_REPEATABLE);
+        WeftValue index = weft_ir_cast(ir, WEFT_I32, make_load(ir, source, x, WEFT_INST_IN_RANGE));
+        if (test_between(random, 0, 4))
+            index = make_with(ir, WEFT_OP_MIN, index, length - 1);
+        make_store(ir, target, x, make_load(ir, weft_ir_add_array(ir, &table), index, 0),
+                   WEFT_INST_IN_RANGE);
+        make_mark(ir, WEFT_OP_END);
+        if (round == 0) {
+            static const char *const wanted[][2] = {{"avx2", "vpshufb"}, {"neon", "tbl"}};
+            for (size_t i = 0; i < WEFT_COUNT(wanted); i++) {
+                char *assembly = rig_assembly(state, ir, wanted[i][0]);
+                assert_non_null(strstr(assembly, wanted[i][1]));
+                free(assembly);
+            }
+        }
+        rig_check(state, ir, &(RigRun){.lengths = {COUNT, COUNT}, .data = {codes}});
+    }
+}
+
 typedef struct Filter {
     int32_t outputs, taps;
     double ratio;
@@ -268,6 +382,9 @@ int main(void)
         RIG_TEST(test_patterns_that_leave_their_buffers),
         RIG_TEST(test_index_arithmetic),
         RIG_TEST(test_neighbours_of_a_varying_index),
+        RIG_TEST(test_clamped_patterns),
+        RIG_TEST(test_clamped_neighbours),
+        RIG_TEST(test_tables),
         RIG_TEST(test_taps),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
