@@ -309,6 +309,8 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err)
         if (nodes->items[i].keep != WEFT_KEEP_NOTHING)
             status = weft_ir_optimise(&nodes->items[i].stage.body,
                                       &(WeftRangeHints){weft_node_hint, &place}, err);
+        if (nodes->items[i].keep != WEFT_KEEP_NOTHING && status == WEFT_OK)
+            status = weft_node_tabulate(nodes, i, err);
     }
     return status;
 }

@@ -19,5 +19,6 @@ weft_sources += files(
   'rows.c',
   'samples.c',
   'schedule.c',
+  'tabulate.c',
   'weights.c',
 )

@@ -73,6 +73,9 @@ WeftStatus weft_nodes_rewrite(WeftNodes *nodes, WeftError *err);
 /* Inlines what is cheaper to compute where it is read than to store, and sets `keep`. */
 WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err);
 
+/* Replaces the costly functions of one code, or of x, in a node's body with tables. */
+WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err);
+
 /* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
 

@@ -1,0 +1,296 @@
+/* Replaces costly functions of one small integer, or of x, with tables. A table holds what the
+ * interpreter would compute, so no value changes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "plan/nodes.h"
+#include "zeta/ir/ops.h"
+
+enum {
+    MAX_CODES = 4096,
+    BYTE_CODES = 256,    /* Up to here a device can look up with permutes. */
+    MAX_STEPS = 1 << 23, /* Spent on one node, so that planning stays quick. */
+};
+
+/* Costs are vector operations on 32-bit lanes. */
+static const double COLUMN_COST = 1.5, PERMUTE_COST = 12, GATHER_COST = 28, DIVISION_COST = 8;
+
+typedef struct Facts {
+    WeftValue root; /* The one integer that it is a function of, which may be itself; or 0. */
+    WeftValue seen; /* The value whose cone last took it in. */
+    uint32_t uses;
+    bool escapes; /* Something that is no function of the root uses it. */
+    bool is_pinned;
+    void *table; /* Its value for each of the root's. */
+} Facts;
+
+typedef struct Tabulator {
+    const WeftIr *body;
+    const WeftInterval *ranges;
+    Facts *facts;
+    WeftValue *cone; /* What one value is computed from, in falling order. */
+    WeftScalar *scalars;
+    WeftArena arena;
+    size_t steps;
+} Tabulator;
+
+static bool is_function(const WeftIr *body, const WeftInst *inst)
+{
+    return weft_op_info(inst->op)->op_class == WEFT_CLASS_ARITHMETIC ||
+           (inst->op == WEFT_OP_LOAD && body->arrays[inst->ref].kind == WEFT_ARRAY_CONSTANT);
+}
+
+static bool is_column(const WeftInst *inst)
+{
+    return inst->op == WEFT_OP_COORD && inst->ref == 0;
+}
+
+static uint32_t entries_of(const Tabulator *t, WeftValue root)
+{
+    return (uint32_t)(t->ranges[root].high - t->ranges[root].low) + 1;
+}
+
+static WeftValue root_of(const Tabulator *t, WeftValue value, unsigned dependence)
+{
+    const WeftInst *inst = &t->body->insts[value];
+    WeftValue root = 0;
+    bool is_shared = is_function(t->body, inst);
+    for (int i = 0; i < 3 && is_shared && inst->args[i]; i++) {
+        if (weft_ir_constant(t->body, inst->args[i], NULL))
+            continue;
+        const WeftValue own = t->facts[inst->args[i]].root;
+        is_shared = own && (!root || root == own);
+        root = own;
+    }
+    if (is_shared && root)
+        return root;
+    const WeftInterval range = t->ranges[value];
+    const bool is_code = weft_type_info(inst->type)->is_integer && inst->op != WEFT_OP_VAR &&
+                         (dependence & WEFT_ON_X) && range.low > -MAX_CODES &&
+                         range.high < INT32_MAX && range.low <= range.high &&
+                         range.high - range.low < MAX_CODES;
+    return is_code || is_column(inst) ? value : 0;
+}
+
+static void find_roots(Tabulator *t, const WeftNodes *nodes, const uint8_t *dependence)
+{
+    for (WeftValue v = 1; v < t->body->inst_count; v++) {
+        const WeftInst *inst = &t->body->insts[v];
+        t->facts[v].root = root_of(t, v, dependence[v]);
+        for (int i = 0; i < 3 && inst->args[i]; i++) {
+            Facts *operand = &t->facts[inst->args[i]];
+            operand->uses++;
+            operand->escapes |= operand->root != t->facts[v].root;
+        }
+        /* The pass folds such a column into the taps, for which it must stay arithmetic. */
+        if (inst->op == WEFT_OP_READ && nodes->items[inst->ref].stage.kind == WEFT_STAGE_TAPS)
+            t->facts[inst->args[0]].is_pinned = true;
+    }
+    for (WeftValue v = (WeftValue)t->body->inst_count; v-- > 1;) {
+        for (int i = 0; i < 3 && t->facts[v].is_pinned; i++)
+            t->facts[t->body->insts[v].args[i]].is_pinned = true;
+    }
+}
+
+/* Fills `cone` with the values between the root and `value`, and returns how many there are. It
+ * stops at those that have tables if `to_tables` is set. */
+static size_t find_cone(Tabulator *t, WeftValue value, bool to_tables)
+{
+    const WeftValue root = t->facts[value].root;
+    size_t count = 0;
+    t->steps += value - root;
+    t->facts[value].seen = value;
+    for (WeftValue v = value; v > root; v--) {
+        if (t->facts[v].seen != value)
+            continue;
+        t->facts[v].seen = 0;
+        if (t->facts[v].root != root || (to_tables && t->facts[v].table))
+            continue;
+        t->cone[count++] = v;
+        for (int i = 0; i < 3; i++)
+            t->facts[t->body->insts[v].args[i]].seen = value;
+    }
+    return count;
+}
+
+/* The narrowest type that holds the value. */
+static WeftType table_type(const Tabulator *t, WeftValue value)
+{
+    const WeftType type = t->body->insts[value].type;
+    const WeftInterval range = t->ranges[value];
+    const bool is_wide = weft_type_info(type)->is_integer && weft_type_info(type)->size > 1;
+    const bool is_code = !is_column(&t->body->insts[t->facts[value].root]);
+    return is_wide && is_code && range.low >= 0 && range.high <= UINT8_MAX ? WEFT_U8 : type;
+}
+
+static double lookup_cost(WeftType type, uint32_t entries)
+{
+    const uint32_t size = weft_type_info(type)->size;
+    return entries <= BYTE_CODES && size <= 2 ? PERMUTE_COST * size : GATHER_COST;
+}
+
+static double table_cost(const Tabulator *t, WeftValue value)
+{
+    const WeftValue root = t->facts[value].root;
+    return is_column(&t->body->insts[root])
+               ? COLUMN_COST
+               : lookup_cost(table_type(t, value), entries_of(t, root));
+}
+
+static bool divides(const WeftIr *body, const WeftInst *inst)
+{
+    WeftScalar by;
+    if (inst->op != WEFT_OP_DIV && inst->op != WEFT_OP_REM)
+        return inst->op == WEFT_OP_SQRT;
+    return weft_type_info(inst->type)->is_float || !weft_ir_constant(body, inst->args[1], &by) ||
+           (by.u & (by.u - 1));
+}
+
+static double inst_cost(const WeftIr *body, const WeftInst *inst)
+{
+    if (inst->op == WEFT_OP_ASSUME || inst->op == WEFT_OP_BITCAST)
+        return 0;
+    if (inst->op == WEFT_OP_LOAD)
+        return lookup_cost(inst->type, body->arrays[inst->ref].length);
+    const int size = WEFT_MAX(weft_type_info(inst->type)->size,
+                              weft_type_info(body->insts[inst->args[0]].type)->size);
+    return (divides(body, inst) ? DIVISION_COST : 1) * size / 4;
+}
+
+/* Plain integer arithmetic on x is left alone: devices make wide loads and constants of it. */
+static bool is_worth_a_table(Tabulator *t, WeftValue value)
+{
+    const WeftValue root = t->facts[value].root;
+    const size_t count = find_cone(t, value, true);
+    bool is_plain = is_column(&t->body->insts[root]);
+    double cost = 0;
+    for (size_t i = 0; i < count; i++) {
+        const WeftInst *inst = &t->body->insts[t->cone[i]];
+        cost += inst_cost(t->body, inst);
+        is_plain &= !weft_type_info(inst->type)->is_float && !divides(t->body, inst) &&
+                    (inst->op != WEFT_OP_LOAD || count == 1);
+    }
+    return !is_plain && cost > table_cost(t, value);
+}
+
+/* Where a few cheap steps lead from a value that others use too, one table there serves all. */
+static WeftValue best_cut(const Tabulator *t, WeftValue value)
+{
+    double saved = 0;
+    for (WeftValue v = value; v != t->facts[value].root;) {
+        const WeftInst *inst = &t->body->insts[v];
+        saved += inst_cost(t->body, inst);
+        WeftValue operand = 0;
+        for (int i = 0; i < 3 && inst->args[i]; i++) {
+            if (weft_ir_constant(t->body, inst->args[i], NULL))
+                continue;
+            if (operand && operand != inst->args[i])
+                return value;
+            operand = inst->args[i];
+        }
+        v = operand;
+        if (saved >= table_cost(t, value) / 2 || v == t->facts[value].root)
+            break;
+        if (t->facts[v].uses > 1 && table_cost(t, v) <= table_cost(t, value))
+            return v;
+    }
+    return value;
+}
+
+static WeftScalar evaluate(const Tabulator *t, const WeftInst *inst)
+{
+    const WeftScalar a = t->scalars[inst->args[0]];
+    if (inst->op != WEFT_OP_LOAD)
+        return weft_op_evaluate(inst->op, inst->type, t->body->insts[inst->args[0]].type, a,
+                                t->scalars[inst->args[1]], t->scalars[inst->args[2]]);
+    const WeftArray *array = &t->body->arrays[inst->ref];
+    return a.u < array->length ? weft_scalar_load(array->type, array->data, (size_t)a.u)
+                               : (WeftScalar){0};
+}
+
+/* False when memory runs out. */
+static bool fill_table(Tabulator *t, WeftValue value)
+{
+    const WeftValue root = t->facts[value].root;
+    const uint32_t entries = entries_of(t, root);
+    const size_t count = find_cone(t, value, false);
+    if (t->steps + count * entries > MAX_STEPS)
+        return true;
+    t->steps += count * entries;
+    const WeftType type = table_type(t, value);
+    void *table = weft_arena_alloc(&t->arena, entries, weft_type_info(type)->size);
+    for (uint32_t entry = 0; table && entry < entries; entry++) {
+        t->scalars[root].i = (int64_t)t->ranges[root].low + entry;
+        for (size_t i = count; i-- > 0;)
+            t->scalars[t->cone[i]] = evaluate(t, &t->body->insts[t->cone[i]]);
+        weft_scalar_store(type, table, entry, t->scalars[value]);
+    }
+    t->facts[value].table = table;
+    return table != NULL;
+}
+
+static bool look_up(const WeftCopy *copy, WeftValue value)
+{
+    const Tabulator *t = copy->user;
+    const Facts *facts = &t->facts[value];
+    if (!facts->table)
+        return false;
+    const WeftInterval range = t->ranges[facts->root];
+    WeftValue index = weft_ir_cast(copy->to, WEFT_I32, copy->map[facts->root]);
+    index = weft_body_with(copy->to, WEFT_OP_SUB, index, range.low);
+    const WeftValue entry = weft_body_lookup(copy->to, "table", table_type(t, value), facts->table,
+                                             entries_of(t, facts->root), index);
+    copy->map[value] = weft_ir_cast(copy->to, copy->from->insts[value].type, entry);
+    return true;
+}
+
+/* False when memory runs out. */
+static bool choose_tables(Tabulator *t, bool *has_any)
+{
+    for (WeftValue v = 1; v < t->body->inst_count && t->steps < MAX_STEPS; v++) {
+        const Facts *facts = &t->facts[v];
+        if (t->body->insts[v].op == WEFT_OP_CONST)
+            t->scalars[v] = t->body->insts[v].imm;
+        if (!facts->root || facts->root == v || !facts->escapes || facts->is_pinned)
+            continue;
+        WeftValue cut = best_cut(t, v);
+        if (cut != v && !is_worth_a_table(t, cut))
+            cut = v;
+        if (cut == v && !is_worth_a_table(t, v))
+            continue;
+        if (!fill_table(t, cut))
+            return false;
+        *has_any |= t->facts[cut].table != NULL;
+    }
+    return true;
+}
+
+WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err)
+{
+    WeftStage *stage = &nodes->items[index].stage;
+    const size_t count = stage->body->inst_count;
+    WeftInterval *ranges = weft_node_ranges(nodes, index);
+    uint8_t *dependence = weft_body_dependence(stage->body);
+    Tabulator t = {.body = stage->body, .ranges = ranges};
+    t.facts = WEFT_NEW(&t.arena, Facts, count);
+    t.cone = WEFT_NEW(&t.arena, WeftValue, count);
+    t.scalars = WEFT_NEW(&t.arena, WeftScalar, count);
+    bool has_any = false, ready = ranges && dependence && t.facts && t.cone && t.scalars;
+    if (ready) {
+        find_roots(&t, nodes, dependence);
+        ready = choose_tables(&t, &has_any);
+    }
+    WeftStatus status = ready ? WEFT_OK : weft_fail_memory(err);
+    WeftIr *body = NULL;
+    if (ready && has_any)
+        status = weft_body_copy(stage->body, look_up, &t, &body, err);
+    if (body) {
+        weft_ir_destroy(stage->body);
+        stage->body = body;
+        status = weft_ir_remove_dead(&stage->body, err);
+    }
+    weft_arena_release(&t.arena);
+    free(dependence);
+    free(ranges);
+    return status;
+}
