@@ -243,7 +243,7 @@ static void test_clamped_patterns(void **state)
 static void test_clamped_neighbours(void **state)
 {
     static const int32_t widths[] = {1, 2, 3, 5, 40};
-    TestRandom *random = rig_start(state);
+    rig_start(state);
     for (int round = 0; round < test_rounds(10); round++) {
         const WeftType type = round % 2 ? WEFT_U8 : WEFT_I16;
         const int32_t count = 70, width = widths[round % WEFT_COUNT(widths)];
