@@ -40,6 +40,8 @@ static void add_filters(WeftJson *json, json_t *node, const WeftPart *part)
         weft_json_add_text(json, filter, "options", element->filter.options);
         weft_json_add_text(json, filter, "origin", element->filter.place);
         weft_json_add_text(json, filter, "why_not_native", element->why_not_native);
+        if (element->placement)
+            weft_json_add_text(json, filter, "placement", element->placement);
     }
 }
 
@@ -178,7 +180,10 @@ static void render_node(const json_t *node, WeftText *text)
 
     json_array_foreach (json_object_get(node, "filters"), i, item) {
         const char *name = weft_json_text(item, "name");
-        if (weft_json_text(item, "why_not_native"))
+        if (weft_json_text(item, "placement"))
+            weft_text_printf(text, INDENT "%s (%s) copies no pixels: %s\n", name,
+                             weft_json_text(item, "origin"), weft_json_text(item, "placement"));
+        else if (weft_json_text(item, "why_not_native"))
             weft_text_printf(text, INDENT "%s (%s) is not fused: %s\n", name,
                              weft_json_text(item, "origin"),
                              weft_json_text(item, "why_not_native"));

@@ -144,14 +144,13 @@ static WeftStatus need_device(Builder *b)
                           : weft_device_open(&b->l->desc->device, &b->out->device, b->err);
 }
 
-static WeftStatus add_kernel(Builder *b, const WeftChain *chain, WeftStream *const *inputs,
-                             WeftPart *part)
+static WeftStatus add_kernel(Builder *b, WeftKernelNodeDesc desc, WeftPart *part)
 {
     const WeftStatus status = part->title ? need_device(b) : weft_fail_memory(b->err);
     if (status != WEFT_OK)
         return status;
-    const WeftKernelNodeDesc desc = {
-        .name = part->title, .chain = chain, .device = b->out->device, .inputs = inputs};
+    desc.name = part->title;
+    desc.device = b->out->device;
     return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);
 }
 
@@ -160,6 +159,67 @@ static bool can_limit_early(const WeftRoute *route)
 {
     return route && route->track->desc.has_frame_limit && !route->track->constant_rate &&
            !route->sink->desc.span.has_start;
+}
+
+/* The route whose limit is applied before the group, or NULL. */
+static const WeftRoute *limited_route(const WeftLowering *l, const WeftGroup *group)
+{
+    if (!group || !group->native || group->gate || group->drops_first || group->looks_ahead)
+        return NULL;
+    const WeftRoute *route = weft_edge_of(l, group->outputs[0])->route;
+    return can_limit_early(route) ? route : NULL;
+}
+
+/* Adds the node that makes the frames that the gate needs, and moves `inputs` to its outputs. */
+static WeftStatus add_gate(Builder *b, const WeftGroup *group, WeftStream **inputs,
+                           WeftKernelNodeDesc *kernel)
+{
+    const WeftFilterTiming *timing = weft_filter_timing(group->gate->native);
+    WeftPart part = {.kind = WEFT_PART_TIMING,
+                     .input_count = group->input_count,
+                     .output_count = group->input_count};
+    WeftStatus status;
+    if (timing->per_field) {
+        part.title = "give each frame twice, once for each field";
+        status = weft_fields_add(b->graph, inputs[0], &part.node, b->err);
+    } else if (timing->sync != WEFT_SYNC_FIRST) {
+        const WeftSyncDesc desc = {.has_main = timing->sync == WEFT_SYNC_MAIN,
+                                   .side_lapses = timing->skips_after,
+                                   .shortest = timing->shortest};
+        part.title = weft_arena_printf(b->l->arena, "line up the inputs of %s, until the %s ends",
+                                       group->gate->filter.name,
+                                       desc.shortest      ? "shortest"
+                                       : desc.side_lapses ? "first"
+                                                          : "longest");
+        status = weft_sync_add(b->graph, inputs, group->input_count, &desc, &part.node, b->err);
+        kernel->optional = desc.has_main ? group->gate->native : NULL;
+    } else {
+        return WEFT_OK;
+    }
+    for (size_t i = 0; i < group->input_count && status == WEFT_OK; i++)
+        inputs[i] = weft_node_output(part.node, i);
+    return record(b, status, &part);
+}
+
+static WeftStatus add_group_kernel(Builder *b, const WeftGroup *group, WeftStream **inputs,
+                                   WeftPart *part)
+{
+    WeftKernelNodeDesc desc = {.chain = &group->chain, .inputs = inputs};
+    const WeftRoute *limited = limited_route(b->l, group);
+    WeftStatus status = WEFT_OK;
+    if (limited)
+        status = add_limit(b, limited->track->desc.frame_limit, &inputs[0]);
+    else if (group->gate)
+        status = add_gate(b, group, inputs, &desc);
+    return status == WEFT_OK ? add_kernel(b, desc, part) : status;
+}
+
+static WeftStatus drop_first_frame(Builder *b, WeftStream **stream)
+{
+    const WeftTrimDesc desc = {.skip = 1};
+    WeftNode *node = NULL;
+    const WeftStatus status = weft_trim_add(b->graph, *stream, &desc, &node, b->err);
+    return record_flow(b, status, WEFT_PART_TIMING, node, "drop the first frame", stream);
 }
 
 static const char *group_title(WeftLowering *l, const WeftGroup *group)
@@ -189,16 +249,15 @@ static WeftStatus add_group(Builder *b, const WeftGroup *group)
         .filters = group->members,
         .filter_count = group->member_count,
     };
-    WeftStatus status = WEFT_OK;
-    if (group->native && first && can_limit_early(first->route))
-        status = add_limit(b, first->route->track->desc.frame_limit, &inputs[0]);
-    if (status == WEFT_OK)
-        status = group->native
-                     ? add_kernel(b, &group->chain, inputs, &part)
-                     : weft_av_filters_add(b->graph, group->filters, inputs, &part.node, b->err);
+    WeftStatus status =
+        group->native ? add_group_kernel(b, group, inputs, &part)
+                      : weft_av_filters_add(b->graph, group->filters, inputs, &part.node, b->err);
     for (size_t i = 0; i < group->output_count && status == WEFT_OK; i++)
         weft_edge_of(b->l, group->outputs[i])->stream = weft_node_output(part.node, i);
-    return record(b, status, &part);
+    status = record(b, status, &part);
+    if (status == WEFT_OK && group->drops_first)
+        status = drop_first_frame(b, &weft_edge_of(b->l, group->outputs[0])->stream);
+    return status;
 }
 
 static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream **stream)
@@ -220,7 +279,8 @@ static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream 
         .output_count = 1,
         .gives = &route->format,
     };
-    const WeftStatus status = add_kernel(b, &chain, stream, &part);
+    const WeftStatus status =
+        add_kernel(b, (WeftKernelNodeDesc){.chain = &chain, .inputs = stream}, &part);
     if (status == WEFT_OK)
         *stream = weft_node_output(part.node, 0);
     return record(b, status, &part);
@@ -255,7 +315,7 @@ static WeftStatus add_route(Builder *b, const WeftRoute *route, WeftStream **str
     const WeftEdge *edge = weft_edge_of(b->l, track->from);
     *stream = edge->stream;
     const bool own_kernel = route->converts && !route->folded;
-    bool limited = track->from.element->native && edge->route && can_limit_early(route);
+    bool limited = limited_route(b->l, weft_vertex_of(b->l, track->from.element)->group) != NULL;
     WeftStatus status = WEFT_OK;
     if (own_kernel && !limited && can_limit_early(route)) {
         status = add_limit(b, track->desc.frame_limit, stream);

@@ -109,13 +109,14 @@ WeftStatus weft_element_demote(WeftDescription *description, WeftElement *elemen
 static WeftStatus native_pads(WeftDescription *description, const WeftFilter *native,
                               WeftAvPads *pads, WeftError *err)
 {
-    const size_t count = weft_filter_input_count(native);
-    WeftAvKind *kinds = WEFT_NEW(&description->arena, WeftAvKind, count + 1);
+    const size_t inputs = weft_filter_input_count(native);
+    const size_t outputs = weft_filter_output_count(native);
+    WeftAvKind *kinds = WEFT_NEW(&description->arena, WeftAvKind, inputs + outputs);
     if (!kinds)
         return weft_fail_memory(err);
-    for (size_t i = 0; i <= count; i++)
+    for (size_t i = 0; i < inputs + outputs; i++)
         kinds[i] = WEFT_AV_VIDEO;
-    *pads = (WeftAvPads){kinds, kinds + count, count, 1};
+    *pads = (WeftAvPads){kinds, kinds + inputs, inputs, outputs};
     return WEFT_OK;
 }
 

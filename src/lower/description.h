@@ -46,6 +46,7 @@ struct WeftElement {
     WeftFilterDesc filter;
     WeftFilter *native;         /* NULL if libavfilter runs it, */
     const char *why_not_native; /* and then the reason. */
+    const char *placement;      /* Of a filter that only changes timing: where it went, and why. */
 };
 
 /* A stream of a sink. */

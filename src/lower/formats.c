@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lower/lowering.h"
+#include "nodes/core/flow.h"
 
 static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
 {
@@ -139,16 +140,56 @@ static WeftStatus find_failing_step(WeftLowering *l, const WeftChain *chain, siz
     return weft_chain_format(&prefix, &unused, l->err);
 }
 
+/* Says whether the groups were made in ignorance of something that they depend on. */
+static bool learn_traits(WeftLowering *l, WeftGroup *group, const unsigned *traits)
+{
+    unsigned news = 0;
+    for (size_t i = 0; i < group->member_count; i++) {
+        WeftMemo *memo = &l->memos[group->members[i]->index];
+        news |= traits[i] & ~memo->traits;
+        memo->traits |= traits[i];
+        group->looks_ahead |= (traits[i] & WEFT_TRAIT_FUTURE) != 0;
+    }
+    return (news && group->looks_ahead && group->member_count > 1) ||
+           ((news & ~(unsigned)WEFT_TRAIT_COSTLY) && l->heeds_time);
+}
+
+/* The time base and the rate of the frames that come through a kernel's gate. */
+static void pass_gate(const WeftLowering *l, const WeftGroup *group, WeftAvFormat *format)
+{
+    const WeftFilterTiming *timing = weft_filter_timing(group->gate->native);
+    WeftRational *rate = &format->frame_rate;
+    if (timing->per_field) {
+        format->time_base = weft_fields_time_base(format->time_base);
+        if (rate->num)
+            *rate = weft_rational_make(2 * (int64_t)rate->num, rate->den);
+    }
+    for (size_t i = 1; i < group->input_count && timing->sync == WEFT_SYNC_ALL; i++) {
+        const WeftAvFormat *other = &weft_edge_of(l, group->inputs[i])->format;
+        format->time_base = weft_time_base_common(format->time_base, other->time_base);
+        if ((int64_t)rate->num * other->frame_rate.den !=
+            (int64_t)other->frame_rate.num * rate->den)
+            *rate = (WeftRational){0, 1};
+    }
+}
+
 static WeftStatus settle_kernel(WeftLowering *l, WeftGroup *group, bool *again)
 {
+    unsigned *traits = WEFT_NEW(l->arena, unsigned, group->member_count);
+    if (!traits)
+        return weft_fail_memory(l->err);
     WeftStatus status = make_chain(l, group);
     if (status != WEFT_OK)
         return status;
     WeftAvFormat format = weft_edge_of(l, group->inputs[0])->format;
     format.foreign = NULL;
-    status = weft_chain_format(&group->chain, &format.video, l->err);
-    if (status == WEFT_OK)
+    if (group->gate)
+        pass_gate(l, group, &format);
+    status = weft_chain_survey(&group->chain, &format.video, traits, l->err);
+    if (status == WEFT_OK) {
         set_format(l, group, group->outputs[0], &format);
+        *again = learn_traits(l, group, traits);
+    }
     if (status == WEFT_OK || status == WEFT_NO_MEMORY)
         return status;
 

@@ -1,88 +1,32 @@
 /* Joining filters into nodes.
  *
  * Each filter gets a level, which rises along every edge that cannot be inside a node. Only
- * neighbours of one level join in a libavfilter graph, and a native filter joins only its one
- * reader, so the nodes cannot form a cycle. */
+ * neighbours of one level join in a libavfilter graph, and a kernel has one result, so the
+ * nodes cannot form a cycle. */
 #include <stdlib.h>
 
 #include "lower/lowering.h"
 
-static WeftStatus make_vertices(WeftLowering *l)
-{
-    const WeftDescription *description = l->description;
-    l->vertices = WEFT_NEW(l->arena, WeftVertex, description->element_count);
-    if (!l->vertices)
-        return weft_fail_memory(l->err);
-    for (size_t i = 0; i < description->element_count; i++) {
-        const size_t outputs = description->elements[i]->pads.output_count;
-        l->vertices[i] = (WeftVertex){.joined = i, .edges = WEFT_NEW(l->arena, WeftEdge, outputs)};
-        if (!l->vertices[i].edges)
-            return weft_fail_memory(l->err);
-    }
-    for (size_t i = 0; i < description->element_count; i++) {
-        const WeftElement *element = description->elements[i];
-        for (size_t pad = 0; pad < element->pads.input_count; pad++) {
-            WeftEdge *edge = weft_edge_of(l, element->inputs[pad]);
-            edge->readers++;
-            edge->feeds_kernel |= element->native != NULL;
-        }
-    }
-    for (size_t i = 0; i < l->route_count; i++) {
-        if (weft_route_takes_packets(&l->routes[i]))
-            continue;
-        WeftEdge *edge = weft_edge_of(l, l->routes[i].track->from);
-        edge->leaves_group = true;
-        edge->route = ++edge->readers == 1 ? &l->routes[i] : NULL;
-    }
-    return WEFT_OK;
-}
-
 static bool can_join(const WeftLowering *l, WeftPort from, const WeftElement *reader)
 {
     const WeftElement *producer = from.element;
-    return !producer->source && !producer->native == !reader->native &&
-           weft_edge_of(l, from)->readers == 1;
+    if (reader->native)
+        return weft_vertex_of(l, producer)->kernel == weft_vertex_of(l, reader)->kernel;
+    return !producer->source && !producer->native && weft_edge_of(l, from)->readers == 1;
 }
 
-/* Gives the filter the lowest level that it can have, or none while a producer has none. */
-static bool try_level(WeftLowering *l, const WeftElement *filter)
+/* Gives each filter the lowest level that it can have. */
+static void set_levels(WeftLowering *l)
 {
-    size_t level = 1;
-    for (size_t pad = 0; pad < filter->pads.input_count; pad++) {
-        const WeftPort from = filter->inputs[pad];
-        const size_t below = weft_vertex_of(l, from.element)->level;
-        if (below == 0 && !from.element->source)
-            return false;
-        level = WEFT_MAX(level, below + !can_join(l, from, filter));
-    }
-    weft_vertex_of(l, filter)->level = level;
-    return true;
-}
-
-static WeftStatus sort_filters(WeftLowering *l)
-{
-    const WeftDescription *description = l->description;
-    l->filter_count = 0;
-    l->filters = WEFT_NEW(l->arena, WeftElement *, description->element_count);
-    if (!l->filters)
-        return weft_fail_memory(l->err);
-    for (;;) {
-        const size_t before = l->filter_count;
-        const WeftElement *waiting = NULL;
-        for (size_t i = 0; i < description->element_count; i++) {
-            WeftElement *element = description->elements[i];
-            if (element->source || l->vertices[i].level)
-                continue;
-            if (try_level(l, element))
-                l->filters[l->filter_count++] = element;
-            else if (!waiting)
-                waiting = element;
+    for (size_t i = 0; i < l->filter_count; i++) {
+        const WeftElement *filter = l->filters[i];
+        size_t level = 1;
+        for (size_t pad = 0; pad < filter->pads.input_count; pad++) {
+            const WeftPort from = filter->inputs[pad];
+            const size_t below = weft_vertex_of(l, from.element)->level;
+            level = WEFT_MAX(level, below + !can_join(l, from, filter));
         }
-        if (!waiting)
-            return WEFT_OK;
-        if (l->filter_count == before)
-            return weft_fail(l->err, WEFT_INVALID, "%s: the input of '%s' comes from a cycle",
-                             waiting->filter.place, waiting->filter.name);
+        weft_vertex_of(l, filter)->level = level;
     }
 }
 
@@ -153,6 +97,9 @@ static WeftStatus count_members(WeftLowering *l)
         WeftGroup *group = vertex->group = leader->group;
         group->native = filter->native != NULL;
         group->level = WEFT_MAX(group->level, vertex->level);
+        if (vertex->is_gate)
+            group->gate = filter;
+        group->drops_first |= filter->native && weft_filter_timing(filter->native)->drops_first;
         group->member_count++;
         group->input_count += filter->pads.input_count;
         group->output_count += filter->pads.output_count;
@@ -198,11 +145,8 @@ static int compare_groups(const void *a, const void *b)
 
 WeftStatus weft_lower_groups(WeftLowering *l)
 {
-    WeftStatus status = make_vertices(l);
-    if (status == WEFT_OK)
-        status = sort_filters(l);
-    if (status == WEFT_OK)
-        status = raise_levels(l);
+    set_levels(l);
+    WeftStatus status = raise_levels(l);
     if (status != WEFT_OK)
         return status;
     join_neighbours(l);

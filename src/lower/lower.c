@@ -115,7 +115,13 @@ WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, W
     if (status == WEFT_OK)
         status = gather_commanded_filters(&l);
     for (bool again = true; again && status == WEFT_OK;) {
-        status = weft_lower_groups(&l);
+        status = weft_lower_wiring(&l);
+        if (status == WEFT_OK)
+            status = weft_lower_retiming(&l);
+        if (status == WEFT_OK)
+            status = weft_lower_kernels(&l);
+        if (status == WEFT_OK)
+            status = weft_lower_groups(&l);
         if (status == WEFT_OK)
             status = weft_lower_formats(&l, &again);
     }

@@ -4,7 +4,7 @@
 
 #include "lower/lower.h"
 
-/* Filters that run as one node: a tree of native ones, or a graph of libavfilter's. */
+/* Filters that run as one node: native ones with one result, or a graph of libavfilter's. */
 typedef struct WeftGroup {
     bool native;
     size_t level;          /* Higher than that of each group that it reads. */
@@ -12,6 +12,8 @@ typedef struct WeftGroup {
     WeftPort *inputs, *outputs;
     size_t member_count, input_count, output_count;
     WeftChain chain;
+    const WeftElement *gate; /* The member that lines up streams or doubles frames, or NULL. */
+    bool drops_first, looks_ahead;
     WeftAvFilters *filters;
 } WeftGroup;
 
@@ -27,6 +29,14 @@ typedef struct WeftEdge {
 } WeftEdge;
 
 typedef struct WeftVertex {
+    bool is_wiring; /* A split, which no edge reads any longer. */
+    size_t rank;    /* Its place among the filters, from 1. */
+    size_t mark;    /* For searches. */
+    /* Of a native filter: its kernel's last filter, and the port that its frames' times are from.
+     */
+    const WeftElement *kernel;
+    WeftPort clock;
+    bool is_gate;
     size_t level;
     size_t joined; /* Another element of its group, or itself. */
     WeftGroup *group;
@@ -34,6 +44,12 @@ typedef struct WeftVertex {
     uint32_t picture; /* Its number in a kernel's chain. */
     WeftAvDecoder *decoder;
 } WeftVertex;
+
+/* What is kept of an element from one round of grouping to the next. */
+typedef struct WeftMemo {
+    WeftPort *inputs; /* As written. */
+    unsigned traits;  /* They show only once its input's format is known. */
+} WeftMemo;
 
 typedef struct WeftLowering {
     WeftDescription *description;
@@ -45,6 +61,10 @@ typedef struct WeftLowering {
     WeftElement **filters; /* Producers first. */
     WeftGroup **groups;    /* Producers first. */
     size_t route_count, filter_count, group_count;
+    WeftMemo *memos;
+    WeftPort *written_ends; /* Of each route. */
+    size_t last_mark;
+    bool heeds_time; /* The groups depend on which filters do. */
 } WeftLowering;
 
 static inline WeftVertex *weft_vertex_of(const WeftLowering *l, const WeftElement *element)
@@ -70,11 +90,22 @@ static inline bool weft_route_takes_packets(const WeftRoute *route)
 
 /* The steps, in order. */
 WeftStatus weft_lower_routes(WeftLowering *l);
+WeftStatus weft_lower_wiring(WeftLowering *l);
+WeftStatus weft_lower_retiming(WeftLowering *l);
+WeftStatus weft_lower_kernels(WeftLowering *l);
 WeftStatus weft_lower_groups(WeftLowering *l);
-/* Sets `*again` if a native filter fell to libavfilter, so that the groups must be made anew. */
+/* Sets `*again` if a native filter fell to libavfilter or showed a trait that matters, so that all
+ * from the wiring on must be done anew. */
 WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
 WeftStatus weft_lower_endings(WeftLowering *l);
 WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
+
+/* Lists the filters, producers first, and counts the readers of each edge. */
+WeftStatus weft_lower_sort(WeftLowering *l);
+/* Whether it is one of libavfilter's that only choose frames or change their times. */
+bool weft_element_retimes(const WeftElement *element);
+/* Whether a native filter makes one frame from each, by its pixels alone, as far as is known. */
+bool weft_filter_is_timeless(const WeftLowering *l, const WeftElement *filter);
 
 /* Adds the route's track to FFmpeg's muxer. */
 WeftStatus weft_route_need_av(WeftLowering *l, WeftRoute *route);

@@ -4,8 +4,11 @@ weft_sources += files(
   'endings.c',
   'formats.c',
   'groups.c',
+  'kernels.c',
   'lower.c',
+  'retiming.c',
   'routes.c',
   'sink.c',
   'source.c',
+  'wiring.c',
 )

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "plan/pass.h"
+#include "plan/survey.h"
 
 /* The last step of a chain whose output format is given. */
 static WeftStatus conform(WeftCanvas *canvas, const WeftChain *chain, WeftPicture *picture,
@@ -21,7 +22,7 @@ static WeftStatus conform(WeftCanvas *canvas, const WeftChain *chain, WeftPictur
 }
 
 static WeftStatus build(const WeftChain *chain, WeftCanvas *canvas, WeftPicture *out,
-                        WeftError *err)
+                        unsigned *traits, WeftError *err)
 {
     WeftPicture *pictures =
         WEFT_NEW(&canvas->pipeline.arena, WeftPicture, chain->input_count + chain->step_count);
@@ -45,7 +46,11 @@ static WeftStatus build(const WeftChain *chain, WeftCanvas *canvas, WeftPicture 
              k++)
             inputs[k] = pictures[step->inputs[k]];
         canvas->filter = weft_filter_label(step->filter);
+        const WeftSurvey survey = {inputs, &pictures[count], weft_filter_input_count(step->filter),
+                                   canvas->pipeline.stage_count};
         status = weft_filter_apply(step->filter, canvas, inputs, &pictures[count], err);
+        if (status == WEFT_OK && traits)
+            traits[i] = weft_canvas_survey(canvas, &survey);
     }
     if (status != WEFT_OK)
         return status;
@@ -59,9 +64,15 @@ static WeftStatus build(const WeftChain *chain, WeftCanvas *canvas, WeftPicture 
 
 WeftStatus weft_chain_format(const WeftChain *chain, WeftVideoFormat *out, WeftError *err)
 {
+    return weft_chain_survey(chain, out, NULL, err);
+}
+
+WeftStatus weft_chain_survey(const WeftChain *chain, WeftVideoFormat *out, unsigned *traits,
+                             WeftError *err)
+{
     WeftCanvas canvas = {0};
     WeftPicture picture = {0};
-    const WeftStatus status = build(chain, &canvas, &picture, err);
+    const WeftStatus status = build(chain, &canvas, &picture, traits, err);
     if (status == WEFT_OK)
         *out = picture.format;
     weft_canvas_release(&canvas);
@@ -199,7 +210,7 @@ WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *e
     WeftCanvas canvas = {0};
     WeftNodes nodes = {0};
     WeftPicture picture = {0};
-    WeftStatus status = build(chain, &canvas, &picture, err);
+    WeftStatus status = build(chain, &canvas, &picture, NULL, err);
     if (status == WEFT_OK)
         status = weft_picture_pack(&canvas, &picture, plan->shares, err);
     if (status == WEFT_OK)

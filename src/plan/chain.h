@@ -28,6 +28,18 @@ typedef struct WeftChain {
  * cheaper than planning it. WEFT_UNSUPPORTED is as for weft_filter_bind(). */
 WeftStatus weft_chain_format(const WeftChain *chain, WeftVideoFormat *out, WeftError *err);
 
+/* What a step's result depends on, besides the pixels of the frame that is being made. */
+enum {
+    WEFT_TRAIT_TIME = 1, /* A frame's time, number or field order. */
+    WEFT_TRAIT_PAST = 2,
+    WEFT_TRAIT_FUTURE = 4,
+    WEFT_TRAIT_COSTLY = 8 /* It does more than move samples. */
+};
+
+/* The same as weft_chain_format(), and also gives the traits of each step. */
+WeftStatus weft_chain_survey(const WeftChain *chain, WeftVideoFormat *out, unsigned *traits,
+                             WeftError *err);
+
 typedef struct WeftPlan WeftPlan; /* Immutable. Of the chain, only the filters must outlive it. */
 
 WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *err);

@@ -19,6 +19,7 @@ weft_sources += files(
   'rows.c',
   'samples.c',
   'schedule.c',
+  'survey.c',
   'tabulate.c',
   'weights.c',
 )

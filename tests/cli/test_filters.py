@@ -23,7 +23,7 @@ RAW = "-f rawvideo -"
         ),
         (
             "split[a][b];[a]hflip[c];[b][c]framepack",
-            [("libavfilter", ["split"]), ("kernel", ["hflip"]), ("libavfilter", ["framepack"])],
+            [("kernel", ["hflip"]), ("libavfilter", ["framepack"])],
         ),
         (
             "split[a][b];[a]swapuv[c];[b][c]framepack",

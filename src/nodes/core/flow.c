@@ -37,7 +37,7 @@ WeftStatus weft_null_sink_add(WeftGraph *graph, WeftStream *input, WeftNode **ou
 
 typedef struct Trim {
     WeftTrimDesc desc;
-    uint64_t passed;
+    uint64_t seen, passed;
 } Trim;
 
 /* Times come from files, so the sum saturates. */
@@ -74,7 +74,7 @@ static WeftStatus trim_process(WeftNode *node, void *self, const WeftStep *step,
     WeftPacket *packet = step->packet;
     WeftTiming timing = weft_packet_timing(packet);
     const int64_t time = timing.time == WEFT_NO_TIME ? packet->key : timing.time;
-    const bool early = desc->has_start && time < desc->start;
+    const bool early = trim->seen++ < desc->skip || (desc->has_start && time < desc->start);
     const bool late = desc->has_end && packet->key >= desc->end;
     if (!early && !late) {
         timing.time = shifted(timing.time, desc->shift);

@@ -13,6 +13,7 @@ typedef struct WeftTrimDesc {
     bool has_start, has_end, has_count;
     int64_t start;  /* Packets presented before this are dropped. */
     int64_t end;    /* The first packet whose key reaches this ends the stream. */
+    uint64_t skip;  /* This many are dropped first. */
     uint64_t count; /* The stream ends when this many have passed. */
     int64_t shift;  /* Added to the times of those that pass. Needs the type's `retime`. */
 } WeftTrimDesc;
@@ -33,6 +34,25 @@ WeftStatus weft_rate_add(WeftGraph *graph, WeftStream *input, const WeftRateDesc
                          WeftNode **out, WeftError *err);
 /* What such a node did. Ask after the run. */
 void weft_rate_counts(const WeftNode *node, uint64_t *repeated, uint64_t *dropped);
+
+/* Sends each packet twice: at its time, and halfway to the next. Needs the type's `retime`. */
+WeftStatus weft_fields_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+WeftRational weft_fields_time_base(WeftRational base); /* Of its output. */
+
+/* By default, each input's times count once all have started, and one that has ended repeats. */
+typedef struct WeftSyncDesc {
+    /* The others' times count only after the first input has ended, and they may start late. */
+    bool has_main;
+    bool side_lapses; /* With `has_main`: the others' times never count, and they do not repeat. */
+    bool shortest;    /* It ends with the first input to end. */
+} WeftSyncDesc;
+
+/* Has an output for each input. At each time that counts, each sends its input's latest packet, if
+ * there is one. The time base is the main input's, or else the common one. Needs `retime`. */
+WeftStatus weft_sync_add(WeftGraph *graph, WeftStream *const *inputs, size_t count,
+                         const WeftSyncDesc *desc, WeftNode **out, WeftError *err);
+/* A time base that holds the times of both, or else the microsecond. */
+WeftRational weft_time_base_common(WeftRational a, WeftRational b);
 
 /* Holds each packet until as much real time has passed since the first as their keys differ by. */
 WeftStatus weft_pace_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);

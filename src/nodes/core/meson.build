@@ -1,1 +1,1 @@
-weft_sources += files('flow.c', 'rate.c', 'video.c')
+weft_sources += files('fields.c', 'flow.c', 'rate.c', 'sync.c', 'video.c')

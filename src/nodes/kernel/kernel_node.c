@@ -11,12 +11,16 @@ typedef struct Kernel {
     WeftArena arena;
     WeftDevice *device;
     WeftChain chain;
+    /* With an optional step, `chain` changes places with this, the same without the second input.
+     */
+    WeftChain other;
     WeftVideoFormat *formats; /* The chain's inputs: what the current plan was made for. */
     WeftVideoFormat output;   /* Fixed from the first frame on. */
     WeftPlan *plan;
     WeftRunner *runner;
     WeftRunnerInput *inputs;
-    WeftVideoFormat latest; /* Of the first input. */
+    WeftVideoFormat latest;                /* Of the first input. */
+    bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
     int64_t frame_count;
 } Kernel;
 
@@ -57,6 +61,7 @@ static WeftStatus plan_again(Kernel *kernel, WeftError *err)
     weft_plan_destroy(kernel->plan);
     kernel->runner = NULL;
     kernel->plan = plan;
+    kernel->probed = false;
     return WEFT_OK;
 }
 
@@ -90,14 +95,36 @@ static void correct_tags(WeftVideoFormat *out, const WeftVideoFormat *guessed,
         out->aspect = actual->aspect;
 }
 
+static bool same_aspect(WeftRational a, WeftRational b)
+{
+    return a.num == b.num && a.den == b.den;
+}
+
+/* Finds which labels follow the input's, by trying others. */
+static void probe_labels(Kernel *kernel)
+{
+    WeftVideoFormat *input = &kernel->formats[0];
+    const WeftVideoFormat planned = *input, before = unpinned_output(kernel);
+    input->fields = planned.fields == WEFT_TOP_FIRST ? WEFT_BOTTOM_FIRST : WEFT_TOP_FIRST;
+    input->aspect = same_aspect(planned.aspect, (WeftRational){2, 1}) ? (WeftRational){1, 1}
+                                                                      : (WeftRational){2, 1};
+    const WeftVideoFormat after = unpinned_output(kernel);
+    *input = planned;
+    kernel->sets_fields = after.pixels && after.fields == before.fields;
+    kernel->sets_aspect = after.pixels && same_aspect(after.aspect, before.aspect);
+    kernel->probed = true;
+}
+
 /* The plan labels its frames as the planned input was; a change since then is handed on. */
-static void relabel(const Kernel *kernel, WeftVideoFormat *out)
+static void relabel(Kernel *kernel, WeftVideoFormat *out)
 {
     const WeftVideoFormat *planned = &kernel->formats[0], *now = &kernel->latest;
-    if (out->fields == planned->fields)
-        out->fields = now->fields;
     const WeftRational was = planned->aspect, is = now->aspect;
-    if (was.num == is.num && was.den == is.den)
+    if (!kernel->probed && (planned->fields != now->fields || !same_aspect(was, is)))
+        probe_labels(kernel);
+    if (out->fields == planned->fields && !kernel->sets_fields)
+        out->fields = now->fields;
+    if (same_aspect(was, is) || kernel->sets_aspect)
         return;
     if (out->aspect.num == was.num && out->aspect.den == was.den) {
         out->aspect = is;
@@ -109,13 +136,13 @@ static void relabel(const Kernel *kernel, WeftVideoFormat *out)
     }
 }
 
-static WeftStatus emit(const Kernel *kernel, WeftNode *node, WeftFrame *frame, WeftError *err)
+static WeftStatus emit(Kernel *kernel, WeftNode *node, WeftFrame *frame, WeftError *err)
 {
     relabel(kernel, &frame->format);
     return weft_video_emit(node, 0, frame, err);
 }
 
-static WeftStatus catch_up(const Kernel *kernel, WeftNode *node, WeftError *err)
+static WeftStatus catch_up(Kernel *kernel, WeftNode *node, WeftError *err)
 {
     WeftFrame frame;
     const WeftStatus status =
@@ -123,11 +150,22 @@ static WeftStatus catch_up(const Kernel *kernel, WeftNode *node, WeftError *err)
     return status == WEFT_OK ? emit(kernel, node, &frame, err) : status;
 }
 
+/* Takes the chain that has as many inputs as the step has frames, and says if that is a change. */
+static bool choose_chain(Kernel *kernel, const WeftStep *step)
+{
+    const WeftChain unwanted = kernel->chain;
+    if (!kernel->other.inputs || unwanted.input_count == (step->packets[1] ? 2 : 1))
+        return false;
+    kernel->chain = kernel->other;
+    kernel->other = unwanted;
+    return true;
+}
+
 static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep *step,
-                                 WeftError *err)
+                                 bool has_new_chain, WeftError *err)
 {
     const bool is_first = kernel->frame_count == 0;
-    const WeftVideoFormat *changed = NULL;
+    const WeftVideoFormat *changed = has_new_chain ? &kernel->inputs[0].frame->format : NULL;
     for (size_t i = 0; i < kernel->chain.input_count && !changed; i++) {
         const WeftVideoFormat *planned = &kernel->formats[i];
         const WeftVideoFormat *now = &weft_video_frame(step->packets[i])->format;
@@ -184,9 +222,10 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
 {
     Kernel *kernel = self;
     WeftFrame frame = {0};
+    const bool has_new_chain = choose_chain(kernel, step);
     WeftStatus status = gather_inputs(kernel, node, step, err);
     if (status == WEFT_OK)
-        status = follow_formats(kernel, node, step, err);
+        status = follow_formats(kernel, node, step, has_new_chain, err);
     if (status == WEFT_OK)
         status = prepare(kernel, err);
     if (status == WEFT_OK)
@@ -209,7 +248,7 @@ static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *
 static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     (void)step;
-    const Kernel *kernel = self;
+    Kernel *kernel = self;
     if (!weft_runner_is_behind(kernel->runner))
         return WEFT_OK;
     weft_node_again(node);
@@ -240,6 +279,33 @@ static bool copy_chain(Kernel *kernel, const WeftChain *chain)
            (copy->output_why || !chain->output_why);
 }
 
+/* Makes `other` the chain without the optional step and all that comes from the second input. */
+static bool leave_out(Kernel *kernel, const WeftFilter *optional)
+{
+    const WeftChain *chain = &kernel->chain;
+    WeftChainStep *steps = WEFT_NEW(&kernel->arena, WeftChainStep, chain->step_count);
+    uint32_t *numbers = WEFT_NEW(&kernel->arena, uint32_t, 2 + chain->step_count);
+    if (!steps || !numbers)
+        return false;
+    uint32_t count = 0;
+    numbers[1] = UINT32_MAX;
+    for (size_t i = 0; i < chain->step_count; i++) {
+        const WeftChainStep *step = &chain->steps[i];
+        numbers[2 + i] = numbers[step->inputs[0]];
+        if (step->filter == optional || numbers[2 + i] == UINT32_MAX)
+            continue;
+        steps[count].filter = step->filter;
+        for (size_t k = 0; k < weft_filter_input_count(step->filter); k++)
+            steps[count].inputs[k] = numbers[step->inputs[k]];
+        numbers[2 + i] = ++count;
+    }
+    kernel->other = *chain;
+    kernel->other.input_count = 1;
+    kernel->other.steps = steps;
+    kernel->other.step_count = count;
+    return true;
+}
+
 WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
                                 WeftError *err)
 {
@@ -249,9 +315,10 @@ WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc
     if (!kernel)
         return weft_fail_memory(err);
     kernel->device = desc->device;
-    const WeftStatus status = copy_chain(kernel, desc->chain)
-                                  ? weft_plan_create(&kernel->chain, &kernel->plan, err)
-                                  : weft_fail_memory(err);
+    const bool copied =
+        copy_chain(kernel, desc->chain) && (!desc->optional || leave_out(kernel, desc->optional));
+    const WeftStatus status =
+        copied ? weft_plan_create(&kernel->chain, &kernel->plan, err) : weft_fail_memory(err);
     if (status != WEFT_OK) {
         destroy(kernel);
         return status;
@@ -262,7 +329,7 @@ WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc
     const WeftNodeDesc node = {.kind = &kernel_class,
                                .self = kernel,
                                .name = desc->name,
-                               .line_up = WEFT_LINE_UP_LATEST,
+                               .line_up = desc->optional ? WEFT_LINE_UP_EXACT : WEFT_LINE_UP_LATEST,
                                .inputs = desc->inputs,
                                .input_count = desc->chain->input_count,
                                .input_type = &weft_video_packet,

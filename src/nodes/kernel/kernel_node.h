@@ -11,6 +11,9 @@ typedef struct WeftKernelNodeDesc {
     const WeftChain *chain;    /* Copied, except its filters, which must outlive the graph. */
     WeftDevice *device;        /* Must outlive the graph. */
     WeftStream *const *inputs; /* Video, one per input of the chain. */
+    /* Optional. The filter of the step where the chain's two inputs meet. The second must then have
+     * frames only at the first's keys; where it has none, the step hands on its first picture. */
+    const WeftFilter *optional;
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.

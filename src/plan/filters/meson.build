@@ -1,6 +1,7 @@
 weft_sources += files(
   'alphamerge.c',
   'animation.c',
+  'aspect.c',
   'avgblur.c',
   'boxblur.c',
   'channels.c',
@@ -33,6 +34,7 @@ weft_sources += files(
   'rotate.c',
   'scale.c',
   'sobel.c',
+  'split.c',
   'stack.c',
   'std.c',
   'sync.c',
