@@ -1,5 +1,7 @@
 /* colorchannelmixer, colorlevels and colorbalance, whose options are rows of a number for each of
  * red, green, blue and perhaps alpha. */
+#include <math.h>
+
 #include "plan/filters/std.h"
 
 #define NUMBER(key, text, low, high, about)                                                        \
@@ -119,8 +121,15 @@ static WeftStatus levels_apply(const WeftFilter *filter, WeftCanvas *canvas,
 {
     double rows[POINTS][RGBA];
     read_rows(filter, POINTS, RGBA, rows);
-    for (int i = 0; i < POINTS && !inputs[0].format.pixels->has_alpha; i++)
-        rows[i][ALPHA] = i == IN_WHITE || i == OUT_WHITE;
+    const WeftFormat *pixels = inputs[0].format.pixels;
+    const double largest = ldexp(1, pixels->depth) - 1;
+    for (int i = 0; i < POINTS; i++) {
+        /* Each point is a whole code, as in FFmpeg: a steep stretch would magnify the fraction. */
+        for (int c = 0; c < RGBA; c++)
+            rows[i][c] = nearbyint(rows[i][c] * largest) / largest;
+        if (!pixels->has_alpha)
+            rows[i][ALPHA] = i == IN_WHITE || i == OUT_WHITE;
+    }
     const WeftStdArg args[] = {
         {.name = "in_black", .values = rows[IN_BLACK]},
         {.name = "in_white", .values = rows[IN_WHITE]},

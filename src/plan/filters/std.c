@@ -1,6 +1,5 @@
 #include "plan/filters/std.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "zeta/front/library.h"
@@ -84,29 +83,10 @@ WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftP
     return status;
 }
 
-static const WeftFormat *as_yuv444(const WeftFormat *pixels)
-{
-    char name[16] = "yuv444p";
-    if (pixels->depth > 8)
-        (void)snprintf(name, sizeof name, "yuv444p%dle", WEFT_MIN(pixels->depth, 16));
-    const WeftFormat *yuv = weft_format_find(name, NULL);
-    return pixels->has_alpha ? weft_format_with_alpha(yuv) : yuv;
-}
-
 WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
                                WeftError *err)
 {
-    const char *why = "the filter works on YUV";
-    WeftVideoFormat own = picture->format;
-    const bool is_yuv = own.pixels->model == WEFT_MODEL_YUV;
-    const WeftVideoFormat yuv = weft_format_converted(&own, as_yuv444(own.pixels));
-    WeftStatus status = is_yuv ? weft_picture_hold(canvas, picture, WEFT_MODEL_YUV, why, err)
-                               : weft_picture_convert(canvas, picture, &yuv, why, err);
-    if (status == WEFT_OK)
-        status = weft_std_run(canvas, call, picture, picture, err);
-    if (status != WEFT_OK || is_yuv)
-        return status;
-    if (picture->format.pixels->has_alpha && !own.pixels->has_alpha)
-        own = weft_format_converted(&own, weft_format_with_alpha(own.pixels));
-    return weft_picture_convert(canvas, picture, &own, "the picture keeps its pixel format", err);
+    const WeftStatus status =
+        weft_picture_hold_video_levels(canvas, picture, "the filter works on YUV", err);
+    return status == WEFT_OK ? weft_std_run(canvas, call, picture, picture, err) : status;
 }

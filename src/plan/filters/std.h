@@ -36,7 +36,7 @@ WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftP
                         WeftPicture *out, WeftError *err);
 
 /* For a filter of one input whose sums are in YUV's codes. RGB or gray goes to it as limited-range
- * 4:4:4, as it would in FFmpeg, and then back to its own format. */
+ * 4:4:4, as it would in FFmpeg. */
 WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
                                WeftError *err);
 
