@@ -153,7 +153,9 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
         }
         return WEFT_OK;
     }
-    const WeftStatus status = simplify(canvas, index, err);
+    WeftStatus status = simplify(canvas, index, err);
+    if (status == WEFT_OK)
+        status = weft_canvas_merge(canvas, index, err);
     if (status != WEFT_OK)
         return status;
     WeftInterval *ranges = weft_canvas_ranges(canvas, index);

@@ -48,6 +48,9 @@ void weft_canvas_release(WeftCanvas *canvas);
 /* Gives `note` to each stage that has none yet, simplifies its body and finds its ranges. */
 WeftStatus weft_canvas_settle(WeftCanvas *canvas, const WeftStageNote *note, WeftError *err);
 
+/* Moves into a simplified stage a matrix that it reads, if it is one too. */
+WeftStatus weft_canvas_merge(WeftCanvas *canvas, uint32_t index, WeftError *err);
+
 /* Adds a stage, as weft_pipeline_add() does, and settles it. */
 WeftStatus weft_canvas_add(WeftCanvas *canvas, const WeftStage *stage, const WeftStageNote *note,
                            uint32_t *index, WeftError *err);

@@ -1,5 +1,6 @@
 /* From a chain of filters to a plan: build the stages, rewrite them, then schedule them. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "plan/pass.h"
 #include "plan/survey.h"
@@ -110,6 +111,15 @@ static const char *describe_node(WeftArena *arena, const WeftNode *node)
                              (int)stage->width, (int)stage->height, lanes, kept);
 }
 
+/* What would only crowd a description. */
+static bool is_plumbing(const WeftNode *node)
+{
+    const char *label = node->stage.label;
+    return node->stage.kind == WEFT_STAGE_PAST ||
+           (node->keep == WEFT_KEEP_NOTHING &&
+            (node->note->role == WEFT_ROLE_NORMALISE || strcmp(label, "collect") == 0));
+}
+
 static bool describe_pass(WeftPlan *plan, const WeftNodes *nodes, uint32_t first, uint32_t last,
                           WeftPassInfo *info)
 {
@@ -119,7 +129,7 @@ static bool describe_pass(WeftPlan *plan, const WeftNodes *nodes, uint32_t first
         const WeftNode *node = &nodes->items[i];
         const WeftNode *host = &nodes->items[node->host];
         if (host->keep == WEFT_KEEP_NOTHING || host->nest < first || host->nest > last ||
-            node->stage.kind == WEFT_STAGE_PAST)
+            is_plumbing(node))
             continue;
         lines[info->stage_count] = describe_node(&plan->arena, node);
         if (!lines[info->stage_count++])

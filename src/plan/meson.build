@@ -10,6 +10,7 @@ weft_sources += files(
   'geometry.c',
   'image_filter.c',
   'inline.c',
+  'merge.c',
   'nodes.c',
   'packing.c',
   'pass.c',

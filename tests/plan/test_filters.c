@@ -188,6 +188,27 @@ static void results_are_clamped_between_filters_but_floats_never(void **state)
     check(*state, "gbrpf32le", &chain, last, 0);
 }
 
+static double mixed_twice(const TestImage *frames, int plane, int x, int y)
+{
+    const double r = last(frames, 0, x, y), g = last(frames, 1, x, y), b = last(frames, 2, x, y);
+    const double first[3] = {0.5 * r + 0.25 * g, 0.75 * g + 0.125 * b, 0.25 * r + 0.5 * b};
+    return fmin(fmax(1.5 * first[plane] - 0.4 * first[(plane + 1) % 3], 0), 255);
+}
+
+static void matrices_merge_where_nothing_is_clamped(void **state)
+{
+    const TestChain chain = {
+        .filters = {"pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.map(|c| [0.5 * c.r + 0.25 * c.g, "
+                    "0.75 * c.g + 0.125 * c.b, 0.25 * c.r + 0.5 * c.b]) }",
+                    "pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.map(|c| 1.5 * [c.r, c.g, c.b] - 0.4 "
+                    "* [c.g, c.b, c.r]) }"}};
+    check(*state, "rgb24", &chain, mixed_twice, 1);
+    const WeftVideoFormat format = test_format("rgb24", 64, 64);
+    WeftPlan *plan = test_plan(&chain, &format);
+    assert_true(plan_mentions(plan, "merged"));
+    weft_plan_destroy(plan);
+}
+
 static double shifted_twice(const TestImage *frames, int plane, int x, int y)
 {
     const TestPlane *size = &frames[3].planes[plane];
@@ -396,6 +417,7 @@ int main(void)
         cmocka_unit_test(format_rounds_where_it_stands),
         cmocka_unit_test(later_stages_allow_for_a_code_that_rounded_up),
         cmocka_unit_test(results_are_clamped_between_filters_but_floats_never),
+        cmocka_unit_test(matrices_merge_where_nothing_is_clamped),
         cmocka_unit_test(each_stage_repeats_its_own_edge),
         cmocka_unit_test(past_sees_earlier_results_and_repeats_the_first),
         cmocka_unit_test(future_repeats_the_last_frame),
