@@ -55,6 +55,15 @@ std_files += files(
 )
 
 # Expressions.
+std_files += files(
+  'blend.zeta',
+  'blend_modes.zeta',
+  'enable.zeta',
+  'expression.zeta',
+  'geq.zeta',
+  'lut.zeta',
+  'tblend.zeta',
+)
 
 weft_sources += custom_target(
   'std',

@@ -80,6 +80,7 @@ struct WeftFilter {
     WeftArgument *arguments;
     size_t argument_count;
     WeftOptionValue *values; /* One per option of `info`. */
+    const WeftExpr *enable;  /* NULL if it applies to every frame. */
     void *state;             /* The binder's own; zeroed at first. */
 };
 
@@ -101,6 +102,12 @@ WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const d
 /* Puts the option and its text before the message in `err`. */
 WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
                              WeftError *err);
+
+/* Reads the option `enable`, which every filter with a timeline takes. */
+WeftStatus weft_enable_read(WeftFilter *filter, const char *text, WeftError *err);
+/* Stands in for the binder's `apply` when the filter has that option. */
+WeftStatus weft_enable_apply(const WeftFilter *filter, WeftCanvas *canvas,
+                             const WeftPicture *inputs, WeftPicture *picture, WeftError *err);
 
 /* The options of FFmpeg's filters of several inputs. Each is a whole WeftFilterOptionInfo. */
 extern const WeftChoice weft_eof_actions[], weft_sync_modes[];
@@ -154,6 +161,7 @@ WeftRational weft_geometry_aspect(const WeftVideoFormat *input, int32_t width, i
 
 extern const WeftBinder weft_alphamerge_binder;
 extern const WeftBinder weft_avgblur_binder;
+extern const WeftBinder weft_blend_binder;
 extern const WeftBinder weft_boxblur_binder;
 extern const WeftBinder weft_chromakey_binder;
 extern const WeftBinder weft_colorbalance_binder;
@@ -169,10 +177,14 @@ extern const WeftBinder weft_erosion_binder;
 extern const WeftBinder weft_fade_binder;
 extern const WeftBinder weft_format_binder;
 extern const WeftBinder weft_gblur_binder;
+extern const WeftBinder weft_geq_binder;
 extern const WeftBinder weft_hflip_binder;
 extern const WeftBinder weft_hstack_binder;
 extern const WeftBinder weft_hue_binder;
 extern const WeftBinder weft_lut3d_binder;
+extern const WeftBinder weft_lut_binder;
+extern const WeftBinder weft_lutrgb_binder;
+extern const WeftBinder weft_lutyuv_binder;
 extern const WeftBinder weft_median_binder;
 extern const WeftBinder weft_negate_binder;
 extern const WeftBinder weft_null_binder;
@@ -184,6 +196,7 @@ extern const WeftBinder weft_setdar_binder;
 extern const WeftBinder weft_setsar_binder;
 extern const WeftBinder weft_sobel_binder;
 extern const WeftBinder weft_split_binder;
+extern const WeftBinder weft_tblend_binder;
 extern const WeftBinder weft_transpose_binder;
 extern const WeftBinder weft_unsharp_binder;
 extern const WeftBinder weft_vflip_binder;

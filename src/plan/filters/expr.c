@@ -1,6 +1,8 @@
 /* The operations of expressions, and questions about a tree. */
 #include "plan/filters/expr.h"
 
+#include <math.h>
+
 static const WeftExprOpInfo ops[WEFT_EXPR_OP_COUNT] = {
     [WEFT_EXPR_NEGATE] = {NULL, 1, 1, false},
     [WEFT_EXPR_ADD] = {NULL, 2, 2, false},
@@ -77,4 +79,71 @@ bool weft_expr_writes_register(const WeftExpr *expr)
         if (weft_expr_writes_register(expr->args[i]))
             return true;
     return ops[expr->op].writes_register;
+}
+
+static bool is_literal(const WeftExpr *expr)
+{
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        if (!is_literal(expr->args[i]))
+            return false;
+    return expr->op != WEFT_EXPR_VARIABLE && expr->op != WEFT_EXPR_CALL && expr->op < WEFT_EXPR_LD;
+}
+
+int weft_expr_register(const WeftExpr *expr)
+{
+    double index = 0;
+    if (!is_literal(expr->args[0]) ||
+        weft_expr_evaluate(expr->args[0], NULL, &index, NULL) != WEFT_OK)
+        return -1;
+    return (int)fmin(fmax(index, 0), WEFT_EXPR_REGISTERS - 1);
+}
+
+unsigned weft_expr_stored_registers(const WeftExpr *expr)
+{
+    const int index = expr->op == WEFT_EXPR_ST ? weft_expr_register(expr) : -1;
+    unsigned stored = index < 0 ? 0 : 1U << index;
+    for (uint32_t i = 0; i < expr->arg_count; i++)
+        stored |= weft_expr_stored_registers(expr->args[i]);
+    return stored;
+}
+
+static WeftStatus refuse_state(const WeftExpr *expr, const char *reason, WeftError *err)
+{
+    return weft_fail(err, WEFT_UNSUPPORTED, "column %u: %s() %s, which is not native",
+                     (unsigned)expr->column, ops[expr->op].function, reason);
+}
+
+/* `*stale` has a bit for each register that may still hold what the last evaluation left. */
+static WeftStatus follow_registers(const WeftExpr *expr, unsigned *stale, WeftError *err)
+{
+    if (expr->op == WEFT_EXPR_RANDOM || expr->op == WEFT_EXPR_RANDOMI)
+        return refuse_state(expr, "depends on the evaluations before it", err);
+    const bool branches = expr->op >= WEFT_EXPR_IF;
+    unsigned after[3] = {0};
+    for (uint32_t i = 0; i < expr->arg_count; i++) {
+        after[i] = i == 0 ? *stale : after[branches ? 0 : i - 1];
+        const WeftStatus status = follow_registers(expr->args[i], &after[i], err);
+        if (status != WEFT_OK)
+            return status;
+    }
+    if (expr->op == WEFT_EXPR_IF || expr->op == WEFT_EXPR_IFNOT)
+        *stale = after[1] | after[expr->arg_count > 2 ? 2 : 0];
+    else if (expr->arg_count)
+        *stale = after[branches ? 0 : expr->arg_count - 1];
+    if (expr->op != WEFT_EXPR_LD && expr->op != WEFT_EXPR_ST)
+        return WEFT_OK;
+
+    const int index = weft_expr_register(expr);
+    if (index < 0)
+        return refuse_state(expr, "has a register that varies", err);
+    if (expr->op == WEFT_EXPR_LD && (*stale >> index & 1))
+        return refuse_state(expr, "may read what the evaluation before it stored", err);
+    *stale &= ~(1U << index);
+    return WEFT_OK;
+}
+
+WeftStatus weft_expr_check_stateless(const WeftExpr *expr, WeftError *err)
+{
+    unsigned stale = weft_expr_stored_registers(expr);
+    return follow_registers(expr, &stale, err);
 }

@@ -128,9 +128,21 @@ bool weft_expr_reads(const WeftExpr *expr, uint32_t slot);
 /* FFmpeg keeps registers from one evaluation to the next, so such a value can vary by itself. */
 bool weft_expr_writes_register(const WeftExpr *expr);
 
+/* The register of an ld() or an st(); -1 if it varies. */
+int weft_expr_register(const WeftExpr *expr);
+/* A bit for each fixed register that st() may set. */
+unsigned weft_expr_stored_registers(const WeftExpr *expr);
+/* WEFT_UNSUPPORTED, with the column and the reason, if the value may depend on earlier
+ * evaluations. */
+WeftStatus weft_expr_check_stateless(const WeftExpr *expr, WeftError *err);
+
 /* `values` is indexed by slot, and the registers start at zero. Fails only past the step limit. */
 WeftStatus weft_expr_evaluate(const WeftExpr *expr, const double *values, double *out,
                               WeftError *err);
+
+/* The same for one of a series, which hands its WEFT_EXPR_REGISTERS `registers` on to the next. */
+WeftStatus weft_expr_evaluate_next(const WeftExpr *expr, const double *values, double *registers,
+                                   double *out, WeftError *err);
 
 /* Parses and evaluates text that has no variables. */
 WeftStatus weft_expr_constant(const char *text, double *out, WeftError *err);

@@ -5,7 +5,7 @@
 
 typedef struct Machine {
     const double *values;
-    double registers[WEFT_EXPR_REGISTERS];
+    double *registers;
     uint32_t steps_left; /* At zero every node gives 0, which ends every loop. */
 } Machine;
 
@@ -244,7 +244,15 @@ static double evaluate(Machine *machine, const WeftExpr *expr)
 WeftStatus weft_expr_evaluate(const WeftExpr *expr, const double *values, double *out,
                               WeftError *err)
 {
+    double registers[WEFT_EXPR_REGISTERS] = {0};
+    return weft_expr_evaluate_next(expr, values, registers, out, err);
+}
+
+WeftStatus weft_expr_evaluate_next(const WeftExpr *expr, const double *values, double *registers,
+                                   double *out, WeftError *err)
+{
     Machine machine = {.values = values, .steps_left = WEFT_EXPR_MAX_STEPS};
+    machine.registers = registers;
     *out = evaluate(&machine, expr);
     if (machine.steps_left == 0)
         return weft_fail(err, WEFT_INVALID, "the expression has not finished after %d steps",

@@ -8,6 +8,7 @@
 static const WeftBinder *const binders[] = {
     &weft_alphamerge_binder,
     &weft_avgblur_binder,
+    &weft_blend_binder,
     &weft_boxblur_binder,
     &weft_chromakey_binder,
     &weft_colorbalance_binder,
@@ -23,10 +24,14 @@ static const WeftBinder *const binders[] = {
     &weft_fade_binder,
     &weft_format_binder,
     &weft_gblur_binder,
+    &weft_geq_binder,
     &weft_hflip_binder,
     &weft_hstack_binder,
     &weft_hue_binder,
     &weft_lut3d_binder,
+    &weft_lut_binder,
+    &weft_lutrgb_binder,
+    &weft_lutyuv_binder,
     &weft_median_binder,
     &weft_negate_binder,
     &weft_null_binder,
@@ -38,6 +43,7 @@ static const WeftBinder *const binders[] = {
     &weft_setsar_binder,
     &weft_sobel_binder,
     &weft_split_binder,
+    &weft_tblend_binder,
     &weft_transpose_binder,
     &weft_unsharp_binder,
     &weft_vflip_binder,
@@ -165,8 +171,10 @@ WeftStatus weft_filter_apply(const WeftFilter *filter, WeftCanvas *canvas,
 {
     const WeftBinder *binder = filter->binder;
     WeftPicture picture = inputs[0];
-    const WeftStatus status =
-        binder->apply ? binder->apply(filter, canvas, inputs, &picture, err) : WEFT_OK;
+    WeftStatus status = WEFT_OK;
+    if (binder->apply)
+        status = (filter->enable ? weft_enable_apply : binder->apply)(filter, canvas, inputs,
+                                                                      &picture, err);
     if (status == WEFT_OK)
         *out = picture;
     return binder->reads_arguments ? status : blame_filter(filter, status, err);

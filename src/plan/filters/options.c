@@ -100,10 +100,11 @@ static WeftStatus refuse_key(const WeftFilter *filter, const char *key, WeftErro
         in_ffmpeg = in_ffmpeg || strcmp(key, *name) == 0;
         weft_suggestion_offer(&suggestion, *name);
     }
-    const bool timeline = strcmp(key, "enable") == 0;
-    if (in_ffmpeg || (timeline && binder->has_timeline))
+    if (binder->has_timeline)
+        weft_suggestion_offer(&suggestion, "enable");
+    if (in_ffmpeg)
         return weft_fail(err, WEFT_UNSUPPORTED, "the option '%s' is not native", key);
-    if (timeline)
+    if (strcmp(key, "enable") == 0)
         return weft_fail(err, WEFT_INVALID, "this filter does not take 'enable'");
     if (suggestion.best || filter->info.option_count == 0)
         return weft_fail_unknown(err, &suggestion, "unknown option '%s'", key);
@@ -140,6 +141,13 @@ WeftStatus weft_options_match(WeftFilter *filter, const WeftArgument *arguments,
     for (size_t i = 0; i < count; i++) {
         const WeftArgument *argument = &arguments[i];
         const size_t option = argument->key ? find_option(info, argument->key) : i;
+        if (option >= info->option_count && filter->binder->has_timeline && argument->key &&
+            strcmp(argument->key, "enable") == 0) {
+            const WeftStatus status = weft_enable_read(filter, argument->value, err);
+            if (status != WEFT_OK)
+                return status;
+            continue;
+        }
         if (option >= info->option_count)
             return argument->key ? refuse_key(filter, argument->key, err)
                                  : refuse_position(filter, argument->value, err);

@@ -1,5 +1,6 @@
 #include "plan/filters/std.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "zeta/front/library.h"
@@ -81,6 +82,25 @@ WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftP
     weft_zeta_destroy(zeta);
     weft_arena_release(&arena);
     return status;
+}
+
+static const WeftFormat *as_planar(const WeftFormat *pixels, WeftModel model)
+{
+    const char *family = model == WEFT_MODEL_RGB ? "gbrp" : "yuv444p";
+    char name[16];
+    (void)snprintf(name, sizeof name, "%s%dle", family, WEFT_MIN(pixels->depth, 16));
+    const WeftFormat *planar = weft_format_find(pixels->depth > 8 ? name : family, NULL);
+    return pixels->has_alpha ? weft_format_with_alpha(planar) : planar;
+}
+
+WeftStatus weft_picture_require(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
+                                const char *why, WeftError *err)
+{
+    const WeftFormat *pixels = picture->format.pixels;
+    if (pixels->model == model || pixels->model == WEFT_MODEL_YUV || model == WEFT_MODEL_GRAY)
+        return weft_picture_hold(canvas, picture, model, why, err);
+    const WeftVideoFormat to = weft_format_converted(&picture->format, as_planar(pixels, model));
+    return weft_picture_convert(canvas, picture, &to, why, err);
 }
 
 WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,

@@ -40,4 +40,9 @@ WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftP
 WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
                                WeftError *err);
 
+/* Puts the samples in `model`, for a filter that may give them any colour. The format stays if it
+ * can show the result; otherwise it becomes planar 4:4:4, as it would in FFmpeg. */
+WeftStatus weft_picture_require(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
+                                const char *why, WeftError *err);
+
 #endif

@@ -176,6 +176,7 @@ static WeftStatus zeta_apply(const WeftFilter *filter, WeftCanvas *canvas,
 
 const WeftBinder weft_zeta_binder = {
     .info = {"zeta", "Runs an image filter written in Zeta.", file_option, 1},
+    .has_timeline = true,
     .reads_arguments = true,
     .state_size = sizeof(Program),
     .bind = zeta_bind,

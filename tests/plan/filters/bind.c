@@ -85,7 +85,7 @@ static void test_what_is_left_to_libavfilter(void **state)
          "crop: x='t*10': a position that can change with time is not native"},
         {"crop", "y=random(0)", WEFT_UNSUPPORTED,
          "crop: y='random(0)': a position that can change with time is not native"},
-        {"hflip", "enable='gt(t,1)'", WEFT_UNSUPPORTED, "hflip: the option 'enable' is not native"},
+        {"hflip", "enable=pos", WEFT_UNSUPPORTED, "hflip: enable='pos': 'pos' is not native"},
         {"format", "pal8|rgb565|yuv420p10be", WEFT_UNSUPPORTED,
          "format: the pixel format 'pal8|rgb565|yuv420p10be' is not native"},
     };
