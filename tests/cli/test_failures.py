@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import PROGRAM, TIME_LIMIT_S, folder, run
+from tools import PROGRAM, TIME_LIMIT_S, ffmpeg, folder, run
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,15 @@ def test_damage_fails_and_keeps_older_outputs(name):
     before = folder()
     assert name in run(f"-i {name} -y -vf hflip out.mkv -an -vf vflip new.y4m", 1).stderr
     assert folder() == before
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.mp3", "a.ogg", "a.opus", "a.wav"])
+def test_truncation_that_libavformat_passes_over(name):
+    ffmpeg(f"-stream_loop 3 -i in.mp4 {name}")
+    data = Path(name).read_bytes()
+    run(f"-stream_loop 1 -i {name} -f null -")
+    Path(name).write_bytes(data[: len(data) * 6 // 10])
+    assert name in run(f"-i {name} -f null -", 1).stderr
 
 
 @pytest.mark.parametrize(

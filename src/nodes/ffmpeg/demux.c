@@ -31,7 +31,7 @@ typedef struct Demuxer {
     int32_t loops_left;
     bool pass_has_packets;
     int64_t first_us, clock_us, end_us; /* Of the packets so far. */
-    int64_t read_to;                    /* The file position after the last packet. */
+    int64_t read_from, read_to;         /* Where in the file the last packet lies. */
     int64_t started_ns;
 } Demuxer;
 
@@ -88,17 +88,6 @@ static bool may_end_short(const WeftAvInput *input, size_t stream)
            input->context->duration_estimation_method != AVFMT_DURATION_FROM_STREAM;
 }
 
-/* Zero where the writer could not know, which it marks with a size near the largest. */
-static int64_t riff_size(AVIOContext *file)
-{
-    const int64_t position = avio_tell(file);
-    const bool is_riff =
-        avio_seek(file, 0, SEEK_SET) == 0 && avio_rl32(file) == MKTAG('R', 'I', 'F', 'F');
-    const uint32_t size = is_riff ? avio_rl32(file) : 0;
-    avio_seek(file, position, SEEK_SET);
-    return size < 0x7F000000 ? size : 0;
-}
-
 /* A file that is cut between two packets reads cleanly to its end. */
 static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError *err)
 {
@@ -113,8 +102,9 @@ static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError 
     if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && demuxer->read_to > 0 &&
         demuxer->read_to < size)
         return fail_damaged(demuxer, 0, "the file ends in the middle of a frame", err);
-    if (strcmp(input->info.format, "wav") == 0 && riff_size(file) > size + 8)
-        return fail_damaged(demuxer, 0, "the file is shorter than its header says", err);
+    const char *sign = weft_av_truncation(input, size, demuxer->read_from);
+    if (sign)
+        return fail_damaged(demuxer, demuxer->last_stream, sign, err);
     if (!weft_av_is_one_of("mp4", input->info.format) && strcmp(input->info.format, "avi") != 0)
         return WEFT_OK;
     for (size_t i = 0; i < input->info.stream_count; i++) {
@@ -266,6 +256,7 @@ static WeftStatus pass_on(WeftNode *node, Demuxer *demuxer, size_t stream, WeftE
                                     err);
     demuxer->last_stream = stream;
     demuxer->pass_has_packets = true;
+    demuxer->read_from = packet->pos >= 0 ? packet->pos : demuxer->read_from;
     demuxer->read_to = packet->pos >= 0 ? packet->pos + packet->size : 0;
     const int64_t now_us = weft_av_to_us(packet->dts, lane->base);
     const WeftStatus status = weft_av_emit_coded(node, stream, packet, 0, err);

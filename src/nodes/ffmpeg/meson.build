@@ -43,6 +43,7 @@ if has_ffmpeg
     'session.c',
     'subtitles.c',
     'track.c',
+    'truncation.c',
   )
 else
   weft_sources += files('absent.c')

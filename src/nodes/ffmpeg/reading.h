@@ -40,6 +40,10 @@ const AVCodec *weft_av_usual_decoder(const AVStream *stream); /* NULL if there i
 AVCodecContext *weft_av_decoder_context(WeftAvScope *scope, const AVCodec *codec,
                                         const AVStream *stream);
 
+/* What shows that a seekable file of `size` bytes, which has been read to its end, was cut short.
+ * NULL if nothing does. `last_packet` is the position of a packet near the end, or 0. */
+const char *weft_av_truncation(const WeftAvInput *input, int64_t size, int64_t last_packet);
+
 /* Fails with WEFT_DAMAGED. `time` is shifted, in the stream's time base, or AV_NOPTS_VALUE. */
 WeftStatus weft_av_fail_damaged(const WeftAvInput *input, size_t stream, int64_t time,
                                 const char *cause, WeftError *err);
