@@ -324,6 +324,11 @@ static Node *chain(Parser *p, int floor)
         if (last && op->precedence == COMPARISON && last->op->precedence == COMPARISON)
             weft_parser_fail(p, p->token->span, "comparisons cannot be chained",
                              "write 'a < b && b < c'");
+        /* It would otherwise be a product with a dereference, and silently wrong. */
+        if (at(p, "*") && is_symbol(p->token + 1, "*") &&
+            p->token[1].span.start == p->token->span.end)
+            weft_parser_fail(p, p->token->span, "Zeta has no '**'",
+                             "write a power as 'x.powf(y)', or 'x.powi(n)' for a whole one");
         p->token++;
         if (!node)
             node = weft_parser_wrap(p, NODE_CHAIN, first);
