@@ -44,7 +44,8 @@ static void check_page(const char *path, char *text)
 static void test_pages_and_examples(void **state)
 {
     (void)state;
-    char paths[] = "docs/zeta-tutorial.md docs/zeta-reference.md " TEST_EXAMPLES " ";
+    char paths[] = "README.md docs/getting-started.md docs/zeta-tutorial.md "
+                   "docs/zeta-reference.md " TEST_EXAMPLES " ";
     for (char *path = paths, *end; (end = strchr(path, ' ')) != NULL; path = end + 1) {
         *end = '\0';
         char *text = test_read(path);
