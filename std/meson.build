@@ -31,7 +31,11 @@ std_files += files(
 
 # Tables.
 std_files += files(
+  'colorspace.zeta',
+  'curves.zeta',
+  'curves_table.zeta',
   'lut3d.zeta',
+  'tonemap.zeta',
 )
 
 # Windows.

@@ -28,6 +28,7 @@ typedef struct WeftFrame {
     WeftPlane planes[WEFT_MAX_PLANES];
     int64_t time, duration; /* In the stream's time base; a duration of 0 is unknown. */
     WeftStorage *extra;     /* Side data, such as HDR levels, that filters hand on. May be NULL. */
+    double peak_nits;       /* The brightest light that the side data states, or 0. */
 } WeftFrame;
 
 void weft_frame_ref(WeftFrame *to, const WeftFrame *from);

@@ -4,6 +4,7 @@ weft_sources += files(
   'format_choice.c',
   'frame.c',
   'pool.c',
+  'primaries.c',
   'rational.c',
   'values.c',
 )

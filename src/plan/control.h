@@ -9,6 +9,7 @@ typedef struct WeftFrameClock {
     double seconds;
     int64_t index;
     WeftFields fields;
+    double peak_nits; /* As in WeftFrame. */
 } WeftFrameClock;
 
 enum { WEFT_MAX_CONTROL_VALUES = 32 };

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <libavutil/mastering_display_metadata.h>
+
 #include "nodes/core/video.h"
 
 /* The structs around the data, so that tiny packets also fill a queue. */
@@ -99,6 +101,19 @@ static WeftStorage *store(AVFrame *frame)
     return storage;
 }
 
+/* Of the content if that is stated, else of the display that it was mastered on. */
+static double peak_nits(const AVFrame *frame)
+{
+    const AVFrameSideData *side = av_frame_get_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    const AVContentLightMetadata *content = side ? (const void *)side->data : NULL;
+    if (content && side->size >= sizeof *content && content->MaxCLL)
+        return content->MaxCLL;
+    side = av_frame_get_side_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    const AVMasteringDisplayMetadata *display = side ? (const void *)side->data : NULL;
+    const bool stated = display && side->size >= sizeof *display && display->has_luminance;
+    return stated ? av_q2d(display->max_luminance) : 0;
+}
+
 /* Apart from the pixels, which would otherwise stay alive behind every filter's result. */
 static WeftStorage *store_properties(const AVFrame *frame)
 {
@@ -157,8 +172,10 @@ static WeftStatus emit_native(WeftNode *node, size_t output, AVFrame *frame, Wef
         return weft_fail(err, WEFT_UNSUPPORTED, "%s: cannot convert frames from %s",
                          weft_node_name(node), av_get_pix_fmt_name(frame->format));
 
-    WeftFrame ours = {
-        .format = format.video, .time = frame->pts, .duration = weft_av_frame_duration(frame)};
+    WeftFrame ours = {.format = format.video,
+                      .time = frame->pts,
+                      .duration = weft_av_frame_duration(frame),
+                      .peak_nits = peak_nits(frame)};
     const bool has_extra = frame->nb_side_data || frame->metadata || weft_av_frame_is_key(frame);
     if (has_extra && !(ours.extra = store_properties(frame)))
         return weft_fail_memory(err);

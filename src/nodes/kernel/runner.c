@@ -269,6 +269,7 @@ WeftStatus weft_runner_catch_up(WeftRunner *runner, const WeftAtomic *cancel, We
     out->time = first->time;
     out->duration = first->duration;
     out->extra = weft_storage_ref(first->extra);
+    out->peak_nits = first->peak_nits;
     for (size_t i = 0; i < plan->input_count && runner->made >= plan->pixels_back; i++)
         weft_frame_release(&held(runner, i, runner->made - plan->pixels_back)->frame);
     runner->made++;
@@ -291,7 +292,8 @@ WeftStatus weft_runner_run(WeftRunner *runner, const WeftRunnerInput *inputs,
         Held *place = held(runner, i, runner->given);
         weft_frame_release(&place->frame);
         weft_frame_ref(&place->frame, inputs[i].frame);
-        place->clock = (WeftFrameClock){inputs[i].seconds, inputs[i].index, given->fields};
+        place->clock = (WeftFrameClock){inputs[i].seconds, inputs[i].index, given->fields,
+                                        inputs[i].frame->peak_nits};
     }
     runner->given++;
     return runner->given - runner->made > plan->ahead

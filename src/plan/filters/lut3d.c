@@ -89,7 +89,7 @@ static WeftStatus lut3d_apply(const WeftFilter *filter, WeftCanvas *canvas,
         {"levels", .values = tables->levels},
     };
     const WeftStdCall call = {.file = "lut3d", .args = args, .arg_count = WEFT_COUNT(args)};
-    return weft_std_run(canvas, &call, picture, picture, err);
+    return weft_std_run_in_colour(canvas, &call, picture, err);
 }
 
 const WeftBinder weft_lut3d_binder = {
