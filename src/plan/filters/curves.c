@@ -271,7 +271,9 @@ static WeftStatus curves_apply(const WeftFilter *filter, WeftCanvas *canvas,
                          .table_size = 3 * sizeof(uint16_t) * (coarse ? COARSE_COUNT : FINE_COUNT)};
         call = (WeftStdCall){.file = "curves_table", .args = args, .arg_count = 1};
     }
-    return weft_std_run_in_colour(canvas, &call, picture, err);
+    const WeftStatus status =
+        weft_picture_require(canvas, picture, WEFT_MODEL_RGB, "curves works on RGB", err);
+    return status == WEFT_OK ? weft_std_run(canvas, &call, picture, picture, err) : status;
 }
 
 const WeftBinder weft_curves_binder = {

@@ -89,7 +89,9 @@ static WeftStatus lut3d_apply(const WeftFilter *filter, WeftCanvas *canvas,
         {"levels", .values = tables->levels},
     };
     const WeftStdCall call = {.file = "lut3d", .args = args, .arg_count = WEFT_COUNT(args)};
-    return weft_std_run_in_colour(canvas, &call, picture, err);
+    const WeftStatus status =
+        weft_picture_require(canvas, picture, WEFT_MODEL_RGB, "lut3d works on RGB", err);
+    return status == WEFT_OK ? weft_std_run(canvas, &call, picture, picture, err) : status;
 }
 
 const WeftBinder weft_lut3d_binder = {

@@ -110,18 +110,3 @@ WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, Weft
         weft_picture_hold_video_levels(canvas, picture, "the filter works on YUV", err);
     return status == WEFT_OK ? weft_std_run(canvas, call, picture, picture, err) : status;
 }
-
-WeftStatus weft_std_run_in_colour(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
-                                  WeftError *err)
-{
-    const WeftFormat *pixels = picture->format.pixels;
-    WeftStatus status = WEFT_OK;
-    if (pixels->model == WEFT_MODEL_GRAY) {
-        const char *name = pixels->is_float ? "gbrpf32le" : pixels->depth > 8 ? "gbrp16le" : "gbrp";
-        const WeftFormat *rgb = weft_format_find(name, NULL);
-        const WeftVideoFormat format = weft_format_converted(
-            &picture->format, pixels->has_alpha ? weft_format_with_alpha(rgb) : rgb);
-        status = weft_picture_convert(canvas, picture, &format, "the filter may tint it", err);
-    }
-    return status == WEFT_OK ? weft_std_run(canvas, call, picture, picture, err) : status;
-}

@@ -45,8 +45,4 @@ WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, Weft
 WeftStatus weft_picture_require(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
                                 const char *why, WeftError *err);
 
-/* For a filter of one input that can tint: gray becomes RGB and stays so, as it would in FFmpeg. */
-WeftStatus weft_std_run_in_colour(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
-                                  WeftError *err);
-
 #endif
