@@ -185,10 +185,10 @@ static const WeftWeights *axis_weights(WeftCanvas *canvas, const WeftResampling 
     if (inputs == how->size[axis] && fabs(map.step - 1) < 1e-12 && fabs(map.start) < 1e-9)
         return NULL;
     WeftArena *arena = &canvas->pipeline.arena;
-    const WeftWeights *weights = NULL;
-    if (fabs(map.step - 0.5) < 1e-12)
-        weights = weft_weights_make_doubling(arena, how->kernel, map.start);
-    if (!weights || weights->count > WEFT_MAX_UNROLLED_TAPS)
+    const bool doubles = fabs(map.step - 0.5) < 1e-12;
+    const WeftWeights *weights =
+        doubles ? weft_weights_make_doubling(arena, how->kernel, map.start) : NULL;
+    if (!doubles || (weights && weights->count > WEFT_MAX_UNROLLED_TAPS))
         weights = weft_weights_make(arena, how->kernel, map, inputs, how->size[axis]);
     *failed |= !weights;
     return weights;

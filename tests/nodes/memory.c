@@ -1,5 +1,4 @@
-/* Fails each allocation of a small run in turn. The linker routes the library's calls here, and
- * the sanitizer build finds what leaks. */
+/* Fails each allocation of a small run in turn. The sanitizer build finds what leaks. */
 #define _POSIX_C_SOURCE 200809L
 
 #include <stdlib.h>
@@ -8,20 +7,8 @@
 #include "base/file.h"
 #include "nodes/core/flow.h"
 #include "nodes/raw/raw.h"
+#include "support/allocations.h"
 #include "support/test.h"
-
-static WeftAtomic until_failure;
-
-#define WRAP(name, parameters, arguments)                                                          \
-    void *__real_##name parameters;                                                                \
-    void *__wrap_##name parameters;                                                                \
-    void *__wrap_##name parameters                                                                 \
-    {                                                                                              \
-        return weft_atomic_add(&until_failure, -1) == 0 ? NULL : __real_##name arguments;          \
-    }
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *memory, size_t size), (memory, size))
 
 static WeftStatus add_nodes(WeftGraph *graph, WeftError *err)
 {
@@ -63,15 +50,14 @@ static void test_a_failed_allocation_gives_a_status_or_the_whole_file(void **sta
     int32_t n = 0;
     for (bool injected = true; injected;) {
         WeftGraph *graph;
-        weft_atomic_store(&until_failure, ++n);
+        test_fail_allocation(++n);
         WeftStatus status = weft_graph_create(&(WeftGraphDesc){.threads = 2}, &graph, &err);
         if (status == WEFT_OK)
             status = add_nodes(graph, &err);
         if (status == WEFT_OK)
             status = weft_graph_run(graph, &err);
         weft_graph_destroy(graph);
-        injected = weft_atomic_load(&until_failure) <= 0;
-        weft_atomic_store(&until_failure, 0);
+        injected = test_allocation_failed();
 
         uint64_t size = 0;
         const bool written = weft_file_kind("out", &size) == WEFT_FILE_REGULAR;

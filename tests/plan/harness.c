@@ -145,7 +145,7 @@ static double get(const WeftFormat *pixels, const uint8_t *at)
     return pixels->is_float ? real : (double)code / (1 << pixels->shift);
 }
 
-static WeftFrame frame_of(const TestImage *image, bool upside_down)
+WeftFrame test_frame(const TestImage *image, bool upside_down)
 {
     const WeftVideoFormat *format = &image->format;
     WeftFrame frame = {.format = *format};
@@ -194,31 +194,37 @@ static WeftFilter *bind_filter(const char *text, WeftZeta **zeta)
     return filter;
 }
 
+void test_chain_bind(const TestChain *chain, const WeftVideoFormat *input, TestBoundChain *out)
+{
+    *out = (TestBoundChain){.chain = {.inputs = input,
+                                      .input_count = 1,
+                                      .steps = out->steps,
+                                      .output = chain->output,
+                                      .no_fuse = chain->no_fuse}};
+    for (uint32_t i = 0; chain->filters[i]; i++, out->chain.step_count++) {
+        out->filters[i] = bind_filter(chain->filters[i], &out->sources[i]);
+        out->steps[i] = (WeftChainStep){out->filters[i], {i, 0}};
+    }
+}
+
+void test_chain_release(TestBoundChain *bound)
+{
+    for (size_t i = 0; i < bound->chain.step_count; i++) {
+        weft_filter_destroy(bound->filters[i]);
+        weft_zeta_destroy(bound->sources[i]);
+    }
+}
+
 WeftPlan *test_plan(const TestChain *chain, const WeftVideoFormat *input)
 {
-    WeftZeta *sources[TEST_MAX_STEPS] = {0};
-    WeftFilter *filters[TEST_MAX_STEPS] = {0};
-    WeftChainStep steps[TEST_MAX_STEPS];
-    uint32_t count = 0;
-    for (; chain->filters[count]; count++) {
-        filters[count] = bind_filter(chain->filters[count], &sources[count]);
-        steps[count] = (WeftChainStep){filters[count], {count, 0}};
-    }
-    const WeftChain whole = {.inputs = input,
-                             .input_count = 1,
-                             .steps = steps,
-                             .step_count = count,
-                             .output = chain->output,
-                             .no_fuse = chain->no_fuse};
+    TestBoundChain bound;
+    test_chain_bind(chain, input, &bound);
     WeftError err;
     WeftPlan *plan = NULL;
-    assert_ok(weft_plan_create(&whole, &plan, &err), &err);
+    assert_ok(weft_plan_create(&bound.chain, &plan, &err), &err);
     for (size_t i = 0; i < weft_plan_info(plan)->pass_count; i++)
         assert_ok(weft_ir_verify(weft_plan_info(plan)->passes[i].kernel, &err), &err);
-    for (uint32_t i = 0; i < count; i++) {
-        weft_filter_destroy(filters[i]);
-        weft_zeta_destroy(sources[i]);
-    }
+    test_chain_release(&bound);
     return plan;
 }
 
@@ -230,7 +236,7 @@ TestImage test_run_plan(const WeftPlan *plan, WeftDevice *device, const TestImag
     WeftFrame out = {0};
     assert_ok(weft_runner_create(plan, device, &runner, &err), &err);
     for (int i = 0; i < count; i++) {
-        WeftFrame in = frame_of(&frames[i], upside_down);
+        WeftFrame in = test_frame(&frames[i], upside_down);
         weft_frame_release(&out);
         assert_ok(weft_runner_run(runner, &(WeftRunnerInput){&in, i / 25.0, i}, NULL, &out, &err),
                   &err);

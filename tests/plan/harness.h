@@ -27,6 +27,7 @@ TestImage test_image(const WeftVideoFormat *format);
 /* Noise, in which the extreme codes, the worst case for fixed point, are common. */
 TestImage test_noise(TestRandom *random, const WeftVideoFormat *format);
 void test_image_release(TestImage *image);
+WeftFrame test_frame(const TestImage *image, bool upside_down);
 
 /* Fails unless each sample is within `codes` of the other's. For floats a code is 1/65535. */
 void assert_images_near(const TestImage *got, const TestImage *want, double codes,
@@ -41,6 +42,17 @@ typedef struct TestChain {
     const WeftVideoFormat *output;
     bool no_fuse;
 } TestChain;
+
+/* It points into itself, so it stays where it was filled in. */
+typedef struct TestBoundChain {
+    WeftChain chain;
+    WeftChainStep steps[TEST_MAX_STEPS];
+    WeftFilter *filters[TEST_MAX_STEPS];
+    WeftZeta *sources[TEST_MAX_STEPS];
+} TestBoundChain;
+
+void test_chain_bind(const TestChain *chain, const WeftVideoFormat *input, TestBoundChain *out);
+void test_chain_release(TestBoundChain *bound);
 
 WeftPlan *test_plan(const TestChain *chain, const WeftVideoFormat *input);
 

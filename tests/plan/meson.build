@@ -5,6 +5,7 @@ unit_tests += [
   {'name': 'plan_filters', 'sources': files('harness.c', 'test_filters.c')},
   {'name': 'plan_chains', 'sources': files('harness.c', 'test_chains.c')},
   {'name': 'plan_tabulate', 'sources': files('harness.c', 'test_tabulate.c')},
+  {'name': 'plan_memory', 'sources': files('harness.c', 'test_memory.c'), 'deps': [failing_allocations]},
   {
     'name': 'plan_zimg',
     'sources': files('harness.c', 'test_zimg.c'),

@@ -2,15 +2,30 @@
 #include "support/allocations.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
+#include "base/thread.h"
 #include "support/test.h"
 
 static _Thread_local long countdown = -1; /* The allocation that finds it at zero fails. */
+static WeftAtomic shared_countdown;       /* Of all threads; the one that takes it to zero fails. */
 
 static bool should_fail(void)
 {
+    if (weft_atomic_load(&shared_countdown) > 0 && weft_atomic_add(&shared_countdown, -1) == 0)
+        return true;
     return countdown >= 0 && countdown-- == 0;
+}
+
+void test_fail_allocation(int32_t number)
+{
+    weft_atomic_store(&shared_countdown, number);
+}
+
+bool test_allocation_failed(void)
+{
+    const bool failed = weft_atomic_load(&shared_countdown) <= 0;
+    weft_atomic_store(&shared_countdown, 0);
+    return failed;
 }
 
 #define WRAP(Result, name, parameters, arguments, failure)                                         \

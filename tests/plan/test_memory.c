@@ -1,0 +1,73 @@
+/* Fails each allocation of planning, and of running a plan, in turn. */
+#include "plan/harness.h"
+#include "support/allocations.h"
+
+typedef struct Attempt {
+    WeftChain chain;
+    WeftPlan *plan;
+    WeftDevice *device;
+    WeftFrame frame;
+} Attempt;
+
+static WeftStatus plan_chain(void *user, WeftError *err)
+{
+    const Attempt *attempt = user;
+    WeftPlan *plan = NULL;
+    const WeftStatus status = weft_plan_create(&attempt->chain, &plan, err);
+    weft_plan_destroy(plan);
+    return status;
+}
+
+static WeftStatus run_plan(void *user, WeftError *err)
+{
+    const Attempt *attempt = user;
+    WeftRunner *runner = NULL;
+    WeftStatus status = weft_runner_create(attempt->plan, attempt->device, &runner, err);
+    for (int i = 0; status == WEFT_OK && (i < 2 || weft_runner_is_behind(runner)); i++) {
+        const WeftRunnerInput input = {.frame = &attempt->frame, .seconds = i / 25.0, .index = i};
+        WeftFrame out;
+        status = i < 2 ? weft_runner_run(runner, &input, NULL, &out, err)
+                       : weft_runner_catch_up(runner, NULL, &out, err);
+        weft_frame_release(&out);
+    }
+    weft_runner_destroy(runner);
+    return status;
+}
+
+static void check(WeftDevice *device, const char *pixels, const TestChain *chain)
+{
+    const WeftVideoFormat input = test_format(pixels, 12, 6);
+    TestImage black = test_image(&input);
+    TestBoundChain bound;
+    test_chain_bind(chain, &input, &bound);
+    Attempt attempt = {bound.chain, test_plan(chain, &input), device, test_frame(&black, false)};
+    test_each_allocation_failing(plan_chain, &attempt);
+    test_each_allocation_failing(run_plan, &attempt);
+    weft_frame_release(&attempt.frame);
+    weft_plan_destroy(attempt.plan);
+    test_chain_release(&bound);
+    test_image_release(&black);
+}
+
+static void resizes_and_conversions(void **state)
+{
+    check(*state, "nv12", &(TestChain){.filters = {"scale=7:5", "hflip", "format=rgb24"}});
+}
+
+static void boxes_loops_and_other_frames(void **state)
+{
+    const TestChain chain = {
+        .filters = {"pub fn f(s: Plane) -> Plane { let a = s.box_y(9).past(1); image(s.size, |p| {"
+                    " let mut sum = a.future(1)[p] * s.time;"
+                    " for i in 0..s.index { sum += a[p + [0, i]]; } sum }) }"}};
+    check(*state, "gray", &chain);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(resizes_and_conversions),
+        cmocka_unit_test(boxes_loops_and_other_frames),
+    };
+    return cmocka_run_group_tests(tests, test_open_interpreter, test_close_device);
+}
