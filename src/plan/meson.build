@@ -18,6 +18,7 @@ weft_sources += files(
   'resample.c',
   'rewrite.c',
   'rows.c',
+  'runs.c',
   'samples.c',
   'schedule.c',
   'survey.c',

@@ -110,3 +110,30 @@ bool weft_value_along(const WeftIr *body, WeftValue value, uint32_t axis, int32_
     WeftScalar unwanted;
     return evaluate(body, value, axis, position, &budget, out ? out : &unwanted);
 }
+
+/* Whether that coordinate, and no other, decides `value`. */
+static bool follows(const WeftIr *body, WeftValue value, uint32_t axis)
+{
+    return weft_value_along(body, value, axis, 0, NULL) &&
+           !weft_value_along(body, value, 1 - axis, 0, NULL);
+}
+
+bool weft_body_reads_columns(const WeftIr *body)
+{
+    for (WeftValue v = 1; v < body->inst_count; v++) {
+        const WeftInst *inst = &body->insts[v];
+        if (inst->op == WEFT_OP_READ && follows(body, inst->args[0], 1) &&
+            follows(body, inst->args[1], 0))
+            return true;
+    }
+    return false;
+}
+
+bool weft_node_works_in_blocks(const WeftNode *node)
+{
+    /* A longer body is not held up by its loads, and its copies would be slow to compile. */
+    enum { LONGEST = 160 };
+    const WeftIr *body = node->stage.body;
+    return body && !node->stage.scan && body->inst_count <= LONGEST &&
+           weft_body_is_straight(body) && weft_body_reads_columns(body);
+}

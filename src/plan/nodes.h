@@ -79,6 +79,12 @@ WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err);
 /* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
 
+/* A node that reads down its source's columns makes this many rows in one loop, whose reads are
+ * then neighbours in memory. */
+enum { WEFT_BLOCK_ROWS = 8 };
+bool weft_body_reads_columns(const WeftIr *body);
+bool weft_node_works_in_blocks(const WeftNode *node);
+
 /* The node whose rows a read of `index` comes from: the source of taps, or itself. */
 uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index);
 

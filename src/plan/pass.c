@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/pieces.h"
+#include "plan/runs.h"
 
 /* Rows start on a multiple of this many elements, so that stores to them are aligned. */
 enum { ROW_ALIGNMENT = 32 };
+/* Each cut at a moving test triples the code, so a body of more instructions gets only one. */
+enum { LONG_BODY = 400 };
 
 static int32_t aligned(int32_t count)
 {
@@ -347,6 +349,96 @@ static WeftValue sum_down(Writer *writer, const WeftNode *node, WeftValue value)
     return node->upwards ? before : after;
 }
 
+static void write_outputs(Writer *writer, const WeftNode *node)
+{
+    /* Stores come last, and together, so that a device can interleave them. */
+    for (uint32_t c = 0; c < node->stage.channels && writer->ir->status == WEFT_OK; c++) {
+        if (node->live >> c & 1)
+            write_output(writer, c, writer->outputs[c]);
+    }
+}
+
+/* The piece's columns in the blocks `first` to `end`, or all of them if those are no values. */
+static void write_run(Writer *writer, const WeftNode *node, const WeftPiece *piece, WeftValue first,
+                      WeftValue end)
+{
+    WeftIr *ir = writer->ir;
+    const bool sums = node->stage.scan == WEFT_SCAN_Y;
+    WeftInst each = {.op = WEFT_OP_EACH,
+                     .type = WEFT_I32,
+                     .args = {weft_ir_int(ir, WEFT_I32, piece->from[0])},
+                     .flags = sums ? 0 : WEFT_INST_REPEATABLE};
+    each.args[1] = weft_ir_int(ir, WEFT_I32, piece->to[0]);
+    if (first) {
+        each.args[0] = weft_body_affine(ir, first, WEFT_RUN_BLOCK, piece->from[0]);
+        each.args[1] =
+            weft_body_with(ir, WEFT_OP_MIN,
+                           weft_body_affine(ir, end, WEFT_RUN_BLOCK, piece->from[0]), piece->to[0]);
+    }
+    writer->ranges = piece->ranges;
+    writer->at[0] = weft_ir_append(ir, each);
+    weft_body_append(ir, piece->body, write_inst, writer);
+    if (sums)
+        writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
+    write_outputs(writer, node);
+    close_region(ir);
+}
+
+static void write_runs(Writer *writer, const WeftNode *node, const WeftPiece *piece,
+                       WeftValue first, WeftValue end, int cuts);
+
+/* The core and what lies around it. `writer->outputs` are the bounds. */
+static void write_around_core(Writer *writer, const WeftNode *node, const WeftPiece *piece,
+                              const WeftRuns *runs, WeftValue first, WeftValue end, int cuts)
+{
+    WeftIr *ir = writer->ir;
+    const int32_t blocks = (piece->to[0] - piece->from[0] + WEFT_RUN_BLOCK - 1) / WEFT_RUN_BLOCK;
+    WeftValue at[6] = {first ? first : weft_ir_int(ir, WEFT_I32, 0)};
+    at[5] = first ? end : weft_ir_int(ir, WEFT_I32, blocks);
+    at[1] = weft_ir_clamp(ir, writer->outputs[WEFT_RUN_TOUCHED], at[0], at[5]);
+    at[4] = weft_ir_clamp(ir, writer->outputs[WEFT_RUN_TOUCHED_END], at[1], at[5]);
+    at[2] = weft_ir_clamp(ir, writer->outputs[WEFT_RUN_CORE], at[1], at[4]);
+    at[3] = weft_ir_clamp(ir, writer->outputs[WEFT_RUN_CORE_END], at[2], at[4]);
+    write_runs(writer, node, &runs->core, at[2], at[3], cuts);
+
+    /* One loop serves the left and the right, which halves the code. */
+    const WeftValue left = weft_body_with(ir, WEFT_OP_EQ, open_span(ir, WEFT_OP_FOR, 0, 0, 2), 0);
+    WeftValue side[4];
+    for (int i = 0; i < 4; i++)
+        side[i] = weft_ir_select(ir, left, at[i < 2 ? i : i - 1], at[i < 2 ? i + 4 : i + 1]);
+    if (runs->outside.body)
+        write_runs(writer, node, &runs->outside, side[0], side[1], cuts);
+    write_run(writer, node, piece, side[2], side[3]);
+    close_region(ir);
+}
+
+/* As write_run(), but cut where up to `cuts` of the piece's moving tests change. */
+static void write_runs(Writer *writer, const WeftNode *node, const WeftPiece *piece,
+                       WeftValue first, WeftValue end, int cuts)
+{
+    WeftIr *ir = writer->ir;
+    WeftRuns runs = {0};
+    const WeftNodePlace place = {writer->nodes, writer->index};
+    const WeftStatus status = cuts > 0 ? weft_piece_runs(place, piece, &runs, NULL) : WEFT_OK;
+    if (status == WEFT_OK && runs.bounds.body)
+        weft_body_append(ir, runs.bounds.body, write_inst, writer);
+    if (status != WEFT_OK) {
+        ir->status = status;
+    } else if (!runs.bounds.body) {
+        write_run(writer, node, piece, first, end);
+    } else if (runs.whole_rows) {
+        weft_ir_unary(ir, WEFT_OP_IF,
+                      weft_body_with(ir, WEFT_OP_NE, writer->outputs[WEFT_RUN_TOUCHED_END], 0));
+        write_runs(writer, node, &runs.core, first, end, cuts - 1);
+        weft_ir_append(ir, (WeftInst){.op = WEFT_OP_ELSE});
+        write_runs(writer, node, &runs.outside, first, end, cuts - 1);
+        close_region(ir);
+    } else {
+        write_around_core(writer, node, piece, &runs, first, end, cuts - 1);
+    }
+    weft_runs_release(&runs);
+}
+
 static void write_piece(Writer *writer, const WeftNode *node, const WeftPiece *piece)
 {
     WeftIr *ir = writer->ir;
@@ -356,21 +448,55 @@ static void write_piece(Writer *writer, const WeftNode *node, const WeftPiece *p
         const WeftValue above = weft_body_with(ir, WEFT_OP_LT, writer->at[1], piece->from[1]);
         weft_ir_unary(ir, WEFT_OP_IF, weft_ir_binary(ir, WEFT_OP_XOR, below, above));
     }
-    const bool sums = node->stage.scan == WEFT_SCAN_Y;
-    writer->ranges = piece->ranges;
-    writer->at[0] =
-        open_span(ir, WEFT_OP_EACH, sums ? 0 : WEFT_INST_REPEATABLE, piece->from[0], piece->to[0]);
-    weft_body_append(ir, piece->body, write_inst, writer);
-    if (sums)
-        writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
-    /* Stores come last, and together, so that a device can interleave them. */
-    for (uint32_t c = 0; c < node->stage.channels && ir->status == WEFT_OK; c++) {
-        if (node->live >> c & 1)
-            write_output(writer, c, writer->outputs[c]);
-    }
-    close_region(ir);
+    write_runs(writer, node, piece, 0, 0, piece->body->inst_count > LONG_BODY ? 1 : 2);
     if (!all_rows)
         close_region(ir);
+}
+
+/* Opens a loop over the rows `top` to `end` in blocks of `rows`, and gives each block's first. The
+ * last block may overlap the one before it. */
+static WeftValue open_blocks(WeftIr *ir, WeftValue top, WeftValue end, int32_t rows, WeftValue runs)
+{
+    const WeftValue zero = weft_ir_int(ir, WEFT_I32, 0);
+    const WeftValue count =
+        weft_body_affine(ir, weft_ir_binary(ir, WEFT_OP_SUB, end, top), 1, rows - 1);
+    const WeftValue blocks =
+        weft_ir_select(ir, runs, weft_body_with(ir, WEFT_OP_DIV, count, rows), zero);
+    const WeftValue offset = weft_body_affine(ir, open_loop(ir, zero, blocks), rows, 0);
+    const WeftValue start = weft_ir_binary(ir, WEFT_OP_ADD, top, offset);
+    return weft_ir_binary(ir, WEFT_OP_MIN, start, weft_body_affine(ir, end, 1, -rows));
+}
+
+/* What the piece has of the rows `top` to `end`: in blocks if it gains by that, and has enough. */
+static void write_piece_in_blocks(Writer *writer, const WeftNode *node, const WeftPiece *piece,
+                                  WeftValue top, WeftValue end)
+{
+    WeftIr *ir = writer->ir;
+    top = weft_body_with(ir, WEFT_OP_MAX, top, piece->from[1]);
+    end = weft_body_with(ir, WEFT_OP_MIN, end, piece->to[1]);
+    WeftValue singly = weft_ir_int(ir, WEFT_BOOL, true);
+    if (piece->to[1] - piece->from[1] >= WEFT_BLOCK_ROWS && weft_body_reads_columns(piece->body)) {
+        singly = weft_body_with(ir, WEFT_OP_LT, weft_ir_binary(ir, WEFT_OP_SUB, end, top),
+                                WEFT_BLOCK_ROWS);
+        const WeftValue enough = weft_ir_unary(ir, WEFT_OP_NOT, singly);
+        const WeftInterval tops = {piece->from[1], piece->to[1] - WEFT_BLOCK_ROWS, false};
+        const WeftValue y =
+            weft_body_assume(ir, open_blocks(ir, top, end, WEFT_BLOCK_ROWS, enough), tops);
+        writer->ranges = piece->ranges;
+        writer->at[0] =
+            open_span(ir, WEFT_OP_EACH, WEFT_INST_REPEATABLE, piece->from[0], piece->to[0]);
+        for (int32_t row = 0; row < WEFT_BLOCK_ROWS; row++) {
+            writer->at[1] = weft_body_affine(ir, y, 1, row);
+            weft_body_append(ir, piece->body, write_inst, writer);
+            write_outputs(writer, node);
+        }
+        close_region(ir);
+        close_region(ir);
+    }
+    writer->at[1] = weft_body_assume(ir, open_loop(ir, top, weft_ir_select(ir, singly, end, top)),
+                                     (WeftInterval){piece->from[1], piece->to[1] - 1, false});
+    write_runs(writer, node, piece, 0, 0, 1);
+    close_region(ir);
 }
 
 /* The rows that a node makes in step `step` of a band that began at `begin`. */
@@ -387,20 +513,26 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
     const WeftValue to = weft_body_lookup(ir, "steps", WEFT_I16, node->steps, length,
                                           weft_body_affine(ir, step, 3, 2));
     const WeftValue first = weft_ir_cast(ir, WEFT_I32, from);
-    const WeftValue turn = open_loop(ir, first, weft_ir_cast(ir, WEFT_I32, to));
-
+    const WeftValue end = weft_ir_cast(ir, WEFT_I32, to);
     const int32_t last = node->stage.height - 1;
 
     writer->index = index;
-
-    writer->at[1] =
-        weft_body_assume(ir, node->upwards ? weft_body_affine(ir, turn, -1, last) : turn,
-                         (WeftInterval){0, last, false});
     WeftPieces pieces;
     const WeftStatus status = weft_node_pieces(writer->nodes, index, &pieces, NULL);
     if (status != WEFT_OK)
         ir->status = status;
-    for (size_t i = 0; i < pieces.count && ir->status == WEFT_OK; i++)
+    const bool in_blocks = weft_node_works_in_blocks(node);
+    for (size_t i = 0; in_blocks && i < pieces.count && ir->status == WEFT_OK; i++) {
+        const WeftValue top = node->upwards ? weft_body_affine(ir, end, -1, last + 1) : first;
+        const WeftValue bottom = node->upwards ? weft_body_affine(ir, first, -1, last + 1) : end;
+        write_piece_in_blocks(writer, node, &pieces.items[i], top, bottom);
+    }
+
+    const WeftValue turn = open_loop(ir, first, end);
+    writer->at[1] =
+        weft_body_assume(ir, node->upwards ? weft_body_affine(ir, turn, -1, last) : turn,
+                         (WeftInterval){0, last, false});
+    for (size_t i = 0; !in_blocks && i < pieces.count && ir->status == WEFT_OK; i++)
         write_piece(writer, node, &pieces.items[i]);
     weft_pieces_release(&pieces);
     if (node->stage.scan == WEFT_SCAN_X)

@@ -112,9 +112,8 @@ static bool hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterva
     return true;
 }
 
-/* Gives the piece a copy of `body`, simplified if the piece is less than what that was made for. */
-static WeftStatus specialise(WeftNodePlace place, const WeftIr *body, bool narrower,
-                             WeftPiece *piece, WeftError *err)
+WeftStatus weft_piece_specialise(WeftNodePlace place, const WeftIr *body, bool narrower,
+                                 WeftPiece *piece, WeftError *err)
 {
     Within within = {place, piece};
     const WeftRangeHints hints = {hint, &within};
@@ -146,7 +145,7 @@ static WeftStatus cut_band(WeftNodePlace place, const WeftPiece *band, size_t ba
         WeftPiece *piece = &out->items[out->count++];
         *piece = (WeftPiece){.from = {columns.at[i], band->from[1]},
                              .to = {columns.at[i + 1], band->to[1]}};
-        status = specialise(place, band->body, columns.count > 2, piece, err);
+        status = weft_piece_specialise(place, band->body, columns.count > 2, piece, err);
     }
     return status;
 }
@@ -160,20 +159,23 @@ WeftStatus weft_node_pieces(const WeftNodes *nodes, uint32_t index, WeftPieces *
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i + 1 < rows.count && status == WEFT_OK; i++) {
         WeftPiece band = {.from = {0, rows.at[i]}, .to = {stage->width, rows.at[i + 1]}};
-        status = specialise(place, stage->body, rows.count > 2, &band, err);
+        status = weft_piece_specialise(place, stage->body, rows.count > 2, &band, err);
         if (status == WEFT_OK)
             status = cut_band(place, &band, rows.count - 1, out, err);
-        weft_ir_destroy(band.body);
-        free(band.ranges);
+        weft_piece_release(&band);
     }
     return status;
 }
 
+void weft_piece_release(WeftPiece *piece)
+{
+    weft_ir_destroy(piece->body);
+    free(piece->ranges);
+}
+
 void weft_pieces_release(WeftPieces *pieces)
 {
-    for (size_t i = 0; i < pieces->count; i++) {
-        weft_ir_destroy(pieces->items[i].body);
-        free(pieces->items[i].ranges);
-    }
+    for (size_t i = 0; i < pieces->count; i++)
+        weft_piece_release(&pieces->items[i]);
     free(pieces->items);
 }

@@ -11,6 +11,11 @@ typedef struct WeftPiece {
     WeftInterval *ranges;
 } WeftPiece;
 
+/* Gives the piece a copy of `body`, simplified if the piece is less than what that was made for. */
+WeftStatus weft_piece_specialise(WeftNodePlace place, const WeftIr *body, bool narrower,
+                                 WeftPiece *piece, WeftError *err);
+void weft_piece_release(WeftPiece *piece);
+
 /* In rows from the top, each from the left. */
 typedef struct WeftPieces {
     WeftPiece *items;

@@ -15,6 +15,7 @@ typedef struct Scheduler {
     WeftArena *arena;
     WeftRowSpan **needs; /* Per node that has a nest: the rows needed in each step. */
     WeftRowSpan *spans;  /* Scratch, a row each. */
+    uint8_t *reached;    /* Scratch, a node each. */
 } Scheduler;
 
 static WeftRowSpan *new_needs(const Scheduler *scheduler, uint32_t index, uint32_t nest)
@@ -40,9 +41,31 @@ static bool make_root(const Scheduler *scheduler, uint32_t index, uint32_t nest)
     return needs != NULL;
 }
 
-static uint32_t new_nest(WeftNodes *nodes, uint32_t root)
+/* A step is one of the root's rows, or two blocks of any node in its nest that works in blocks. */
+static uint32_t count_steps(const Scheduler *scheduler, uint32_t root)
 {
-    nodes->nests[nodes->nest_count] = (WeftNest){(uint32_t)nodes->items[root].stage.height, root};
+    const WeftNodes *nodes = scheduler->nodes;
+    uint8_t *reached = scheduler->reached;
+    int32_t steps = nodes->items[root].stage.height;
+    for (uint32_t i = 0; i <= root; i++)
+        reached[i] = i == root;
+    for (uint32_t i = root + 1; i-- > 0;) {
+        const WeftNode *node = &nodes->items[i];
+        if (!reached[i] || (i != root && node->keep != WEFT_KEEP_RING))
+            continue;
+        if (weft_node_works_in_blocks(node))
+            steps = WEFT_MIN(steps, WEFT_MAX(node->stage.height / (2 * WEFT_BLOCK_ROWS), 1));
+        WeftChannel read;
+        for (uint32_t at = 0; weft_stage_next_read(&node->stage, &at, &read);)
+            reached[weft_nodes_stored(nodes, read.stage)] = true;
+    }
+    return (uint32_t)steps;
+}
+
+static uint32_t new_nest(const Scheduler *scheduler, uint32_t root)
+{
+    WeftNodes *nodes = scheduler->nodes;
+    nodes->nests[nodes->nest_count] = (WeftNest){count_steps(scheduler, root), root};
     return nodes->nest_count++;
 }
 
@@ -67,21 +90,20 @@ static bool sinks_meet(const WeftNodes *nodes, uint32_t a, uint32_t b, uint8_t *
 static bool place_sinks(const Scheduler *scheduler)
 {
     WeftNodes *nodes = scheduler->nodes;
-    uint8_t *reached = WEFT_NEW(scheduler->arena, uint8_t, nodes->count);
-    for (uint32_t i = nodes->count; reached && i-- > 0;) {
+    for (uint32_t i = nodes->count; i-- > 0;) {
         WeftNode *node = &nodes->items[i];
         if (node->keep != WEFT_KEEP_OUTPUT)
             continue;
         node->nest = 0;
         while (node->nest < nodes->nest_count &&
-               !sinks_meet(nodes, i, nodes->nests[node->nest].root, reached))
+               !sinks_meet(nodes, i, nodes->nests[node->nest].root, scheduler->reached))
             node->nest++;
         if (node->nest == nodes->nest_count)
-            new_nest(nodes, i);
+            new_nest(scheduler, i);
         WeftNest *nest = &nodes->nests[node->nest];
-        nest->steps = WEFT_MIN(nest->steps, (uint32_t)node->stage.height);
+        nest->steps = WEFT_MIN(nest->steps, count_steps(scheduler, i));
     }
-    bool placed = reached != NULL;
+    bool placed = true;
     for (uint32_t i = 0; placed && i < nodes->count; i++) {
         if (nodes->items[i].keep == WEFT_KEEP_OUTPUT)
             placed = make_root(scheduler, i, nodes->items[i].nest);
@@ -128,8 +150,7 @@ static bool place(const Scheduler *scheduler, uint32_t index)
             return true;
     }
     node->keep = WEFT_KEEP_FRAME;
-    if (!make_root(scheduler, index, new_nest(scheduler->nodes, index)) ||
-        !set_steps(scheduler, index))
+    if (!make_root(scheduler, index, new_nest(scheduler, index)) || !set_steps(scheduler, index))
         return false;
     node->rows = node->stage.height;
     return true;
@@ -199,8 +220,9 @@ WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err)
     WeftArena *arena = &nodes->canvas->pipeline.arena;
     const Scheduler scheduler = {
         nodes, arena, WEFT_NEW(arena, WeftRowSpan *, nodes->count),
-        WEFT_NEW(arena, WeftRowSpan, WEFT_MAX_SIDE + 2 * WEFT_MAX_BOX_RADIUS + 1)};
-    if (!scheduler.needs || !scheduler.spans || !place_sinks(&scheduler))
+        WEFT_NEW(arena, WeftRowSpan, WEFT_MAX_SIDE + 2 * WEFT_MAX_BOX_RADIUS + 1),
+        WEFT_NEW(arena, uint8_t, nodes->count)};
+    if (!scheduler.needs || !scheduler.spans || !scheduler.reached || !place_sinks(&scheduler))
         return weft_fail_memory(err);
     WeftStatus status = WEFT_OK;
     for (uint32_t i = nodes->count; i-- > 0 && status == WEFT_OK;) {
