@@ -79,7 +79,7 @@ format: setup-test
 bench: setup-bench all
 	meson setup --reconfigure build >/dev/null
 	ninja -C build -j $(JOBS)
-	python3 bench/run.py
+	$(PYTHON) bench/run.py
 
 install: all
 	meson configure build --prefix=$(PREFIX)

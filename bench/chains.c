@@ -1,6 +1,8 @@
-/* Planned chains on a 1080p I420 frame: against libyuv, and on two cores against one. */
+/* Planned chains on a 1080p frame: against libyuv, on two cores against one, and by themselves. */
 #include <libyuv.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "nodes/kernel/runner.h"
 #include "race.h"
@@ -155,5 +157,41 @@ void bench_scaling(int rounds)
     require_close("the pictures from one and two threads", &one.output, &two.output, 0);
     close_chain(&one);
     close_chain(&two);
+    weft_frame_release(&input);
+}
+
+static void transfer(const char *path, const WeftFrame *frame, bool write)
+{
+    FILE *file = fopen(path, write ? "wb" : "rb");
+    bool whole = file != NULL;
+    for (int y = 0; whole && y < HEIGHT; y++) {
+        uint8_t *row = frame->planes[0].data + y * frame->planes[0].stride;
+        whole = (write ? fwrite(row, WIDTH, 1, file) : fread(row, WIDTH, 1, file)) == 1;
+    }
+    WeftError err;
+    if (!file || fclose(file) != 0 || !whole)
+        bench_require(weft_fail(&err, WEFT_FAILED, "cannot %s a 1080p gray frame in '%s'",
+                                write ? "write" : "read", path),
+                      &err);
+}
+
+void bench_chain(const char *path, char **filters, size_t count)
+{
+    Step steps[MAX_STEPS];
+    WeftError err;
+    if (count > MAX_STEPS)
+        bench_require(weft_fail(&err, WEFT_INVALID, "more than %d filters", MAX_STEPS), &err);
+    for (size_t i = 0; i < count && i < MAX_STEPS; i++) {
+        char *options = strchr(filters[i], '=');
+        if (options)
+            *options++ = '\0';
+        steps[i] = (Step){filters[i], options};
+    }
+    WeftFrame input = new_frame("gray");
+    transfer(path, &input, false);
+    Chain chain = open_chain(&input, steps, count, 1);
+    bench_race(&(Rival){"weft", run_chain, &chain}, 1, 1);
+    transfer(path, &chain.output, true);
+    close_chain(&chain);
     weft_frame_release(&input);
 }

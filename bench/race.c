@@ -66,6 +66,11 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    fprintf(stderr, "usage: bench_pixels convert|scaling|kernel ROUNDS, in the bench folder\n");
+    if (argc > 3 && strcmp(argv[1], "chain") == 0) {
+        bench_chain(argv[2], argv + 3, (size_t)argc - 3);
+        return 0;
+    }
+    fprintf(stderr, "usage: bench_pixels convert|scaling|kernel ROUNDS, in the bench folder\n"
+                    "       bench_pixels chain FILE FILTER...\n");
     return 2;
 }

@@ -26,5 +26,8 @@ void bench_draw(uint8_t *data, ptrdiff_t stride, int width, int height, int seed
 void bench_convert(int rounds);
 void bench_scaling(int rounds);
 void bench_buffer_kernel(int rounds);
+/* One turn of `filters`, each as NAME=OPTIONS, on the gray frame in `path`. The result replaces it.
+ */
+void bench_chain(const char *path, char **filters, size_t count);
 
 #endif

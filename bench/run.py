@@ -6,6 +6,7 @@ status is 1 if a target is missed or a benchmark fails.
 """
 
 import argparse
+import importlib.util
 import os
 import shutil
 import statistics
@@ -14,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -95,14 +96,18 @@ class Bench:
             raise BenchError(f"status {child.returncode} from {' '.join(command)}")
         return Cost(ms, usage.ru_maxrss / 1024, output)
 
-    def race(self, name: str, cores: int) -> dict[str, float]:
-        """Gives each rival's ms per frame in one of bench_pixels' races."""
+    def racer(self) -> str:
+        """Builds bench_pixels, and gives its path."""
         target = "bench/bench_pixels"
         if subprocess.run(
             ["ninja", "-C", self.build, target], capture_output=True, check=False
         ).returncode:
             raise BenchError(f"ninja cannot build {target}, which needs libyuv's headers")
-        output = self.measure([str(self.build / target), name, str(self.rounds)], cores).output
+        return str(self.build / target)
+
+    def race(self, name: str, cores: int, through: Sequence[str] = ()) -> dict[str, float]:
+        """Gives each rival's ms per frame in a race of bench_pixels, or of what it runs through."""
+        output = self.measure([*through, self.racer(), name, str(self.rounds)], cores).output
         times = defaultdict(list)
         for rival, ms in map(str.split, output.splitlines()):
             times[rival].append(float(ms))
@@ -153,6 +158,15 @@ def kernel(bench: Bench) -> Iterator[Row]:
 def scaling(bench: Bench) -> Iterator[Row]:
     ms = bench.race("scaling", 2)
     yield Row("fused chain, two cores / one", "ms", ms["two"], ms["one"], speed_up=1.8)
+
+
+def halide(bench: Bench) -> Iterator[Row]:
+    if not importlib.util.find_spec("halide"):
+        raise BenchError("this Python has no Halide; `make bench` installs it into .venv")
+    for case in ("blur", "unsharp", "chain"):
+        ms = bench.race(case, 1, through=[sys.executable, "versus_halide.py"])
+        yield Row(f"{case} / Halide, scheduled by hand", "ms", ms["weft"], ms["hand"], at_most=1)
+        yield Row(f"{case} / Halide, auto-scheduled", "ms", ms["weft"], ms["auto"], at_most=1)
 
 
 def start_up(bench: Bench) -> Iterator[Row]:
@@ -206,6 +220,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "convert": convert,
     "kernel": kernel,
     "scaling": scaling,
+    "halide": halide,
     "start": start_up,
     "memory": memory,
 }

@@ -3,7 +3,7 @@
 #
 #   tools/setup.sh build    to build and run weft
 #   tools/setup.sh test     also the tests and linters, with their Python tools in .venv
-#   tools/setup.sh bench    also what the benchmarks compare with
+#   tools/setup.sh bench    also what the benchmarks compare with, with Halide in .venv
 #
 # WEFT_SETUP=skip turns it off, for a machine that gets these things another way.
 set -euo pipefail
@@ -18,7 +18,7 @@ test_packages=(
     libcmocka-dev libzimg-dev ffmpeg llvm-16 forensics-samples-files
     clang-format clang-tidy shellcheck python3-venv ca-certificates
 )
-bench_packages=(libyuv-dev ffmpeg python3)
+bench_packages=(libyuv-dev ffmpeg python3-venv ca-certificates)
 
 say() {
     echo "setup: $*" >&2
@@ -56,25 +56,29 @@ install_packages() {
 
 # The copy of the requirements is written last, so an install that was cut short is done again.
 install_python_tools() {
-    if cmp --silent tools/requirements.txt .venv/requirements.txt &&
+    local list=$1
+    if cmp --silent "tools/$list" ".venv/$list" &&
         .venv/bin/python -c '' 2>/dev/null; then
         return
     fi
-    say "installing into .venv with pip: $(xargs <tools/requirements.txt)"
+    say "installing into .venv with pip: $(xargs <"tools/$list")"
     local python=/usr/bin/python3
     [[ -x $python ]] || python=python3
     "$python" -m venv .venv
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r tools/requirements.txt
-    cp tools/requirements.txt .venv/requirements.txt
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "tools/$list"
+    cp "tools/$list" ".venv/$list"
 }
 
 [[ ${WEFT_SETUP:-} != skip ]] || exit 0
 case ${1:-} in
 build) install_packages "${build_packages[@]}" ;;
-bench) install_packages "${build_packages[@]}" "${bench_packages[@]}" ;;
+bench)
+    install_packages "${build_packages[@]}" "${bench_packages[@]}"
+    install_python_tools requirements-bench.txt
+    ;;
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
-    install_python_tools
+    install_python_tools requirements.txt
     ;;
 *)
     echo "usage: tools/setup.sh build|test|bench" >&2

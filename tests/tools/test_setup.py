@@ -1,6 +1,7 @@
 """tools/setup.sh, with stand-ins for the package tools, so that nothing is installed."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,12 +14,12 @@ STAND_INS = {
 }
 
 
-def setup(tmp_path, tier, **variables):
+def setup(tmp_path, tier, program=SETUP, **variables):
     for name, script in STAND_INS.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", **variables}
-    result = subprocess.run([SETUP, tier], env=env, capture_output=True, text=True, check=True)
+    result = subprocess.run([program, tier], env=env, capture_output=True, text=True, check=True)
     return result.stderr.splitlines()
 
 
@@ -31,7 +32,11 @@ def test_it_says_first_what_is_missing_and_installs_only_that(tmp_path):
 
 
 def test_it_is_silent_when_nothing_is_missing(tmp_path):
-    assert setup(tmp_path, "bench") == []
+    tools = shutil.copytree(SETUP.parent, tmp_path / "tools")
+    (tmp_path / ".venv" / "bin").mkdir(parents=True)
+    (tmp_path / ".venv" / "bin" / "python").symlink_to(shutil.which("true"))
+    shutil.copy(tools / "requirements-bench.txt", tmp_path / ".venv")
+    assert setup(tmp_path, "bench", tools / "setup.sh") == []
 
 
 def test_it_can_be_turned_off(tmp_path):
