@@ -22,6 +22,7 @@ typedef struct WeftTarget {
 
 typedef struct WeftStageNote {
     WeftRole role;
+    bool is_matrix;     /* A generated conversion. */
     const char *filter; /* The label of the filter that it belongs to. */
     double largest;     /* The largest code of the samples that it works on. */
     WeftInterval ranges[WEFT_MAX_CHANNELS];

@@ -118,6 +118,7 @@ static WeftStatus apply(WeftCanvas *canvas, WeftSamples *samples, const Affine *
     if (status != WEFT_OK)
         return status;
     draft.note.largest = weft_layout_largest(to);
+    draft.note.is_matrix = true;
     for (int i = 0; i < 3; i++) {
         if (!(rows >> i & 1))
             continue;

@@ -290,11 +290,9 @@ static void give_output(Fixer *fixer, const WeftInst *inst)
     const int shift =
         fixer->want == WEFT_WANT_FULL_SCALE ? weft_spare_bits(term->low, term->high) : 0;
     value = weft_body_with(ir, WEFT_OP_SHL, term->value, shift);
-    *edge = (WeftEdge){WEFT_I16,
-                       ldexp(term->weight, -shift),
-                       form.constant,
-                       {ldexp(term->low, shift), ldexp(term->high, shift), false},
-                       form.error};
+    *edge = (WeftEdge){WEFT_I16,      ldexp(term->weight, -shift),
+                       form.constant, {ldexp(term->low, shift), ldexp(term->high, shift), false},
+                       form.error,    shift};
     fixer->forms.failed |= !isfinite(edge->scale) || !isfinite(edge->offset);
     if (fixer->want == WEFT_WANT_FLOAT)
         value = weft_edge_to_float(ir, edge, value, range);

@@ -11,6 +11,10 @@
 static WeftEdge summed_edge(const WeftEdge *source, const WeftWeights *weights,
                             const WeftFixedWeights *fixed, double gain, double rounding)
 {
+    /* Q15 products that drop only zero bits, as those of chroma interpolation do, round nothing. */
+    const int zeros = weights->count == 1 ? source->zeros : source->zeros + fixed->zeros - 15;
+    if (zeros >= 0)
+        rounding = 0;
     const double span = source->stored.high - source->stored.low;
     const double middle = fabs(source->stored.high + source->stored.low) / 2;
     const double slip =
@@ -21,7 +25,8 @@ static WeftEdge summed_edge(const WeftEdge *source, const WeftWeights *weights,
                      source->offset,
                      {floor((source->stored.low - margin) * gain),
                       ceil((source->stored.high + margin) * gain), false},
-                     source->error * (1 + 2 * weights->undershoot) + slip * fabs(source->scale)};
+                     source->error * (1 + 2 * weights->undershoot) + slip * fabs(source->scale),
+                     WEFT_MAX(zeros, 0)};
     if (weights->undershoot == 0 && source->stored.low >= 0)
         edge.stored.low = fmax(edge.stored.low, 0);
     return edge;
@@ -65,6 +70,15 @@ static WeftStatus rewrite_taps(WeftArena *arena, WeftNode *node, const WeftNode 
     return WEFT_OK;
 }
 
+static bool is_in_quarters(const WeftWeights *weights)
+{
+    for (size_t i = 0; i < (size_t)weights->outputs * weights->count; i++) {
+        if (fabs(4 * weights->values[i] - round(4 * weights->values[i])) > 1e-9)
+            return false;
+    }
+    return true;
+}
+
 /* Q15 weights, made smaller until they and the sum fit. */
 static WeftStatus choose_weights(WeftArena *arena, WeftNode *node, const WeftNode *source,
                                  WeftWant want, WeftFixedWeights *fixed, WeftError *err)
@@ -83,7 +97,10 @@ static WeftStatus choose_weights(WeftArena *arena, WeftNode *node, const WeftNod
             continue;
         if (!weft_weights_as_fixed(arena, weights, 32768 * gain, fixed))
             return weft_fail_memory(err);
-        if (fits(node, source, fixed, gain, 0.5 * weights->count, INT16_MAX))
+        /* A weight of 1 just misses Q15. Where halving makes every weight exact, it is worth the
+         * bit. */
+        const bool nearly = gain > 0.5 && weights->largest > 1 - 1e-9 && is_in_quarters(weights);
+        if (!nearly && fits(node, source, fixed, gain, 0.5 * weights->count, INT16_MAX))
             return WEFT_OK;
     }
     return WEFT_UNSUPPORTED;
@@ -112,10 +129,11 @@ WeftStatus weft_rewrite_fixed_resample(WeftNodes *nodes, uint32_t index, WeftWan
         const WeftChannel channel = {node->stage.source, c};
         const WeftValue sum = weft_resample_sum(body, node->note, channel, WEFT_I16, fixed.values);
         WeftValue value = weft_body_assume(body, sum, edge->stored);
-        if (want == WEFT_WANT_FULL_SCALE) {
+        if (want == WEFT_WANT_FULL_SCALE && edge->zeros < 3) {
             const int shift = weft_spare_bits(edge->stored.low, edge->stored.high);
             value = weft_body_with(body, WEFT_OP_SHL, value, shift);
             edge->scale = ldexp(edge->scale, -shift);
+            edge->zeros += shift;
             edge->stored = (WeftInterval){ldexp(edge->stored.low, shift),
                                           ldexp(edge->stored.high, shift), false};
         } else if (want == WEFT_WANT_FLOAT) {

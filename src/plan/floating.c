@@ -9,7 +9,7 @@
 
 WeftEdge weft_edge_plain(WeftType type, WeftInterval range, double error)
 {
-    return (WeftEdge){type, 1, 0, range, error};
+    return (WeftEdge){.type = type, .scale = 1, .stored = range, .error = error};
 }
 
 WeftValue weft_read_stored(const WeftCopy *copy, const WeftInst *read, const WeftEdge *edge)
@@ -54,11 +54,11 @@ static WeftValue edge_to_fixed(WeftIr *ir, WeftEdge *edge, WeftValue value, doub
     value = weft_body_with(ir, WEFT_OP_ADD, weft_body_with(ir, WEFT_OP_MUL, value, scale),
                            0.5 - offset * scale);
     /* The half step that is left is for f32's own rounding. */
-    *edge = (WeftEdge){WEFT_I16,
-                       1 / scale,
-                       offset,
-                       {0, floor(span * scale + 0.52), false},
-                       edge->error + 0.52 / scale};
+    *edge = (WeftEdge){.type = WEFT_I16,
+                       .scale = 1 / scale,
+                       .offset = offset,
+                       .stored = {0, floor(span * scale + 0.52), false},
+                       .error = edge->error + 0.52 / scale};
     return weft_ir_cast(ir, WEFT_I16, weft_ir_cast(ir, WEFT_I32, value));
 }
 
@@ -142,6 +142,8 @@ static void give_output(Floater *floater, const WeftCopy *copy, const WeftInst *
         const double source = floater->nodes->items[node->stage.source].edges[inst->ref].error;
         error = (source + (source > 0 ? 0x1p-20 : 0)) * (1 + 2 * node->note->weights->undershoot);
     }
+    if (node->note->is_matrix && error < WEFT_F32_NOISE)
+        error = 0;
     WeftEdge *edge = &floater->node->edges[inst->ref];
     *edge = weft_edge_plain(type, node->note->ranges[inst->ref], error);
     WeftValue value = copy->map[inst->args[0]];

@@ -361,8 +361,8 @@ WeftStatus weft_picture_hold(WeftCanvas *canvas, WeftPicture *picture, WeftModel
     return hold(canvas, picture, &layout, why, err);
 }
 
-WeftStatus weft_picture_hold_video_levels(WeftCanvas *canvas, WeftPicture *picture,
-                                          const char *why, WeftError *err)
+WeftStatus weft_picture_hold_video_levels(WeftCanvas *canvas, WeftPicture *picture, const char *why,
+                                          WeftError *err)
 {
     const WeftLayout held = weft_samples_of(picture).layout;
     WeftLayout layout = in_model(&held, &picture->format, WEFT_MODEL_YUV);

@@ -11,6 +11,7 @@ typedef struct WeftEdge {
     double scale, offset;
     WeftInterval stored;
     double error; /* How far that can be from what the canvas's stage gives. */
+    int zeros;    /* How many low bits of an integer are always zero. */
 } WeftEdge;
 
 typedef enum WeftKeep {

@@ -24,6 +24,7 @@ typedef struct Choice {
     bool taken, profits, full_scale, tapped, refused;
 
     bool lossy;  /* As it is now rewritten. */
+    bool faint;  /* Its only error is that a code is multiplied where it should be divided. */
     bool blamed; /* Scratch for demote(). */
 } Choice;
 
@@ -121,7 +122,7 @@ static WeftStatus rewrite_stage(const Rewriter *rewriter, uint32_t index, WeftEr
 }
 
 /* The node's largest error as a multiple of what it may be. Codes start afresh, with none. */
-static double excess(const WeftCanvas *canvas, WeftNode *node)
+static double excess(const WeftCanvas *canvas, WeftNode *node, Choice *choice)
 {
     const WeftRole role = node->note->role;
     double worst = 0;
@@ -131,6 +132,7 @@ static double excess(const WeftCanvas *canvas, WeftNode *node)
         if (role == WEFT_ROLE_QUANTISE)
             node->edges[c].error = 0;
     }
+    choice->faint = worst < WEFT_F32_NOISE;
     if (role == WEFT_ROLE_QUANTISE)
         return worst / (node->note->largest > UINT8_MAX ? DEEP_BUDGET : BUDGET);
     if (role == WEFT_ROLE_SINK)
@@ -139,12 +141,14 @@ static double excess(const WeftCanvas *canvas, WeftNode *node)
 }
 
 /* Demotes some of the lossy stages whose errors reach `index`. A near miss costs the earliest
- * third, whose errors have had the most room to grow, and a wide one all. Normalising is left for
- * last: its only error is that it multiplies where it should divide. False if there are none. */
+ * third, whose errors have had the most room to grow, and a wide one all. The faint are left for
+ * last. False if there are none. */
 static bool demote(const Rewriter *rewriter, uint32_t index, bool wide)
 {
     Choice *choices = rewriter->choices;
     uint32_t suspects = 0;
+    /* Narrowing its result is not what let a float stage's error loose. */
+    choices[index].lossy &= rewriter->nodes->items[index].fixed;
     choices[index].blamed = true;
     for (uint32_t i = index + 1; i-- > 0;) {
         WeftChannel read;
@@ -155,14 +159,12 @@ static bool demote(const Rewriter *rewriter, uint32_t index, bool wide)
                 live && rewriter->stages[read.stage].types[read.index] == WEFT_F32;
         }
         choices[i].blamed &= choices[i].lossy;
-        suspects +=
-            choices[i].blamed && rewriter->nodes->items[i].note->role != WEFT_ROLE_NORMALISE;
+        suspects += choices[i].blamed && !choices[i].faint;
     }
     uint32_t left = wide || suspects == 0 ? UINT32_MAX : (suspects + 2) / 3;
     bool any = false;
     for (uint32_t i = 0; i <= index && left > 0; i++) {
-        if (choices[i].blamed &&
-            (suspects == 0 || rewriter->nodes->items[i].note->role != WEFT_ROLE_NORMALISE)) {
+        if (choices[i].blamed && (suspects == 0 || !choices[i].faint)) {
             any = choices[i].demoted = true;
             left--;
         }
@@ -186,7 +188,7 @@ static WeftStatus attempt(const Rewriter *rewriter, bool *again, WeftError *err)
         } else if (status != WEFT_OK) {
             return status;
         } else {
-            const double over = excess(rewriter->nodes->canvas, node);
+            const double over = excess(rewriter->nodes->canvas, node, &rewriter->choices[i]);
             *again = over > 1 && demote(rewriter, i, over > 16);
         }
     }

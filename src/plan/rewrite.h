@@ -4,6 +4,9 @@
 
 #include "plan/nodes.h"
 
+/* What f32's own rounding does in a colour matrix. After one, an error below this is none. */
+#define WEFT_F32_NOISE 0x1p-19
+
 /* What a stage's readers want of its f32 channels. */
 typedef enum WeftWant {
     WEFT_WANT_FLOAT,

@@ -207,7 +207,7 @@ bool weft_weights_as_fixed(WeftArena *arena, const WeftWeights *weights, double 
                            WeftFixedWeights *out)
 {
     int16_t *values = WEFT_NEW(arena, int16_t, (size_t)weights->outputs * weights->count);
-    *out = (WeftFixedWeights){.values = values};
+    *out = (WeftFixedWeights){.values = values, .zeros = 15};
     for (size_t i = 0; values && i < weights->outputs; i++) {
         /* Rounding the running sum carries each weight's error into the next. */
         double exact = 0, given = 0, spread = 0;
@@ -215,6 +215,8 @@ bool weft_weights_as_fixed(WeftArena *arena, const WeftWeights *weights, double 
             exact += weights->values[at] * one;
             const double rounded = fmin(fmax(floor(exact + 0.5) - given, -INT16_MAX), INT16_MAX);
             values[at] = (int16_t)rounded;
+            while (values[at] % (1 << out->zeros) != 0)
+                out->zeros--;
             given += rounded;
             spread += fabs(rounded / one - weights->values[at]);
         }

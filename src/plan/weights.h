@@ -36,6 +36,7 @@ typedef struct WeftFixedWeights {
     /* Over one output's weights, at most: the sum of the rounding errors' magnitudes, and the
      * magnitude of their sum. Both are in units of a real weight. */
     double spread_error, sum_error;
+    int zeros; /* How many low bits are zero in all of them. */
 } WeftFixedWeights;
 
 /* Each weight times `one`, rounded so that an output's weights add up to `one` where they fit. */

@@ -357,6 +357,12 @@ static void plans_have_the_expected_shape(void **state)
         const char *pixels, *has, *lacks;
     } cases[] = {
         {{.filters = {"crop=640:360", "vflip"}}, 0, 7, "yuv420p", NULL, "f32"},
+        {{.filters = {"pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.map(|c| c.powf(0.5)) }"}},
+         1,
+         0,
+         "yuv420p",
+         "resize x, 1920x540, 16-bit",
+         "1920x540, f32"},
         {{.filters = {SHARPEN}}, 1, 6, "yuv420p", "ring of 3 rows", "f32"},
         {{.filters = {"scale=1280:-2", SHARPEN, "hflip"}}, 1, 0, "yuv420p", "16-bit", "f32"},
         {{.filters = {"avgblur=2", "sobel"}}, 1, 0, "yuv420p", "f32", "f32, ring"},
