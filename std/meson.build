@@ -58,6 +58,12 @@ std_files += files(
   'colorkey.zeta',
 )
 
+# Time.
+std_files += files(
+  'bwdif.zeta',
+  'tmix.zeta',
+)
+
 # Expressions.
 std_files += files(
   'blend.zeta',

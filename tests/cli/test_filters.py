@@ -191,7 +191,7 @@ def random_graph(rng):
             return ";".join([*chains, f"{ends[0]}null"])
         rng.shuffle(ends)
         if len(ends) > 1 and (step >= 10 or rng.random() < 0.25):
-            taken, name, given = 2, rng.choice(["WIPE", "mix"]), 1
+            taken, name, given = 2, rng.choice(["WIPE", "lut2=c0=y:c1=x:c2=y"]), 1
         else:
             name = rng.choice(["hflip", "vflip", "il=l=d", "swapuv", "split"])
             taken, given = 1, 2 if name == "split" else 1
