@@ -13,20 +13,31 @@ enum {
 };
 
 typedef struct Cuts {
-    int32_t at[MAX_CUTS + 2]; /* Rising, with both ends. */
+    int32_t at[MAX_CUTS + 3]; /* Rising, with both ends and room for one too many. */
     size_t count;
 } Cuts;
 
+/* With more than `most`, the two narrowest neighbours are joined, so the wide pieces stay simple.
+ */
 static void add_cut(Cuts *cuts, int32_t at, size_t most)
 {
     size_t place = 0;
     while (place < cuts->count && cuts->at[place] < at)
         place++;
-    if (cuts->at[place] == at || cuts->count >= most + 2)
+    if (cuts->at[place] == at)
         return;
     for (size_t i = cuts->count++; i > place; i--)
         cuts->at[i] = cuts->at[i - 1];
     cuts->at[place] = at;
+    if (cuts->count <= most + 2)
+        return;
+    size_t least = 1;
+    for (size_t i = 2; i + 1 < cuts->count; i++) {
+        if (cuts->at[i + 1] - cuts->at[i - 1] < cuts->at[least + 1] - cuts->at[least - 1])
+            least = i;
+    }
+    for (cuts->count--; least < cuts->count; least++)
+        cuts->at[least] = cuts->at[least + 1];
 }
 
 static bool is_clamp(const WeftInst *inst)
