@@ -270,6 +270,23 @@ static WeftValue whole_part(Fixer *fixer, WeftForm form, double *slip)
     return weft_body_with(fixer->forms.ir, WEFT_OP_SHR, form.terms[0].value, log2(scale));
 }
 
+/* A form as one term. If its weights are whole multiples of the smallest, as those of a mean are,
+ * the term is their exact sum, and takes that weight. */
+static WeftForm as_one_term(Fixer *fixer, WeftForm form)
+{
+    WeftForm sum = form;
+    sum.constant = 0;
+    double scale = 0;
+    for (uint32_t i = 0; i < form.count; i++)
+        scale = fmax(scale, 1 / fabs(form.terms[i].weight));
+    if (scale == 0 || !(weft_magnitude(weft_form_range(sum)) * scale < INT16_MAX - 2) ||
+        !weft_form_is_whole(sum, scale))
+        return weft_form_round(&fixer->forms, form, common_scale(fixer, form, form));
+    sum = weft_form_round(&fixer->forms, sum, scale);
+    sum.constant = form.constant;
+    return sum;
+}
+
 static void give_output(Fixer *fixer, const WeftInst *inst)
 {
     WeftIr *ir = fixer->forms.ir;
@@ -285,7 +302,7 @@ static void give_output(Fixer *fixer, const WeftInst *inst)
     /* The edge takes over a lone term's weight and constant, so an affine stage costs nothing. */
     WeftForm form = form_of(fixer, arg);
     if (form.count != 1)
-        form = weft_form_round(&fixer->forms, form, common_scale(fixer, form, form));
+        form = as_one_term(fixer, form);
     const WeftTerm *term = form.terms;
     const int shift =
         fixer->want == WEFT_WANT_FULL_SCALE ? weft_spare_bits(term->low, term->high) : 0;
