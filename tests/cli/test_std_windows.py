@@ -52,7 +52,7 @@ LOPSIDED = " ".join(str(i * i % 7 - 2) for i in range(49))
         ("median", "yuv420p"),
         ("median=2:1", "yuv420p10le"),
         ("median=radius=3:radiusV=1:percentile=0.8:planes=10", "gbrap"),
-        ("median=4:1", "gray"),
+        ("median=3", "gray"),
         ("erosion", "yuv420p"),
         ("erosion=41:20:0:3", "yuv420p10le"),
         ("dilation", "yuv420p10le"),
@@ -126,7 +126,7 @@ def command(graph):
 
 
 @pytest.mark.parametrize(
-    "graph", ["boxblur=2:11", "gblur=101", "median=5", "convolution=0m=0.5 1 0.5:0mode=row"]
+    "graph", ["boxblur=2:11", "gblur=101", "median=4", "convolution=0m=0.5 1 0.5:0mode=row"]
 )
 def test_falls_back(graph):
     assert [kind for kind, _ in shape(command(graph))] == ["libavfilter"]

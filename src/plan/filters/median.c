@@ -4,7 +4,7 @@
 enum { RADIUS, PLANES, RADIUS_V, PERCENTILE };
 /* A sorting network grows faster than its window, while FFmpeg's histograms cost the same for all.
  */
-enum { MAX_SAMPLES = 81 };
+enum { MAX_SAMPLES = 49 };
 
 static const WeftFilterOptionInfo options[] = {
     [RADIUS] = {.name = "radius",
