@@ -53,6 +53,7 @@ def command(graph):
         ("yuv420p", "hue=h=40:s=1.3:b=1"),
         ("yuv420p", "hue=H=2*PI*(t+100):s=sin(2*PI*t)+1:b=n/5"),
         ("yuv422p10le", "hue=-100:-3:b=-2"),
+        ("yuv420p", "hue=s=0:enable=gt(n\\,2)"),
         ("yuv420p", "negate"),
         ("yuv422p10le", "negate=components=u+v"),
         ("rgba", "negate=g+a"),
@@ -137,6 +138,27 @@ def test_eq_at_10_bits_follows_its_formula():
     ]
     got = ours("eq=1.2:0.06:gamma=1.5", inputs, "gray10le")
     assert fault(got, want, Tolerance(0.13)) is None
+
+
+def test_eq_keeps_black_under_the_steepest_gamma():
+    assert filtered("eq=gamma=10:gamma_g=10", "gray", "2x1", [0, 255]) == [0, 255]
+
+
+def test_colorlevels_at_10_bits_follows_its_formula():
+    inputs = [clip("gbrp10le")]
+    low = 102 / 1023 * 255
+    want = [max(v - low, 0) * 255 / (255 - low) for v in theirs("null", inputs, "gbrp10le")]
+    assert fault(ours("colorlevels=.1:.1:.1", inputs, "gbrp10le"), want, Tolerance(0.25)) is None
+
+
+def test_colorbalance_keeps_the_hue_of_a_clipped_colour():
+    # Red gains 0.1 * 0.7 * 255 codes, which would raise the lightness by half of that.
+    got = filtered("colorbalance=rh=.1:pl=1", "rgb24", "1x1", [230, 100, 0])
+    assert got == [239, 91, 0]
+
+
+def test_negate_alpha_works_on_packed_rgba():
+    assert filtered("negate=negate_alpha=1", "rgba", "1x1", [0, 1, 2, 3]) == [255, 254, 253, 252]
 
 
 def test_vignette_at_10_bits_follows_its_formula():
