@@ -21,7 +21,8 @@ typedef struct Facts {
     uint32_t uses;
     bool escapes; /* Something that is no function of the root uses it. */
     bool is_pinned;
-    void *table; /* Its value for each of the root's. */
+    bool is_copy; /* Its table turned out to hold the root plus a constant. */
+    void *table;  /* Its value for each of the root's. */
 } Facts;
 
 typedef struct Tabulator {
@@ -152,12 +153,17 @@ static double inst_cost(const WeftIr *body, const WeftInst *inst)
         return 0;
     if (inst->op == WEFT_OP_LOAD)
         return lookup_cost(inst->type, body->arrays[inst->ref].length);
+    /* Devices divide a code by a constant with two multiplications. */
+    if (inst->op == WEFT_OP_DIV && inst->type == WEFT_F32 &&
+        body->insts[inst->args[0]].op == WEFT_OP_CAST &&
+        weft_ir_constant(body, inst->args[1], NULL))
+        return 2;
     const int size = WEFT_MAX(weft_type_info(inst->type)->size,
                               weft_type_info(body->insts[inst->args[0]].type)->size);
     return (divides(body, inst) ? DIVISION_COST : 1) * size / 4;
 }
 
-/* Plain integer arithmetic on x is left alone: devices make wide loads and constants of it. */
+/* Linear integer arithmetic on x is left alone: devices make wide loads and constants of it. */
 static bool is_worth_a_table(Tabulator *t, WeftValue value)
 {
     const WeftValue root = t->facts[value].root;
@@ -168,7 +174,8 @@ static bool is_worth_a_table(Tabulator *t, WeftValue value)
         const WeftInst *inst = &t->body->insts[t->cone[i]];
         cost += inst_cost(t->body, inst);
         is_plain &= !weft_type_info(inst->type)->is_float && !divides(t->body, inst) &&
-                    (inst->op != WEFT_OP_LOAD || count == 1);
+                    (inst->op != WEFT_OP_LOAD || count == 1) &&
+                    (inst->op != WEFT_OP_MUL || weft_ir_constant(t->body, inst->args[1], NULL));
     }
     return !is_plain && cost > table_cost(t, value);
 }
@@ -229,6 +236,27 @@ static bool fill_table(Tabulator *t, WeftValue value)
     return table != NULL;
 }
 
+/* A code that goes to a float and back often comes out as it went in. False when memory runs out.
+ */
+static bool find_copy(Tabulator *t, WeftValue value)
+{
+    Facts *facts = &t->facts[value];
+    const WeftInst *inst = &t->body->insts[value];
+    if (inst->op != WEFT_OP_CAST || !weft_type_info(inst->type)->is_integer ||
+        !weft_type_info(t->body->insts[inst->args[0]].type)->is_float)
+        return true;
+    if (!fill_table(t, value))
+        return false;
+    const WeftType type = table_type(t, value);
+    const uint64_t first = facts->table ? weft_scalar_load(type, facts->table, 0).u : UINT64_MAX;
+    facts->is_copy = first < MAX_CODES;
+    for (uint32_t i = 1; facts->is_copy && i < entries_of(t, facts->root); i++)
+        facts->is_copy = weft_scalar_load(type, facts->table, i).u == first + i;
+    if (!facts->is_copy)
+        facts->table = NULL;
+    return true;
+}
+
 static bool look_up(const WeftCopy *copy, WeftValue value)
 {
     const Tabulator *t = copy->user;
@@ -238,8 +266,15 @@ static bool look_up(const WeftCopy *copy, WeftValue value)
     const WeftInterval range = t->ranges[facts->root];
     WeftValue index = weft_ir_cast(copy->to, WEFT_I32, copy->map[facts->root]);
     index = weft_body_with(copy->to, WEFT_OP_SUB, index, range.low);
-    const WeftValue entry = weft_body_lookup(copy->to, "table", table_type(t, value), facts->table,
-                                             entries_of(t, facts->root), index);
+    const WeftType type = table_type(t, value);
+    WeftValue entry;
+    if (facts->is_copy) {
+        const double first = (double)weft_scalar_load(type, facts->table, 0).i;
+        entry = weft_body_with(copy->to, WEFT_OP_ADD, index, first);
+    } else {
+        entry = weft_body_lookup(copy->to, "table", type, facts->table, entries_of(t, facts->root),
+                                 index);
+    }
     copy->map[value] = weft_ir_cast(copy->to, copy->from->insts[value].type, entry);
     return true;
 }
@@ -251,7 +286,12 @@ static bool choose_tables(Tabulator *t, bool *has_any)
         const Facts *facts = &t->facts[v];
         if (t->body->insts[v].op == WEFT_OP_CONST)
             t->scalars[v] = t->body->insts[v].imm;
-        if (!facts->root || facts->root == v || !facts->escapes || facts->is_pinned)
+        if (!facts->root || facts->root == v || facts->is_pinned)
+            continue;
+        if (!find_copy(t, v))
+            return false;
+        *has_any |= facts->is_copy;
+        if (!facts->escapes || facts->is_copy)
             continue;
         WeftValue cut = best_cut(t, v);
         if (cut != v && !is_worth_a_table(t, cut))

@@ -21,6 +21,7 @@ static const Case cases[] = {
     {"gray", "v * v * (1.0 - (x / 67.0 - 0.5).powf(2.0) - (y / 9.0 - 0.5).powf(2.0))", 1},
     {"gray", "if (x * 0.3).cos() > 0.0 { v.cbrt() } else { y / 9.0 }", 2},
     {"gray", "(v * x).sin()", 0},
+    {"gray10le", "(v.sqrt() * v.sqrt() * 1023.0 + 3.5) as i32 as f32 * y / 9000.0", 0},
 };
 
 static int count_tables(const WeftPlan *plan)
