@@ -196,6 +196,42 @@ static bool fold_logic(WeftEmitter *e, WeftValue at)
     return false;
 }
 
+static WeftLl half_of(WeftEmitter *e, WeftLl vector, int half)
+{
+    return weft_ll_slice(e->w, vector, half * vector.type.lanes / 2, 1, vector.type.lanes / 2);
+}
+
+/* Without mask registers, LLVM packs the bools of two registers into one before it combines them,
+ * and unpacks them to select. Taken a register at a time, they stay as they are. */
+static void keep_halves(WeftEmitter *e, WeftValue at, const char *name, const WeftLl *args)
+{
+    WeftWriter *w = e->w;
+    const WeftInst *inst = &e->ir->insts[at];
+    const WeftLl *a = e->values[inst->args[0]].halves, *b = e->values[inst->args[1]].halves;
+    const bool fills_two = e->isa->family != WEFT_ISA_AVX512 && args[1].type.lanes >= 4 &&
+                           weft_ll_bytes(args[1]) == 2 * (int)e->isa->vector_bytes;
+    WeftLl halves[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        if (spellings[inst->op].form == FORM_COMPARE && fills_two) {
+            const WeftLl left = half_of(e, args[0], i);
+            halves[i] = weft_ll_compare(w, name, left, half_of(e, args[1], i));
+        } else if (inst->op == WEFT_OP_SELECT && a[i].type.kind && fills_two) {
+            const WeftLl yes = half_of(e, args[1], i);
+            halves[i] = weft_ll_select(w, a[i], yes, half_of(e, args[2], i));
+        } else if (inst->op == WEFT_OP_NOT && a[i].type.kind) {
+            halves[i] = weft_ll_with(w, "xor", a[i], -1);
+        } else if (spellings[inst->op].form == FORM_BINARY && a[i].type.kind && b[i].type.kind) {
+            halves[i] = weft_ll_binary(w, name, a[i], b[i]);
+        } else {
+            return;
+        }
+    }
+    if (inst->op == WEFT_OP_SELECT)
+        e->values[at].reg = weft_ll_concat(w, halves, 2);
+    else
+        memcpy(e->values[at].halves, halves, sizeof halves);
+}
+
 void weft_emit_arithmetic(WeftEmitter *e, WeftValue at)
 {
     const WeftInst *inst = &e->ir->insts[at];
@@ -203,7 +239,8 @@ void weft_emit_arithmetic(WeftEmitter *e, WeftValue at)
         e->values[at] = e->values[inst->args[0]];
         return;
     }
-    if (fold_logic(e, at) || weft_emit_pattern(e, at) || weft_emit_packed_bytes(e, at))
+    if (fold_logic(e, at) || weft_emit_pattern(e, at) || weft_emit_packed_bytes(e, at) ||
+        weft_emit_fused(e, at) || weft_emit_two_products(e, at))
         return;
     if (inst->op == WEFT_OP_CAST) {
         weft_emit_cast(e, at);
@@ -236,4 +273,5 @@ void weft_emit_arithmetic(WeftEmitter *e, WeftValue at)
     else
         result = weft_ll_intrinsic(e->w, name, args[0], args[1]);
     e->values[at] = (WeftLanes){.reg = result, .align = weft_emit_alignment(e, at)};
+    keep_halves(e, at, name, args);
 }

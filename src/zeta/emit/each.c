@@ -2,7 +2,8 @@
 #include "zeta/emit/emitter.h"
 
 enum {
-    LARGE_BODY = 400, /* Longer bodies hide latency by themselves, and are slow to compile. */
+    LARGE_BODY = 400,   /* Longer bodies hide latency by themselves, and are slow to compile. */
+    CHAINS_TO_FILL = 4, /* Independent chains that keep the vector units busy. */
     MAX_GRANULE = 8
 };
 
@@ -11,8 +12,10 @@ typedef struct Survey {
     int live_bytes; /* Per lane, at the fullest point. */
     int operations;
     bool has_float_taps; /* They need an address in a register for each lane. */
-    int by_size[9];      /* Operations, by the bytes of their result. */
-    int granule;         /* Vectors must start on multiples of this for their patterns to hold. */
+    bool has_gathers;
+    int depth;      /* Operations in the longest chain. */
+    int by_size[9]; /* Operations, by the bytes of their result. */
+    int granule;    /* Vectors must start on multiples of this for their patterns to hold. */
 } Survey;
 
 static bool varies(const WeftEmitter *e, WeftValue value)
@@ -72,6 +75,8 @@ static Survey survey_body(WeftEmitter *e)
         e->facts[at].is_shape = is_shape(e, at, &survey);
         for (int i = 0; i < 3; i++) {
             const WeftValue value = inst->args[i];
+            if (varies(e, value))
+                e->facts[at].depth = WEFT_MAX(e->facts[at].depth, e->facts[value].depth);
             const bool repeated =
                 (i > 0 && value == inst->args[0]) || (i > 1 && value == inst->args[1]);
             if (e->facts[value].last_use == at && !repeated)
@@ -80,6 +85,9 @@ static Survey survey_body(WeftEmitter *e)
         live += lane_bytes(e, at);
         survey.by_size[inst->type == WEFT_BOOL ? 0 : lane_bytes(e, at)]++;
         survey.has_float_taps |= inst->op == WEFT_OP_TAPS && inst->type == WEFT_F32;
+        survey.has_gathers |= inst->op == WEFT_OP_LOAD && !e->facts[inst->args[0]].is_shape;
+        e->facts[at].depth += !e->facts[at].is_shape;
+        survey.depth = WEFT_MAX(survey.depth, e->facts[at].depth);
         survey.operations += !e->facts[at].is_shape;
         survey.live_bytes = WEFT_MAX(survey.live_bytes, live);
         survey.widest = WEFT_MAX(survey.widest, lane_bytes(e, at));
@@ -98,8 +106,10 @@ static int choose_lanes(const WeftEmitter *e, const Survey *survey)
     /* Some spilling costs less than doing most of the work in half-empty registers. */
     const bool is_mostly_narrow =
         survey->by_size[survey->widest / 2] > survey->by_size[survey->widest];
-    const bool wants_two = is_mostly_narrow ||
-                           (two_fit && !survey->has_float_taps && survey->operations <= LARGE_BODY);
+    /* And less than waiting on one long chain. */
+    const bool waits = survey->has_gathers || survey->operations < CHAINS_TO_FILL * survey->depth;
+    const bool wants_two = is_mostly_narrow || ((two_fit || waits) && !survey->has_float_taps &&
+                                                survey->operations <= LARGE_BODY);
     return wants_two ? WEFT_MIN(2 * one, WEFT_MAX_LANES) : one;
 }
 

@@ -53,7 +53,8 @@ typedef struct WeftLanes {
     WeftLl loose;            /* Wider, signed lanes that give it when they are saturated. */
     const WeftPicks *origin; /* It is these elements of memory that the EACH does not write. */
 
-    WeftLl words; /* Of a gathered load: each element, with those after it in its four bytes. */
+    WeftLl halves[2]; /* Of a bool from lanes that fill two registers. */
+    WeftLl words;     /* Of a gathered load: each element, with those after it in its four bytes. */
 
     bool done;                /* An access that another member of its bundle makes. */
     const WeftBundle *stores; /* On the last of a bundle of stores. */
@@ -74,12 +75,14 @@ typedef struct WeftFacts {
     bool is_guarded;  /* An access that is then in range, or a comparison that is then decided. */
     bool is_shape;    /* It is likely to be a pattern. */
     int32_t slope;
+    int depth; /* Operations in the longest chain of its EACH that leads to it. */
     WeftValue last_use;
     WeftLl row; /* Of an access: its address, but for the one term of its index that varies. */
 } WeftFacts;
 
 typedef struct WeftArrayPlace {
     WeftLl address, length; /* The length is an i32. */
+    WeftLl last_word;       /* Of a BUFFER: the last index from which four bytes may be read. */
     WeftValue each;         /* A PRIVATE array's EACH, or 0. */
     bool is_written;
 } WeftArrayPlace;
@@ -131,10 +134,12 @@ void weft_emit_extent(const WeftEmitter *e, const WeftLanes *pattern, int32_t *l
 int weft_trailing_zeros(uint32_t value);
 bool weft_emit_within(const WeftEmitter *e, WeftValue value, double low, double high);
 
-/* arithmetic.c and convert.c */
+/* arithmetic.c, convert.c and fused.c */
 void weft_emit_arithmetic(WeftEmitter *e, WeftValue at);
 void weft_emit_cast(WeftEmitter *e, WeftValue at);
 bool weft_emit_packed_bytes(WeftEmitter *e, WeftValue at); /* False if it is no such word. */
+bool weft_emit_fused(WeftEmitter *e, WeftValue at);        /* False if that would change a bit. */
+bool weft_emit_two_products(WeftEmitter *e, WeftValue at); /* False if it is no such sum. */
 int weft_emit_truth(WeftLl condition);                     /* 1 or 0 for a constant, else -1. */
 /* Signed lanes, saturated to `bits`. */
 WeftLl weft_emit_saturate(WeftEmitter *e, WeftLl value, int bits, bool to_signed);
@@ -188,6 +193,7 @@ bool weft_emit_edge_test(WeftEmitter *e, WeftValue at, const char *name);
 bool weft_emit_can_permute(const WeftEmitter *e, WeftValue load, int lanes);
 WeftValue weft_emit_narrowest(const WeftEmitter *e, WeftValue index);
 WeftLl weft_emit_permute(WeftEmitter *e, WeftValue load);
+WeftLl weft_emit_last_word(WeftEmitter *e, uint32_t array);
 void weft_emit_scattered_load(WeftEmitter *e, WeftValue at);
 
 /* memory.c: single elements, and lane by lane. */

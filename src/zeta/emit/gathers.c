@@ -18,17 +18,38 @@ static void lane_addresses(WeftEmitter *e, uint32_t array, WeftLl base, WeftLl i
     }
 }
 
+/* AVX2's gather is microcode on many processors. On Zen 3 it wins in a loop of its own, but costs
+ * a sixth more than single loads in a body that has other work to overlap with them. */
 static bool has_instruction(const WeftEmitter *e, uint32_t array)
 {
-    return (e->isa->family == WEFT_ISA_AVX2 || e->isa->family == WEFT_ISA_AVX512) &&
-           e->each.lanes >= GATHER_LANES && weft_emit_size(e->ir->arrays[array].type) <= 4 &&
-           !weft_emit_is_per_lane(e, array);
+    return e->isa->family == WEFT_ISA_AVX512 && e->each.lanes >= GATHER_LANES &&
+           weft_emit_size(e->ir->arrays[array].type) <= 4 && !weft_emit_is_per_lane(e, array);
+}
+
+/* Whether to read four bytes a lane, whatever the elements' size. That needs a shift by lane. */
+static bool reads_words(const WeftEmitter *e, WeftValue load)
+{
+    const WeftInst *inst = &e->ir->insts[load];
+    return has_instruction(e, inst->ref) ||
+           (e->isa->family != WEFT_ISA_SSE2 && e->facts[load].widen_to >= 4 &&
+            weft_emit_size(inst->type) < 4 && !weft_emit_is_per_lane(e, inst->ref));
 }
 
 /* The four bytes at each index, or zero where `wanted`, if there is one, is false. */
-static WeftLl gather_words(WeftEmitter *e, WeftLl base, int size, WeftLl indices, WeftLl wanted)
+static WeftLl gather_words(WeftEmitter *e, uint32_t array, WeftLl indices, WeftLl wanted)
 {
     WeftWriter *w = e->w;
+    const WeftLl base = e->arrays[array].address;
+    const int size = weft_emit_size(e->ir->arrays[array].type);
+    if (!has_instruction(e, array)) {
+        WeftLl addresses[WEFT_MAX_LANES];
+        weft_emit_spill(e, 0, indices);
+        for (int i = 0; i < e->each.lanes; i++) {
+            const WeftLl index = weft_emit_lane(e, 0, indices.type, weft_ll_i32(w, i));
+            addresses[i] = weft_ll_index(w, base, weft_ll_resize(w, index, 64, true), size);
+        }
+        return weft_emit_gather(e, addresses, e->each.lanes, 32);
+    }
     const WeftLlType type = weft_ll_ints(32, GATHER_LANES);
     const WeftLl mask =
         wanted.type.kind ? weft_ll_resize(w, wanted, 32, true) : weft_ll_int(w, indices.type, -1);
@@ -45,8 +66,9 @@ static WeftLl gather_words(WeftEmitter *e, WeftLl base, int size, WeftLl indices
 
 /* The last index at which a word may start. One that is longer than its whole buffer stays within
  * the aligned words that the buffer touches, and so within its pages. */
-static WeftLl last_word(WeftEmitter *e, uint32_t array, int size)
+WeftLl weft_emit_last_word(WeftEmitter *e, uint32_t array)
 {
+    const int size = WEFT_MIN(weft_emit_size(e->ir->arrays[array].type), 4);
     WeftWriter *w = e->w;
     const WeftArrayPlace *place = &e->arrays[array];
     const WeftLl address = weft_ll_convert(w, "ptrtoint", place->address, weft_ll_ints(32, 0));
@@ -71,8 +93,8 @@ static WeftLl words_at(WeftEmitter *e, uint32_t array, WeftLl indices, WeftLl wa
     WeftLl starts = indices;
     if (size < 4 && !weft_emit_has_slack(e, array))
         starts = weft_ll_intrinsic(e->w, "smin", indices,
-                                   weft_ll_splat(e->w, last_word(e, array, size), e->each.lanes));
-    const WeftLl words = gather_words(e, e->arrays[array].address, size, starts, wanted);
+                                   weft_ll_splat(e->w, e->arrays[array].last_word, e->each.lanes));
+    const WeftLl words = gather_words(e, array, starts, wanted);
     return align_words(e->w, words, starts, indices, size);
 }
 
@@ -141,7 +163,7 @@ static WeftBundle find_neighbours(const WeftEmitter *e, WeftValue at, int *bytes
         for (*bytes = size; *bytes < needed;)
             *bytes *= 2;
         if (*bytes == needed || weft_emit_has_slack(e, inst->ref) ||
-            (*bytes <= 4 && has_instruction(e, inst->ref)))
+            (*bytes <= 4 && reads_words(e, at)))
             return bundle;
     }
 }
@@ -156,7 +178,7 @@ static void gather_in_range(WeftEmitter *e, WeftValue at)
     WeftLl indices = weft_emit_vector(e, inst->args[0]), columns[4];
     if (bundle.low)
         indices = weft_ll_with(w, "add", indices, bundle.low);
-    const bool is_whole = bytes <= 4 && has_instruction(e, inst->ref);
+    const bool is_whole = bytes <= 4 && reads_words(e, at);
     if (is_whole) {
         columns[0] = words_at(e, inst->ref, indices, (WeftLl){0});
     } else {

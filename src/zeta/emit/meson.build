@@ -5,6 +5,7 @@ weft_sources += files(
   'control.c',
   'convert.c',
   'each.c',
+  'fused.c',
   'gathers.c',
   'guards.c',
   'isa.c',

@@ -83,6 +83,7 @@ static uint64_t place_arrays(WeftEmitter *e, WeftLl launch)
                                            load_field(w, weft_ll_ints(64, 0), buffers,
                                                       binding + offsetof(WeftBinding, length)),
                                            32, false);
+            place->last_word = weft_emit_last_word(e, (uint32_t)i);
             binding += sizeof(WeftBinding);
         } else if (array->kind == WEFT_ARRAY_CONSTANT) {
             place->address = weft_ll_table(w, array->data, (size_t)array_bytes(array));

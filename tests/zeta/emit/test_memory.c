@@ -250,15 +250,16 @@ static void test_clamped_neighbours(void **state)
         WeftIr *ir = weft_ir_create("pairs");
         const uint32_t places = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_I8, 0, false);
         const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, false);
-        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, type, 0, true);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_F32, 0, true);
         const WeftValue x = make_each(ir, 0, count, WEFT_INST_REPEATABLE);
         WeftValue place = weft_ir_cast(ir, WEFT_I32, make_load(ir, places, x, WEFT_INST_IN_RANGE));
         place = make_with(ir, WEFT_OP_REM, place, width + 4);
         for (int k = 0; k < 5; k++) {
             WeftValue column = make_with(ir, WEFT_OP_MAX, make_with(ir, WEFT_OP_ADD, place, k), 0);
             column = make_with(ir, WEFT_OP_MIN, column, width - 1);
+            const WeftValue sample = make_load(ir, source, column, WEFT_INST_IN_RANGE);
             make_store(ir, target, make_with(ir, WEFT_OP_ADD, x, k * count),
-                       make_load(ir, source, column, WEFT_INST_IN_RANGE), WEFT_INST_IN_RANGE);
+                       weft_ir_cast(ir, WEFT_F32, sample), WEFT_INST_IN_RANGE);
         }
         make_mark(ir, WEFT_OP_END);
         rig_check(state, ir, &(RigRun){.lengths = {count, (uint64_t)width, 5 * (uint64_t)count}});
