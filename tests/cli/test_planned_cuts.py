@@ -37,7 +37,7 @@ def check(zeta, size, formula):
      ("src[[2 * (x - 31 * n).clamp(5, 90), y]]",
       lambda x, y, n: (2 * min(max(x - 31 * n, 5), 90), y)),
      ("if x >= 33 * n - 40 && 2 * x <= 97 * n && y > 4 * n { src[[x - 9 * n, y]] } else { 1.0 }",
-      lambda x, y, n: (x - 9 * n, y) if 2 * (33 * n - 40) <= 2 * x <= 97 * n and y > 4 * n else None),
+      lambda x, y, n: (x - 9 * n, y) if 66 * n - 80 <= 2 * x <= 97 * n and y > 4 * n else None),
      ("if (x - 20 * n).max(50) < 40 + 5 * n { src[p] } else { 1.0 }",
       lambda x, y, n: (x, y) if max(x - 20 * n, 50) < 40 + 5 * n else None),
      ("if y < 7 * n { src[p] } else { 1.0 }", lambda x, y, n: (x, y) if y < 7 * n else None)],

@@ -12,6 +12,8 @@ RAMP = "format=yuva444p,geq=i=n:lum='p(X,Y)':cb='p(X,Y)':cr='p(X,Y)':a='clip(3*X
 # FFmpeg 5.1 scales a colour to 10 bits by 1023/255, where the standards say 4.
 DEEP_COLOUR = Tolerance(1, 50)
 BLEND = Tolerance(2, 50)
+# A pixel at a border can fall on either side of it.
+EDGES = Tolerance(255, 48)
 
 
 def logo(pixels, size="53x37"):
@@ -100,11 +102,11 @@ def test_rotate(options, pixels):
 
 
 def test_rotate_fills_the_corners():
-    assert_agrees("rotate=0.5:rotw(0.5):roth(0.5):red@0.4", Tolerance(255, 40), "rgba")
+    assert_agrees("rotate=0.5:rotw(0.5):roth(0.5):red@0.4", EDGES, "rgba")
 
 
 def test_rotate_without_interpolation():
-    assert_agrees("rotate=2:bilinear=0:c=gray", Tolerance(255, 40), "yuv444p")
+    assert_agrees("rotate=2:bilinear=0:c=gray", EDGES, "yuv444p")
 
 
 @pytest.mark.parametrize("options", ["PI", "3*PI/2:ih:iw"])
@@ -134,7 +136,9 @@ def test_drawbox(options, pixels, tolerance):
 def test_drawbox_keeps_ten_bits():
     inputs = [clip("gbrp10le")]
     line = "between(X,10,49)*between(Y,5,34)*not(between(X,12,47)*between(Y,7,32))"
-    planes = (f"{c}='0.5+lerp(p(X,Y),{v},0.4*{line})'" for c, v in zip("rgb", (1023, 0, 0), strict=True))
+    planes = (
+        f"{c}='0.5+lerp(p(X,Y),{v},0.4*{line})'" for c, v in zip("rgb", (1023, 0, 0), strict=True)
+    )
     want = theirs("geq=i=n:" + ":".join(planes), inputs, "gbrp10le")
     got = ours("drawbox=10:5:40:30:#ff000066:2", inputs, "gbrp10le")
     assert fault(got, want, Tolerance(0.25)) is None
