@@ -66,6 +66,9 @@ WEFT_API WeftStatus weft_job_report(const WeftJob *job, char **out, WeftError *e
 WEFT_API WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out,
                                         WeftError *err);
 
+/* The Zeta of a standard filter, which `zeta=` can run. Release `*out` with weft_free(). */
+WEFT_API WeftStatus weft_nodes_source(const char *name, char **out, WeftError *err);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,5 @@
 /* What `weft nodes` shows: the filters, and each one's options. */
+#include <math.h>
 #include <string.h>
 #include <weft/job.h>
 
@@ -6,6 +7,7 @@
 #include "job/json.h"
 #include "lower/description.h"
 #include "plan/filters/binder.h"
+#include "zeta/front/library.h"
 
 static void add_heading(WeftJson *json, json_t *object, const char *name, const char *runs_in,
                         const char *help)
@@ -40,12 +42,41 @@ static json_t *add_option(WeftJson *json, json_t *options, const WeftFilterOptio
     return option;
 }
 
-static void describe_native(WeftJson *json, const WeftFilterInfo *info)
+static void add_rule(WeftJson *json, json_t *option, const WeftOptionRule *rule)
 {
+    if (rule->min < rule->max && isfinite(rule->min) && isfinite(rule->max)) {
+        weft_json_add(json, option, "min", json_real(rule->min));
+        weft_json_add(json, option, "max", json_real(rule->max));
+    }
+    WeftText names = {0};
+    for (const WeftChoice *choice = rule->choices; choice && choice->name; choice++)
+        weft_text_printf(&names, "%s%s", names.size ? "|" : "", choice->name);
+    json->failed |= names.failed;
+    if (names.size && !names.failed)
+        weft_json_add_text(json, option, "choices", names.data);
+    weft_text_release(&names);
+}
+
+static const WeftStdFile *source_of(const WeftBinder *binder)
+{
+    return weft_std_find(binder->source ? binder->source : binder->info.name);
+}
+
+static void describe_native(WeftJson *json, const WeftBinder *binder)
+{
+    static const WeftFilterOptionInfo enable = {
+        .name = "enable",
+        .type = "expression",
+        .help = "Where this is 0, the frame passes unfiltered. Given by name only."};
+    const WeftFilterInfo *info = &binder->info;
     add_heading(json, json->root, info->name, "native", info->help);
+    weft_json_add_text(json, json->root, "source",
+                       source_of(binder) ? source_of(binder)->path : NULL);
     json_t *options = weft_json_add(json, json->root, "options", json_array());
     for (size_t i = 0; i < info->option_count; i++)
-        add_option(json, options, &info->options[i]);
+        add_rule(json, add_option(json, options, &info->options[i]), info->options[i].rule);
+    if (binder->has_timeline)
+        add_option(json, options, &enable);
 }
 
 static WeftStatus describe_libavfilter(WeftJson *json, const char *name, WeftError *err)
@@ -142,6 +173,10 @@ static void render_options(const json_t *options, const char *heading, WeftText 
         render_indented(weft_json_text(option, "help"), "      ", text);
         if (weft_json_text(option, "choices"))
             weft_text_printf(text, "      one of %s\n", weft_json_text(option, "choices"));
+        if (json_object_get(option, "min"))
+            weft_text_printf(text, "      from %.10g to %.10g\n",
+                             json_real_value(json_object_get(option, "min")),
+                             json_real_value(json_object_get(option, "max")));
     }
 }
 
@@ -152,6 +187,9 @@ static void render_filter(const json_t *root, WeftText *text)
     render_indented(weft_json_text(root, "help"), "  ", text);
     render_options(json_object_get(root, "inputs"), "Inputs", text);
     render_options(json_object_get(root, "options"), "Options, in their order", text);
+    if (weft_json_text(root, "source"))
+        weft_text_printf(text, "\nIt is written in %s, which --source prints.\n",
+                         weft_json_text(root, "source"));
 }
 
 WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out, WeftError *err)
@@ -161,8 +199,8 @@ WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out, We
     WeftStatus status = WEFT_OK;
     if (!name)
         list_filters(&json);
-    else if (weft_filter_info_find(name))
-        describe_native(&json, weft_filter_info_find(name));
+    else if (weft_binder_find(name))
+        describe_native(&json, weft_binder_find(name));
     else if (weft_av_filter_summary(name))
         status = describe_libavfilter(&json, name, err);
     else if (strpbrk(name, "./\\") || weft_file_kind(name, NULL) == WEFT_FILE_REGULAR)
@@ -173,4 +211,22 @@ WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out, We
         return weft_json_finish(&json, style, name ? render_filter : render_list, out, err);
     json_decref(json.root);
     return status;
+}
+
+WeftStatus weft_nodes_source(const char *name, char **out, WeftError *err)
+{
+    *out = NULL;
+    const WeftBinder *binder = weft_binder_find(name);
+    const WeftStdFile *file = binder ? source_of(binder) : weft_std_find(name);
+    if (!file && binder)
+        return weft_fail(err, WEFT_INVALID,
+                         "'%s' has no source in Zeta: it is built into the planner", name);
+    if (!file && weft_av_filter_summary(name))
+        return weft_fail(err, WEFT_INVALID, "'%s' has no source in Zeta: libavfilter runs it",
+                         name);
+    if (!file)
+        return weft_filter_fail_unknown(name, err);
+    WeftText text = {0};
+    weft_text_append(&text, file->text, strlen(file->text));
+    return weft_text_finish(&text, out, err);
 }

@@ -56,6 +56,8 @@ static bool can_fix(const WeftIr *body, const uint8_t *dependence, WeftValue val
     case WEFT_OP_MAX:
     case WEFT_OP_SELECT:
     case WEFT_OP_ASSUME:
+    case WEFT_OP_LT:
+    case WEFT_OP_LE:
         return true;
     default:
         return inst->op == WEFT_OP_OUTPUT && role != WEFT_ROLE_SINK;
@@ -218,6 +220,23 @@ static WeftForm absolute(Fixer *fixer, WeftForm form)
     return weft_form_of_term(&fixer->forms, term, form.error);
 }
 
+/* Whether `a` is less than `b`. An error could change the answer, so this succeeds only when the
+ * difference moves in whole steps, none of which comes near zero. */
+static WeftValue is_less(Fixer *fixer, WeftForm a, WeftForm b)
+{
+    WeftForms *forms = &fixer->forms;
+    WeftForm difference = weft_form_sum(forms, a, weft_form_scaled(forms, b, -1));
+    const double threshold = -difference.constant;
+    difference.constant = 0;
+    const double scale = common_scale(fixer, difference, difference);
+    difference = weft_form_round(forms, difference, scale);
+    const double steps = threshold * scale;
+    forms->failed |= !(fabs(steps - round(steps)) > difference.error * scale + 0.05) ||
+                     !(fabs(steps) < INT16_MAX);
+    return weft_body_with(forms->ir, WEFT_OP_LT, difference.terms[0].value,
+                          forms->failed ? 0 : ceil(steps));
+}
+
 static WeftForm compute(Fixer *fixer, const WeftCopy *copy, const WeftInst *inst)
 {
     WeftForms *forms = &fixer->forms;
@@ -332,6 +351,10 @@ static bool fix(const WeftCopy *copy, WeftValue value)
         give_output(fixer, inst);
     else if (is_sampled_float(copy->from, fixer->dependence, value))
         fixer->of[value] = compute(fixer, copy, inst);
+    else if ((inst->op == WEFT_OP_LT || inst->op == WEFT_OP_LE) &&
+             (is_sampled_float(copy->from, fixer->dependence, arg) ||
+              is_sampled_float(copy->from, fixer->dependence, inst->args[1])))
+        copy->map[value] = is_less(fixer, form_of(fixer, arg), form_of(fixer, inst->args[1]));
     else if (inst->op == WEFT_OP_CAST && is_sampled_float(copy->from, fixer->dependence, arg))
         copy->map[value] = whole_part(fixer, fixer->of[arg], &fixer->slips[value]);
     else if ((inst->op == WEFT_OP_MIN || inst->op == WEFT_OP_MAX) && inst->type == WEFT_I32 &&

@@ -71,6 +71,52 @@ def test_nodes():
     assert "did you mean 'hflip'?" in weft("nodes hflop", 2).stderr
 
 
+def native_filters():
+    nodes = json.loads(weft("nodes --json").stdout)["nodes"]
+    return [node["name"] for node in nodes if node["runs_in"] == "native"]
+
+
+def test_nodes_gives_ranges_and_choices():
+    text = weft("nodes bwdif").stdout + weft("nodes tmix").stdout
+    for fact in [b"one of send_frame|send_field", b"from 1 to 1024", b"enable: expression"]:
+        assert fact in text
+
+
+def test_every_native_filter_is_in_the_index():
+    index = (ROOT / "docs" / "filters.md").read_text()
+    assert [name for name in native_filters() if f"`{name}`" not in index] == []
+
+
+def test_printed_source_is_checked_and_runs():
+    built_in = []
+    for name in native_filters():
+        path = json.loads(weft(f"nodes --json {name}").stdout)["source"]
+        if not path:
+            assert "built into the planner" in weft(f"nodes {name} --source", 2).stderr
+            built_in.append(name)
+            continue
+        source = weft(f"nodes {name} --source").stdout
+        assert source == (ROOT / path).read_bytes()
+        Path("mine.zeta").write_bytes(source)
+        weft("check mine.zeta")
+        described = json.loads(weft("nodes --json mine.zeta").stdout)
+        pads = "[0:v]" * len(described["inputs"])
+        # A table has no default; this one is all zeros.
+        Path("table").write_bytes(bytes(48 * 4096))
+        tables = "".join(f":{o['name']}=table" for o in described["options"] if not o["default"])
+        graph = f"{pads}zeta=mine.zeta{tables}"
+        assert run(f"-i in.y4m -lavfi {graph} -frames:v 1 -f rawvideo -").stdout, name
+    assert " ".join(built_in) == "crop format hflip null scale setdar setsar split vflip zeta"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [("noise", "libavfilter runs it"), ("tmax", "did you mean 'tmix'?"), ("", "takes the name")],
+)
+def test_source_is_refused(words, message):
+    assert message in weft(f"nodes --source {words}", 2).stderr
+
+
 def test_manual_lists_every_option():
     table = (ROOT / "src" / "job" / "option_table.c").read_text()
     spellings = re.findall(r'\{"(-[-\w]+)", WEFT_OPT', table)

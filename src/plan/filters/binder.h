@@ -84,6 +84,8 @@ struct WeftFilter {
     void *state;             /* The binder's own; zeroed at first. */
 };
 
+const WeftBinder *weft_binder_find(const char *name); /* NULL if the filter is not native. */
+
 /* A filter with its arguments split, but not yet bound. */
 WeftStatus weft_filter_create(const WeftBinder *binder, const char *options, WeftFilter **out,
                               WeftError *err);

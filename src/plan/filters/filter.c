@@ -58,7 +58,7 @@ static const WeftBinder *const binders[] = {
 };
 /* clang-format on */
 
-static const WeftBinder *find_binder(const char *name)
+const WeftBinder *weft_binder_find(const char *name)
 {
     for (size_t i = 0; i < WEFT_COUNT(binders); i++)
         if (strcmp(name, binders[i]->info.name) == 0)
@@ -68,7 +68,7 @@ static const WeftBinder *find_binder(const char *name)
 
 const WeftFilterInfo *weft_filter_info_find(const char *name)
 {
-    const WeftBinder *binder = find_binder(name);
+    const WeftBinder *binder = weft_binder_find(name);
     return binder ? &binder->info : NULL;
 }
 
@@ -129,7 +129,7 @@ static WeftStatus bind_options(WeftFilter *filter, WeftError *err)
 WeftStatus weft_filter_bind(const char *name, const char *options, WeftFilter **out, WeftError *err)
 {
     *out = NULL;
-    const WeftBinder *binder = find_binder(name);
+    const WeftBinder *binder = weft_binder_find(name);
     if (!binder)
         return weft_fail(err, WEFT_UNSUPPORTED, "%s: the filter is not native", name);
     const WeftStatus status = weft_filter_create(binder, options, out, err);
