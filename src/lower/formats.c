@@ -173,8 +173,40 @@ static void pass_gate(const WeftLowering *l, const WeftGroup *group, WeftAvForma
     }
 }
 
+/* These convert to whichever pixels their reader asks for, which it can do only in their graph. */
+static bool converts_on_request(const WeftElement *element)
+{
+    static const char *const names[] = {"libplacebo", "scale", "zscale"};
+    for (size_t i = 0; i < WEFT_COUNT(names) && !element->source && !element->native; i++)
+        if (strcmp(element->filter.name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A member that has pixels to ask of such a filter, or NULL. */
+static WeftElement *find_requester(const WeftLowering *l, const WeftGroup *group)
+{
+    for (size_t i = 0; i < group->member_count; i++) {
+        WeftElement *filter = group->members[i];
+        if (!converts_on_request(filter->inputs[0].element))
+            continue;
+        const bool has_floats = weft_edge_of(l, filter->inputs[0])->format.video.pixels->is_float;
+        if (strcmp(filter->filter.name, "format") == 0 ||
+            (strcmp(filter->filter.name, "tonemap") == 0 && !has_floats))
+            return filter;
+    }
+    return NULL;
+}
+
 static WeftStatus settle_kernel(WeftLowering *l, WeftGroup *group, bool *again)
 {
+    WeftElement *requester = find_requester(l, group);
+    if (requester) {
+        *again = true;
+        weft_fail(l->err, WEFT_UNSUPPORTED, "it chooses the pixels that %s makes",
+                  requester->inputs[0].element->filter.name);
+        return weft_element_demote(l->description, requester, l->err);
+    }
     unsigned *traits = WEFT_NEW(l->arena, unsigned, group->member_count);
     if (!traits)
         return weft_fail_memory(l->err);
@@ -195,7 +227,11 @@ static WeftStatus settle_kernel(WeftLowering *l, WeftGroup *group, bool *again)
 
     size_t step;
     status = find_failing_step(l, &group->chain, &step);
-    if (status == WEFT_UNSUPPORTED)
+    /* The tags that colorspace misses may be set by libavfilter once frames flow. */
+    const WeftElement *before = group->inputs[0].element;
+    const bool awaits_tags = status == WEFT_INVALID && !before->source && !before->native &&
+                             strcmp(group->members[step]->filter.name, "colorspace") == 0;
+    if (status == WEFT_UNSUPPORTED || awaits_tags)
         status = weft_element_demote(l->description, group->members[step], l->err);
     *again = true;
     return status == WEFT_OK ? WEFT_OK : weft_lower_blame(l, group->members[step], status);

@@ -12,7 +12,8 @@ from versus import Tolerance, assert_agrees, clip, fault, ours, theirs
 
 EVEN = "130x74"
 LUT3D = Tolerance(1, 51)
-CURVES = Tolerance(2, 50)
+# FFmpeg truncates both the results and the places of the points, once more for a master curve.
+CURVES = Tolerance(2, 47)
 COLORSPACE = Tolerance(1, 65)
 TONEMAP = Tolerance(0.01, 100)
 # FFmpeg repeats 4:2:0 chroma on its way to RGB, where we interpolate it.
@@ -80,7 +81,11 @@ SAVED = {
     "photoshop": PHOTOSHOP.encode("latin-1"),
     "notepad": PLAIN.replace("\n", "\r\n").strip().encode("utf-8-sig"),
     "utf-16": PHOTOSHOP.replace("\n", "\r\n").encode("utf-16"),
-    "typed": PLAIN.lower().replace(" ", "\t").replace("0.5", "+5e-1").replace("\n", " #\r ").encode(),
+    "typed": PLAIN.lower()
+    .replace(" ", "\t")
+    .replace("0.5", "+5e-1")
+    .replace("\n", " #\r ")
+    .encode(),
 }
 
 
@@ -110,7 +115,10 @@ def test_the_domain_maps_the_input(header, want):
         (POINTS, "1: LUT_3D_SIZE must come before the first point"),
         ("LUT_3D_SIZE 1e9\n", "1: LUT_3D_SIZE is 1e+09, but must be a whole number from 2 to 256"),
         ("LUT_3D_SIZE 2\n" + PLAIN, "2: LUT_3D_SIZE is given twice"),
-        (PLAIN.replace("E 2", "E 3"), "9: the file ends after 8 points, but LUT_3D_SIZE 3 needs 27"),
+        (
+            PLAIN.replace("E 2", "E 3"),
+            "9: the file ends after 8 points, but LUT_3D_SIZE 3 needs 27",
+        ),
         (PLAIN + "0 0 0\n", "10: one point too many; LUT_3D_SIZE 2 has 8"),
         (PLAIN[:-3], "9: a point needs 3 numbers, but has 2"),
         (PLAIN.replace(".", ","), "2: '0,0' is not a number; write decimals with a full stop"),
@@ -155,7 +163,7 @@ def test_the_other_presets():
 
 
 def test_pchip():
-    # Red's slope is 0 at its summit, a parabola's at the start, and held to three chords at the end.
+    # Red's slope is 0 at its summit, a parabola's at the start, and three chords at the end.
     # A cubic's middle is its chord's plus width * (s0 - s1) / 8.
     # Two points make a line that goes on past them.
     graph = "curves=interp=pchip:r=0/0 0.25/0.6 1/0.15:g=0.25/0.3 0.75/0.7"
@@ -223,7 +231,7 @@ def test_tonemap(options):
 
 
 def test_tonemap_makes_floats_of_codes():
-    assert_agrees("tonemap=clip:2:0.5", Tolerance(0.5, 60), "gbrp10le", EVEN, out="gbrpf32le")
+    assert_agrees("tonemap=clip:2:0.5", Tolerance(1, 65), "gbrp10le", EVEN, out="gbrpf32le")
 
 
 @pytest.mark.parametrize("light", ["max-cll=600,200", "max-cll=0,0"])
@@ -239,6 +247,10 @@ def test_tonemap_takes_the_peak_from_the_frames(light):
     got, want = ([255 * v for v in array("f", data)] for data in (run(job).stdout, ffmpeg(job)))
     assert fault(got, want, TONEMAP) is None
 
+    to_sdr = "zscale=p=bt709,tonemap=hable:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p"
+    job = job.replace("tonemap=hable", to_sdr)
+    assert fault(run(job).stdout, ffmpeg(job), Tolerance(1, 70)) is None
+
 
 @pytest.mark.parametrize(
     ("graph", "reason"),
@@ -248,7 +260,8 @@ def test_tonemap_takes_the_peak_from_the_frames(light):
         ("curves=darker:plot=a.plt", "the option 'plot' is not native"),
         ("colorspace=bt709:iall=bt2020:dither=fsb", "dither=fsb is not native"),
         ("colorspace=bt709:iall=bt709:ispace=ycgco", "matrix 8 is not native for the input"),
-        ("setparams=color_trc=linear,tonemap=hable", "put format=gbrpf32le first"),
+        ("zscale=tin=bt709:t=linear,tonemap=hable", "it chooses the pixels that zscale makes"),
+        ("setparams=colorspace=bt709,colorspace=bt2020", "nothing names the input's"),
     ],
 )
 def test_what_is_left_to_libavfilter(graph, reason):

@@ -63,11 +63,6 @@ static bool luma_weights(uint8_t matrix, double weights[3])
 static WeftStatus make_floats(WeftCanvas *canvas, WeftPicture *picture, WeftError *err)
 {
     const WeftFormat *pixels = picture->format.pixels;
-    /* As in zscale=t=linear,tonemap, where only libavfilter can ask zscale for floats. */
-    if (!pixels->is_float && picture->format.colour.transfer == TRANSFER_LINEAR)
-        return weft_fail(err, WEFT_UNSUPPORTED,
-                         "linear light in %s has lost its highlights; put format=gbrpf32le first",
-                         pixels->name);
     WeftVideoFormat format = weft_format_converted(
         &picture->format, weft_format_find(pixels->has_alpha ? "gbrapf32le" : "gbrpf32le", NULL));
     if (format.pixels != pixels)
