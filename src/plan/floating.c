@@ -152,6 +152,66 @@ static void give_output(Floater *floater, const WeftCopy *copy, const WeftInst *
     weft_stage_output(copy->to, inst->ref, value);
 }
 
+/* The READs whose squares `value` adds, or false. */
+static bool find_sides(const WeftIr *body, WeftValue value, const WeftInst *reads[2])
+{
+    const WeftInst *sum = &body->insts[value];
+    for (int i = 0; i < 2; i++) {
+        const WeftInst *product = &body->insts[sum->args[i]];
+        reads[i] = &body->insts[product->args[0]];
+        if (sum->op != WEFT_OP_ADD || product->op != WEFT_OP_MUL ||
+            product->args[0] != product->args[1] || reads[i]->op != WEFT_OP_READ ||
+            reads[i]->type != WEFT_F32)
+            return false;
+    }
+    return true;
+}
+
+bool weft_float_takes_integers(const WeftIr *body)
+{
+    const WeftInst *reads[2];
+    for (WeftValue v = 1; body && v < body->inst_count; v++) {
+        if (find_sides(body, v, reads))
+            return true;
+    }
+    return false;
+}
+
+/* The squared length of a gradient is exact in 32-bit integers, which saves converting its sides.
+ */
+static bool add_squares(const Floater *floater, const WeftCopy *copy, WeftValue value)
+{
+    const WeftInst *reads[2];
+    const WeftEdge *edges[2];
+    double most = 0;
+    if (!find_sides(copy->from, value, reads))
+        return false;
+    for (int i = 0; i < 2; i++) {
+        edges[i] = &floater->nodes->items[reads[i]->ref].edges[reads[i]->imm.u];
+        if (edges[i]->type != WEFT_I16 || edges[i]->offset != 0)
+            return false;
+        most += pow(weft_magnitude(edges[i]->stored), 2);
+    }
+    const WeftInterval range = floater->ranges[value];
+    if (fabs(edges[0]->scale) != fabs(edges[1]->scale) || most > INT32_MAX || range.low > 0)
+        return false;
+
+    WeftIr *ir = copy->to;
+    WeftValue squares[2];
+    for (int i = 0; i < 2; i++) {
+        const WeftValue side =
+            weft_ir_cast(ir, WEFT_I32, weft_read_stored(copy, reads[i], edges[i]));
+        squares[i] = weft_ir_binary(ir, WEFT_OP_MUL, side, side);
+    }
+    const WeftValue sum =
+        weft_body_assume(ir, weft_ir_binary(ir, WEFT_OP_ADD, squares[0], squares[1]),
+                         (WeftInterval){0, most, false});
+    WeftEdge edge = {
+        .type = WEFT_I32, .scale = pow(edges[0]->scale, 2), .stored = {0, most, false}};
+    copy->map[value] = weft_edge_to_float(ir, &edge, sum, range);
+    return true;
+}
+
 static bool keep_float(const WeftCopy *copy, WeftValue value)
 {
     Floater *floater = copy->user;
@@ -163,6 +223,8 @@ static bool keep_float(const WeftCopy *copy, WeftValue value)
     const double error = drift(floater, copy->from, inst);
     floater->errors[value] = isnan(error) ? INFINITY : error;
     floater->lost |= error != 0 && !weft_inst_is_pure(copy->from, inst);
+    if (inst->op == WEFT_OP_ADD)
+        return add_squares(floater, copy, value);
     if (inst->op != WEFT_OP_READ || inst->type != WEFT_F32)
         return false;
 

@@ -47,6 +47,7 @@ static void find_wants(const Rewriter *rewriter)
     for (uint32_t i = rewriter->nodes->count; i-- > 0;) {
         const WeftNode *node = &rewriter->nodes->items[i];
         const bool takes = may_be_fixed(&choices[i]);
+        const bool starts_whole = weft_float_takes_integers(rewriter->stages[i].body);
         const bool works =
             choices[i].work >= WORTH_NARROWING && node->note->role != WEFT_ROLE_QUANTISE;
         WeftChannel read;
@@ -55,7 +56,7 @@ static void find_wants(const Rewriter *rewriter)
             if (rewriter->stages[read.stage].types[read.index] != WEFT_F32)
                 continue;
             Choice *source = &choices[read.stage];
-            source->taken |= takes;
+            source->taken |= takes || starts_whole;
             source->profits |= takes && (works || choices[i].profits);
             source->full_scale |=
                 takes && node->note->role == WEFT_ROLE_RESAMPLE && node->note->weights->count > 1;

@@ -24,6 +24,8 @@ WeftStatus weft_fixed_work(const WeftCanvas *canvas, uint32_t index, int *work, 
  * QUANTISE stage's edges is that of its values before they are rounded, in codes. */
 WeftStatus weft_rewrite_fixed(WeftNodes *nodes, uint32_t index, WeftWant want, WeftError *err);
 WeftStatus weft_rewrite_float(WeftNodes *nodes, uint32_t index, WeftWant want, WeftError *err);
+/* Whether a stage in f32 would start its work on integers, if it were given them. */
+bool weft_float_takes_integers(const WeftIr *body);
 
 /* As weft_rewrite_fixed(), for a stage with weights. */
 WeftStatus weft_rewrite_fixed_resample(WeftNodes *nodes, uint32_t index, WeftWant want,

@@ -83,6 +83,11 @@ def test_agrees_with_an_equivalent(graph, same):
     assert fault(got, want, TOLERANCES[graph.split("=")[0]]) is None
 
 
+def test_a_blur_fuses_with_sobel():
+    """FFmpeg rounds twice before sobel, which multiplies that error."""
+    assert_agrees("boxblur=2:1,sobel", Tolerance(7, 43))
+
+
 def test_unsharp_at_10_bits():
     """Against its formula, which FFmpeg 9 follows at this depth and 5.1 does not."""
     width, height = 21, 13
