@@ -6,6 +6,9 @@
 
 #include "zeta/ir/ops.h"
 
+/* Steps of analysis for one source. Past them, neighbouring rows are taken together. */
+enum { MAX_STEPS = 1 << 20 };
+
 WeftRowSpan weft_span_union(WeftRowSpan a, WeftRowSpan b)
 {
     return (WeftRowSpan){WEFT_MIN(a.low, b.low), WEFT_MAX(a.high, b.high)};
@@ -18,7 +21,7 @@ typedef struct Slice {
     size_t address_count;
     WeftInterval *ranges;
     WeftNodePlace place;
-    int32_t row;
+    WeftRowSpan rows;
 } Slice;
 
 /* With the index known, a table gives one entry and not the range of all. */
@@ -42,7 +45,7 @@ static bool hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterva
         return table_range(slice, inst, out);
     if (inst->op != WEFT_OP_COORD || inst->ref != 1)
         return weft_node_hint(&slice->place, ir, inst, out);
-    *out = (WeftInterval){slice->row, slice->row, false};
+    *out = (WeftInterval){slice->rows.low, slice->rows.high, false};
     return true;
 }
 
@@ -51,7 +54,8 @@ static bool is_read_of(const WeftNodes *nodes, const WeftInst *inst, uint32_t so
     return inst->op == WEFT_OP_READ && weft_nodes_stored(nodes, inst->ref) == source;
 }
 
-/* Addresses that depend on a loop or a variable take the whole body with them. */
+/* Addresses that depend on a variable take the whole body with them. A loop's counter needs only
+ * its ends. */
 static void cut(Slice *slice, const WeftIr *body, uint32_t source)
 {
     const WeftNodes *nodes = slice->place.nodes;
@@ -60,7 +64,7 @@ static void cut(Slice *slice, const WeftIr *body, uint32_t source)
         const WeftInst *inst = &body->insts[v];
         if (is_read_of(nodes, inst, source))
             slice->map[inst->args[1]] = 1;
-        whole |= slice->map[v] && !weft_inst_is_pure(body, inst);
+        whole |= slice->map[v] && inst->op != WEFT_OP_FOR && !weft_inst_is_pure(body, inst);
         for (int i = 0; i < 3 && slice->map[v]; i++)
             slice->map[inst->args[i]] = 1;
     }
@@ -96,7 +100,9 @@ WeftStatus weft_node_rows_read(const WeftNodes *nodes, uint32_t reader, uint32_t
         cut(&slice, stage->body, source);
 
     const double last = nodes->items[source].stage.height - 1;
-    for (slice.row = 0; ready && slice.row < stage->height; slice.row++) {
+    const int32_t together = 1 + (int32_t)(slice.ir.inst_count * (size_t)stage->height / MAX_STEPS);
+    for (int32_t row = 0; ready && row < stage->height;) {
+        slice.rows = (WeftRowSpan){row, WEFT_MIN(row + together, stage->height) - 1};
         weft_ir_ranges(&slice.ir, &(WeftRangeHints){hint, &slice}, slice.ranges);
         WeftRowSpan span = {INT32_MAX, INT32_MIN};
         for (size_t i = 0; i < slice.address_count; i++) {
@@ -104,7 +110,8 @@ WeftStatus weft_node_rows_read(const WeftNodes *nodes, uint32_t reader, uint32_t
             span = weft_span_union(span, (WeftRowSpan){(int32_t)fmin(fmax(y.low, 0), last),
                                                        (int32_t)fmin(fmax(y.high, 0), last)});
         }
-        spans[slice.row] = span;
+        while (row <= slice.rows.high)
+            spans[row++] = span;
     }
     weft_arena_release(&arena);
     return ready ? WEFT_OK : weft_fail_memory(err);

@@ -1,6 +1,7 @@
 zimg = dependency('zimg', required: false)
 
 unit_tests += [
+  {'name': 'plan_addresses', 'sources': files('harness.c', 'test_addresses.c')},
   {'name': 'plan_formulas', 'sources': files('harness.c', 'test_formulas.c')},
   {'name': 'plan_filters', 'sources': files('harness.c', 'test_filters.c')},
   {'name': 'plan_chains', 'sources': files('harness.c', 'test_chains.c')},
