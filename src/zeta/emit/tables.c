@@ -1,4 +1,4 @@
-/* Small constant tables, looked up by byte shuffles: one pass for each byte of an element. */
+/* Small tables, looked up by byte shuffles: one pass for each byte of an element. */
 #include "zeta/emit/emitter.h"
 
 enum {
@@ -22,7 +22,10 @@ bool weft_emit_can_permute(const WeftEmitter *e, WeftValue load, int lanes)
     const double entries = WEFT_MIN(table->length, MAX_ENTRIES);
     const bool is_inside = ((inst->flags & WEFT_INST_IN_RANGE) && table->length <= MAX_ENTRIES) ||
                            weft_emit_within(e, inst->args[0], 0, entries - 1);
-    if (table->kind != WEFT_ARRAY_CONSTANT || !table->length || !is_inside || size > 4 || lanes < 8)
+    const bool is_usable =
+        table->kind == WEFT_ARRAY_CONSTANT ||
+        (size == 1 && (table->kind == WEFT_ARRAY_SCRATCH || table->kind == WEFT_ARRAY_SHARED));
+    if (!is_usable || !table->length || !is_inside || size > 4 || lanes < 8)
         return false;
     /* A row costs about as much as gathering one lane; NEON takes four rows at a time. */
     const int served = WEFT_MIN(lanes, (int)e->isa->vector_bytes);
@@ -55,6 +58,17 @@ static WeftLl row_of(WeftEmitter *e, const WeftArray *table, int row, int byte, 
                      int lanes)
 {
     int32_t bytes[WEFT_MAX_LANES];
+    if (table->kind != WEFT_ARRAY_CONSTANT) {
+        const WeftLl start = e->arrays[table - e->ir->arrays].address;
+        const WeftLl own = weft_ll_load(e->w, weft_ll_ints(8, ROW),
+                                        weft_ll_offset(e->w, start, (int64_t)row * ROW));
+        for (int i = 0; i < lanes; i++)
+            bytes[i] = i % ROW;
+        const WeftLl all = weft_ll_shuffle(e->w, own, own, bytes, lanes);
+        return as_change
+                   ? weft_ll_binary(e->w, "xor", all, row_of(e, table, row - 1, byte, false, lanes))
+                   : all;
+    }
     for (int i = 0; i < lanes; i++) {
         const int entry = row * ROW + i % ROW;
         bytes[i] =

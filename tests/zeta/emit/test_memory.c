@@ -287,12 +287,19 @@ static void test_tables(void **state)
                                  .type = type,
                                  .length = length,
                                  .data = entries};
+        uint32_t array = weft_ir_add_array(ir, &table);
+        if (round % 3 == 2) {
+            const uint32_t copy = make_array(ir, WEFT_ARRAY_SCRATCH, type, length, true);
+            const WeftValue at = make_each(ir, 0, (int32_t)length, WEFT_INST_REPEATABLE);
+            make_store(ir, copy, at, make_load(ir, array, at, 0), WEFT_INST_IN_RANGE);
+            make_mark(ir, WEFT_OP_END);
+            array = copy;
+        }
         const WeftValue x = make_each(ir, 0, COUNT, WEFT_INST_REPEATABLE);
         WeftValue index = weft_ir_cast(ir, WEFT_I32, make_load(ir, source, x, WEFT_INST_IN_RANGE));
         if (test_between(random, 0, 4))
             index = make_with(ir, WEFT_OP_MIN, index, length - 1);
-        make_store(ir, target, x, make_load(ir, weft_ir_add_array(ir, &table), index, 0),
-                   WEFT_INST_IN_RANGE);
+        make_store(ir, target, x, make_load(ir, array, index, 0), WEFT_INST_IN_RANGE);
         make_mark(ir, WEFT_OP_END);
         if (round == 0) {
             static const char *const wanted[][2] = {{"avx2", "vpshufb"}, {"neon", "tbl"}};
