@@ -76,6 +76,8 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err);
 
 /* Replaces the costly functions of one code, or of x, in a node's body with tables. */
 WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err);
+/* The same for those of a pass's optimised kernel that also depend on its parameters. */
+WeftStatus weft_kernel_tabulate(WeftIr **kernel, WeftError *err);
 
 /* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);

@@ -593,8 +593,10 @@ WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_
     }
     for (uint32_t nest = last + 1; nest-- > first;)
         write_nest(&writer, nest);
-    const WeftStatus status = weft_ir_status(pass->kernel, err);
-    return status == WEFT_OK ? weft_ir_optimise(&pass->kernel, NULL, err) : status;
+    WeftStatus status = weft_ir_status(pass->kernel, err);
+    if (status == WEFT_OK)
+        status = weft_ir_optimise(&pass->kernel, NULL, err);
+    return status == WEFT_OK ? weft_kernel_tabulate(&pass->kernel, err) : status;
 }
 
 void weft_pass_release(WeftPass *pass)

@@ -1,13 +1,18 @@
 /* Replaces costly functions of one small integer, or of x, with tables. A table holds what the
- * interpreter would compute, so no value changes. */
+ * interpreter would compute, so no value changes.
+ *
+ * A node's tables are constants. A function that also needs a parameter waits until the pass is
+ * written, whose kernel then fills the table before its loops. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "plan/nodes.h"
+#include "zeta/ir/builder.h"
 #include "zeta/ir/ops.h"
 
 enum {
     MAX_CODES = 4096,
+    MAX_COLUMNS = 1 << 16,
     BYTE_CODES = 256,    /* Up to here a device can look up with permutes. */
     MAX_STEPS = 1 << 23, /* Spent on one node, so that planning stays quick. */
 };
@@ -19,14 +24,18 @@ typedef struct Facts {
     WeftValue root; /* The one integer that it is a function of, which may be itself; or 0. */
     WeftValue seen; /* The value whose cone last took it in. */
     uint32_t uses;
-    bool escapes; /* Something that is no function of the root uses it. */
+    bool escapes;  /* Something that is no function of the root uses it. */
+    bool is_fixed; /* A constant, or in a kernel anything from outside its loops. */
     bool is_pinned;
-    bool is_copy; /* Its table turned out to hold the root plus a constant. */
-    void *table;  /* Its value for each of the root's. */
+    bool is_looked_up;
+    uint32_t array; /* Its table in a kernel. */
+    bool is_copy;   /* Its table turned out to hold the root plus a constant. */
+    void *table;    /* Its value for each of the root's. */
 } Facts;
 
 typedef struct Tabulator {
     const WeftIr *body;
+    const WeftNodes *nodes; /* NULL for a kernel. */
     const WeftInterval *ranges;
     Facts *facts;
     WeftValue *cone; /* What one value is computed from, in falling order. */
@@ -43,7 +52,7 @@ static bool is_function(const WeftIr *body, const WeftInst *inst)
 
 static bool is_column(const WeftInst *inst)
 {
-    return inst->op == WEFT_OP_COORD && inst->ref == 0;
+    return inst->op == WEFT_OP_EACH || (inst->op == WEFT_OP_COORD && inst->ref == 0);
 }
 
 static uint32_t entries_of(const Tabulator *t, WeftValue root)
@@ -51,13 +60,13 @@ static uint32_t entries_of(const Tabulator *t, WeftValue root)
     return (uint32_t)(t->ranges[root].high - t->ranges[root].low) + 1;
 }
 
-static WeftValue root_of(const Tabulator *t, WeftValue value, unsigned dependence)
+static WeftValue root_of(const Tabulator *t, WeftValue value, bool varies)
 {
     const WeftInst *inst = &t->body->insts[value];
     WeftValue root = 0;
     bool is_shared = is_function(t->body, inst);
     for (int i = 0; i < 3 && is_shared && inst->args[i]; i++) {
-        if (weft_ir_constant(t->body, inst->args[i], NULL))
+        if (t->facts[inst->args[i]].is_fixed)
             continue;
         const WeftValue own = t->facts[inst->args[i]].root;
         is_shared = own && (!root || root == own);
@@ -67,24 +76,31 @@ static WeftValue root_of(const Tabulator *t, WeftValue value, unsigned dependenc
         return root;
     const WeftInterval range = t->ranges[value];
     const bool is_code = weft_type_info(inst->type)->is_integer && inst->op != WEFT_OP_VAR &&
-                         (dependence & WEFT_ON_X) && range.low > -MAX_CODES &&
-                         range.high < INT32_MAX && range.low <= range.high &&
-                         range.high - range.low < MAX_CODES;
-    return is_code || is_column(inst) ? value : 0;
+                         varies && range.low > -MAX_CODES && range.high < INT32_MAX &&
+                         range.low <= range.high && range.high - range.low < MAX_CODES;
+    return is_code || (is_column(inst) && range.low <= range.high &&
+                       range.high - range.low <= MAX_COLUMNS)
+               ? value
+               : 0;
 }
 
-static void find_roots(Tabulator *t, const WeftNodes *nodes, const uint8_t *dependence)
+/* A value varies along a row if its entry of `bits` has `along_x`. */
+static void find_roots(Tabulator *t, const uint8_t *bits, unsigned along_x)
 {
+    int depth = 0;
     for (WeftValue v = 1; v < t->body->inst_count; v++) {
         const WeftInst *inst = &t->body->insts[v];
-        t->facts[v].root = root_of(t, v, dependence[v]);
+        t->facts[v].root = root_of(t, v, bits[v] & along_x);
+        depth += weft_op_has(inst->op, WEFT_TRAIT_OPENS) - (inst->op == WEFT_OP_END);
+        t->facts[v].is_fixed = inst->op == WEFT_OP_CONST || (!t->nodes && depth == 0);
         for (int i = 0; i < 3 && inst->args[i]; i++) {
             Facts *operand = &t->facts[inst->args[i]];
             operand->uses++;
             operand->escapes |= operand->root != t->facts[v].root;
         }
         /* The pass folds such a column into the taps, for which it must stay arithmetic. */
-        if (inst->op == WEFT_OP_READ && nodes->items[inst->ref].stage.kind == WEFT_STAGE_TAPS)
+        if (t->nodes && inst->op == WEFT_OP_READ &&
+            t->nodes->items[inst->ref].stage.kind == WEFT_STAGE_TAPS)
             t->facts[inst->args[0]].is_pinned = true;
     }
     for (WeftValue v = (WeftValue)t->body->inst_count; v-- > 1;) {
@@ -105,7 +121,7 @@ static size_t find_cone(Tabulator *t, WeftValue value, bool to_tables)
         if (t->facts[v].seen != value)
             continue;
         t->facts[v].seen = 0;
-        if (t->facts[v].root != root || (to_tables && t->facts[v].table))
+        if (t->facts[v].root != root || (to_tables && t->facts[v].is_looked_up))
             continue;
         t->cone[count++] = v;
         for (int i = 0; i < 3; i++)
@@ -169,15 +185,20 @@ static bool is_worth_a_table(Tabulator *t, WeftValue value)
     const WeftValue root = t->facts[value].root;
     const size_t count = find_cone(t, value, true);
     bool is_plain = is_column(&t->body->insts[root]);
+    bool is_new = t->nodes != NULL; /* A kernel's nodes have had their turn. */
     double cost = 0;
     for (size_t i = 0; i < count; i++) {
         const WeftInst *inst = &t->body->insts[t->cone[i]];
         cost += inst_cost(t->body, inst);
+        for (int k = 0; k < 3 && inst->args[k]; k++)
+            is_new |=
+                t->facts[inst->args[k]].is_fixed && !weft_ir_constant(t->body, inst->args[k], NULL);
         is_plain &= !weft_type_info(inst->type)->is_float && !divides(t->body, inst) &&
                     (inst->op != WEFT_OP_LOAD || count == 1) &&
-                    (inst->op != WEFT_OP_MUL || weft_ir_constant(t->body, inst->args[1], NULL));
+                    (inst->op != WEFT_OP_MUL || !t->facts[inst->args[0]].root ||
+                     !t->facts[inst->args[1]].root);
     }
-    return !is_plain && cost > table_cost(t, value);
+    return is_new && !is_plain && cost > table_cost(t, value);
 }
 
 /* Where a few cheap steps lead from a value that others use too, one table there serves all. */
@@ -189,7 +210,7 @@ static WeftValue best_cut(const Tabulator *t, WeftValue value)
         saved += inst_cost(t->body, inst);
         WeftValue operand = 0;
         for (int i = 0; i < 3 && inst->args[i]; i++) {
-            if (weft_ir_constant(t->body, inst->args[i], NULL))
+            if (t->facts[inst->args[i]].is_fixed)
                 continue;
             if (operand && operand != inst->args[i])
                 return value;
@@ -221,7 +242,8 @@ static bool fill_table(Tabulator *t, WeftValue value)
     const WeftValue root = t->facts[value].root;
     const uint32_t entries = entries_of(t, root);
     const size_t count = find_cone(t, value, false);
-    if (t->steps + count * entries > MAX_STEPS)
+    t->facts[value].is_looked_up = !t->nodes;
+    if (!t->nodes || t->steps + count * entries > MAX_STEPS)
         return true;
     t->steps += count * entries;
     const WeftType type = table_type(t, value);
@@ -233,6 +255,7 @@ static bool fill_table(Tabulator *t, WeftValue value)
         weft_scalar_store(type, table, entry, t->scalars[value]);
     }
     t->facts[value].table = table;
+    t->facts[value].is_looked_up = true;
     return table != NULL;
 }
 
@@ -242,7 +265,7 @@ static bool find_copy(Tabulator *t, WeftValue value)
 {
     Facts *facts = &t->facts[value];
     const WeftInst *inst = &t->body->insts[value];
-    if (inst->op != WEFT_OP_CAST || !weft_type_info(inst->type)->is_integer ||
+    if (!t->nodes || inst->op != WEFT_OP_CAST || !weft_type_info(inst->type)->is_integer ||
         !weft_type_info(t->body->insts[inst->args[0]].type)->is_float)
         return true;
     if (!fill_table(t, value))
@@ -252,8 +275,7 @@ static bool find_copy(Tabulator *t, WeftValue value)
     facts->is_copy = first < MAX_CODES;
     for (uint32_t i = 1; facts->is_copy && i < entries_of(t, facts->root); i++)
         facts->is_copy = weft_scalar_load(type, facts->table, i).u == first + i;
-    if (!facts->is_copy)
-        facts->table = NULL;
+    facts->is_looked_up = facts->is_copy;
     return true;
 }
 
@@ -261,7 +283,7 @@ static bool look_up(const WeftCopy *copy, WeftValue value)
 {
     const Tabulator *t = copy->user;
     const Facts *facts = &t->facts[value];
-    if (!facts->table)
+    if (!facts->is_looked_up)
         return false;
     const WeftInterval range = t->ranges[facts->root];
     WeftValue index = weft_ir_cast(copy->to, WEFT_I32, copy->map[facts->root]);
@@ -271,6 +293,12 @@ static bool look_up(const WeftCopy *copy, WeftValue value)
     if (facts->is_copy) {
         const double first = (double)weft_scalar_load(type, facts->table, 0).i;
         entry = weft_body_with(copy->to, WEFT_OP_ADD, index, first);
+    } else if (!t->nodes) {
+        entry = weft_ir_append(copy->to, (WeftInst){.op = WEFT_OP_LOAD,
+                                                    .type = type,
+                                                    .args = {index},
+                                                    .ref = facts->array,
+                                                    .flags = WEFT_INST_IN_RANGE});
     } else {
         entry = weft_body_lookup(copy->to, "table", type, facts->table, entries_of(t, facts->root),
                                  index);
@@ -300,37 +328,128 @@ static bool choose_tables(Tabulator *t, bool *has_any)
             continue;
         if (!fill_table(t, cut))
             return false;
-        *has_any |= t->facts[cut].table != NULL;
+        *has_any |= t->facts[cut].is_looked_up;
     }
     return true;
 }
 
-WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err)
+/* Only the codes that reach a promise need keep it, and a table has them all. */
+static void fill_in_kernel(Tabulator *t, WeftIr *to, WeftValue value, WeftValue *map,
+                           uint32_t *arrays)
 {
-    WeftStage *stage = &nodes->items[index].stage;
-    const size_t count = stage->body->inst_count;
-    WeftInterval *ranges = weft_node_ranges(nodes, index);
-    uint8_t *dependence = weft_body_dependence(stage->body);
-    Tabulator t = {.body = stage->body, .ranges = ranges};
-    t.facts = WEFT_NEW(&t.arena, Facts, count);
-    t.cone = WEFT_NEW(&t.arena, WeftValue, count);
-    t.scalars = WEFT_NEW(&t.arena, WeftScalar, count);
-    bool has_any = false, ready = ranges && dependence && t.facts && t.cone && t.scalars;
+    const WeftValue root = t->facts[value].root;
+    const WeftArray table = {.name = "table",
+                             .kind = WEFT_ARRAY_SCRATCH,
+                             .type = table_type(t, value),
+                             .length = entries_of(t, root),
+                             .writable = true};
+    t->facts[value].array = weft_ir_add_array(to, &table);
+    const WeftValue begin = weft_ir_int(to, WEFT_I32, 0),
+                    end = weft_ir_int(to, WEFT_I32, table.length);
+    const WeftValue entry = weft_ir_append(to, (WeftInst){.op = WEFT_OP_EACH,
+                                                          .type = WEFT_I32,
+                                                          .args = {begin, end},
+                                                          .flags = WEFT_INST_REPEATABLE});
+    map[root] = weft_ir_cast(to, t->body->insts[root].type,
+                             weft_body_with(to, WEFT_OP_ADD, entry, t->ranges[root].low));
+    for (size_t i = find_cone(t, value, false); i-- > 0;) {
+        WeftInst inst = weft_ir_translate(to, t->body, t->cone[i], map, arrays);
+        const bool is_promise = inst.op == WEFT_OP_ASSUME && !(inst.flags & WEFT_INST_ALWAYS);
+        inst.flags &= ~(uint32_t)WEFT_INST_IN_RANGE;
+        map[t->cone[i]] = is_promise ? inst.args[0] : weft_ir_append(to, inst);
+    }
+    const WeftValue stored = weft_ir_cast(to, table.type, map[value]);
+    weft_ir_append(to, (WeftInst){.op = WEFT_OP_STORE,
+                                  .args = {entry, stored},
+                                  .ref = t->facts[value].array,
+                                  .flags = WEFT_INST_IN_RANGE});
+    weft_ir_append(to, (WeftInst){.op = WEFT_OP_END});
+}
+
+static WeftStatus copy_kernel(Tabulator *t, WeftIr **out, WeftError *err)
+{
+    const WeftIr *from = t->body;
+    WeftValue *map = WEFT_NEW(&t->arena, WeftValue, from->inst_count);
+    uint32_t *arrays = WEFT_NEW(&t->arena, uint32_t, from->array_count + 1);
+    WeftIr *to = map && arrays ? weft_ir_create_like(from) : NULL;
+    if (!to)
+        return weft_fail_memory(err);
+    for (size_t i = 0; i < from->array_count; i++)
+        arrays[i] = 1 + weft_ir_push_array(to, &from->arrays[i]);
+    for (WeftValue v = 1; v < from->inst_count; v++) {
+        if (from->insts[v].op == WEFT_OP_CONST)
+            map[v] = weft_ir_import(to, from, v, map, arrays);
+    }
+    WeftValue end = 0; /* Of the outermost region. */
+    for (WeftValue v = 1; v < from->inst_count && to->status == WEFT_OK; v++) {
+        if (v > end && weft_op_has(from->insts[v].op, WEFT_TRAIT_OPENS)) {
+            end = weft_ir_region_end(from, v, NULL);
+            for (WeftValue inner = v; inner < end; inner++) {
+                if (t->facts[inner].is_looked_up)
+                    fill_in_kernel(t, to, inner, map, arrays);
+            }
+        }
+        if (!look_up(&(WeftCopy){to, from, map, t}, v))
+            map[v] = weft_ir_import(to, from, v, map, arrays);
+    }
+    const WeftStatus status = weft_ir_status(to, err);
+    if (status == WEFT_OK)
+        *out = to;
+    else
+        weft_ir_destroy(to);
+    return status;
+}
+
+/* `t` has its ranges, which like `bits` are NULL if memory has run out. Releases its arena. */
+static WeftStatus tabulate(Tabulator *t, WeftIr **ir, const uint8_t *bits, unsigned along_x,
+                           WeftError *err)
+{
+    t->body = *ir;
+    t->facts = WEFT_NEW(&t->arena, Facts, t->body->inst_count);
+    t->cone = WEFT_NEW(&t->arena, WeftValue, t->body->inst_count);
+    t->scalars = WEFT_NEW(&t->arena, WeftScalar, t->body->inst_count);
+    bool has_any = false, ready = t->ranges && bits && t->facts && t->cone && t->scalars;
     if (ready) {
-        find_roots(&t, nodes, dependence);
-        ready = choose_tables(&t, &has_any);
+        find_roots(t, bits, along_x);
+        ready = choose_tables(t, &has_any);
     }
     WeftStatus status = ready ? WEFT_OK : weft_fail_memory(err);
-    WeftIr *body = NULL;
+    WeftIr *copy = NULL;
     if (ready && has_any)
-        status = weft_body_copy(stage->body, look_up, &t, &body, err);
-    if (body) {
-        weft_ir_destroy(stage->body);
-        stage->body = body;
-        status = weft_ir_remove_dead(&stage->body, err);
+        status =
+            t->nodes ? weft_body_copy(*ir, look_up, t, &copy, err) : copy_kernel(t, &copy, err);
+    if (copy) {
+        weft_ir_destroy(*ir);
+        *ir = copy;
+        status = weft_ir_remove_dead(ir, err);
     }
-    weft_arena_release(&t.arena);
+    weft_arena_release(&t->arena);
+    return status;
+}
+
+WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err)
+{
+    WeftIr **body = &nodes->items[index].stage.body;
+    WeftInterval *ranges = weft_node_ranges(nodes, index);
+    uint8_t *dependence = weft_body_dependence(*body);
+    const WeftStatus status =
+        tabulate(&(Tabulator){.nodes = nodes, .ranges = ranges}, body, dependence, WEFT_ON_X, err);
     free(dependence);
+    free(ranges);
+    return status;
+}
+
+WeftStatus weft_kernel_tabulate(WeftIr **kernel, WeftError *err)
+{
+    WeftInterval *ranges = calloc((*kernel)->inst_count, sizeof *ranges);
+    uint8_t *spread = calloc((*kernel)->inst_count, 1);
+    WeftStatus status =
+        ranges && spread ? weft_ir_spread(*kernel, spread, err) : weft_fail_memory(err);
+    if (ranges && spread && status == WEFT_OK) {
+        weft_ir_ranges(*kernel, NULL, ranges);
+        status = tabulate(&(Tabulator){.ranges = ranges}, kernel, spread, WEFT_SPREAD_VALUE, err);
+    }
+    free(spread);
     free(ranges);
     return status;
 }
