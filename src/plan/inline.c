@@ -12,6 +12,8 @@ static const double LOOP_TURNS = 8;
 /* At most this much for each channel, and a node is a conversion of what it reads. */
 static const double TRIVIAL_COST = 7;
 enum { MAX_INLINED_INSTS = 20000 };
+/* Inlining copies the reader. Beside one this large a store costs nothing, so it grows no more. */
+enum { LARGE_READER = 4096 };
 
 static double lanes_cost(WeftType type)
 {
@@ -150,6 +152,9 @@ static bool tally_reader(const WeftNodes *nodes, const Producer *producer, uint3
                          Tally *tally)
 {
     const WeftIr *body = nodes->items[index].stage.body;
+    tally->must_store |= body->inst_count > LARGE_READER;
+    if (tally->must_store)
+        return true;
     const Reader reader = {&nodes->items[index].stage, weft_node_ranges(nodes, index),
                            weft_body_dependence(body)};
     const bool ready = reader.ranges && reader.dependence;
