@@ -14,7 +14,8 @@ EVEN = "130x74"
 LUT3D = Tolerance(1, 51)
 # FFmpeg truncates both the results and the places of the points, once more for a master curve.
 CURVES = Tolerance(2, 47)
-COLORSPACE = Tolerance(1, 65)
+# The last matrix runs in 16-bit lanes, which tips about one code in twenty the other way.
+COLORSPACE = Tolerance(1, 60)
 TONEMAP = Tolerance(0.01, 100)
 # FFmpeg repeats 4:2:0 chroma on its way to RGB, where we interpolate it.
 THROUGH_RGB = Tolerance(8, 44)
@@ -256,6 +257,7 @@ def test_tonemap_takes_the_peak_from_the_frames(light):
     ("graph", "reason"),
     [
         ("lut3d=a.cube:interp=prism", "interp=prism is not native"),
+        ("lut3d=shaped.cube", "a 1D table before the cube is not native"),
         ("lut3d=a.3dl", "only .cube files are native"),
         ("curves=darker:plot=a.plt", "the option 'plot' is not native"),
         ("colorspace=bt709:iall=bt2020:dither=fsb", "dither=fsb is not native"),
@@ -266,6 +268,7 @@ def test_tonemap_takes_the_peak_from_the_frames(light):
 )
 def test_what_is_left_to_libavfilter(graph, reason):
     Path("a.cube").write_text(PLAIN)
+    Path("shaped.cube").write_text(f"LUT_1D_SIZE 2\nLUT_3D_SIZE 2\n0 0 0\n1 1 1\n{POINTS}")
     Path("a.3dl").write_text("0 4095\n" + "0 0 0\n" * 17**3)
     assert reason in str(explain(f"-i in.y4m -vf {graph} -f null -"))
 
