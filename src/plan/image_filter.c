@@ -70,6 +70,11 @@ static WeftStatus prepare_operand(Call *call, size_t index, const WeftLayout *la
     Operand *operand = &call->operands[index];
     const int32_t size[2] = {operand->format->width, operand->format->height};
     const WeftImageKind kind = kind_of(call, index);
+    /* A guess at where untagged chroma lies is no reason to resample, and so blur, a picture. */
+    WeftLayout *held = &operand->given.layout;
+    if (memcmp(held->shift, layout->shift, sizeof held->shift) == 0 &&
+        (held->siting == WEFT_SITING_UNSPECIFIED || layout->siting == WEFT_SITING_UNSPECIFIED))
+        held->siting = layout->siting;
     WeftStatus status =
         weft_samples_convert(call->canvas, &operand->given, size, layout, reasons[kind], err);
     operand->floats = operand->given;

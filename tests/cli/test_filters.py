@@ -75,6 +75,13 @@ def test_filter_of_two_inputs_fuses_with_both_branches():
     assert shape(command) == [("kernel", ["vflip", "hflip", "zeta"])]
 
 
+@pytest.mark.parametrize("order", ["[0:v][1:v]", "[1:v][0:v]"])
+def test_untagged_chroma_meets_sited_chroma_unchanged(order):
+    inputs = "-i beach.mp4 -f rawvideo -s 96x64 -i in.yuv"
+    command = f"{inputs} -filter_complex {order}hstack -an {RAW}"
+    assert run(command).stdout == ffmpeg(command)
+
+
 def test_graph_with_no_input():
     command = f"-filter_complex testsrc2=s=32x32:d=0.2,hflip {RAW}"
     assert run(command).stdout == ffmpeg(command)
