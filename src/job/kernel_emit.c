@@ -93,7 +93,7 @@ static void invent_options(const WeftZetaSignature *signature, WeftText *out)
 {
     for (size_t i = 0; i < signature->param_count; i++) {
         const WeftZetaParam *param = &signature->params[i];
-        if (param->defaults || param->kind == WEFT_PARAM_IMAGE || param->kind == WEFT_PARAM_VEC)
+        if (param->defaults || param->kind == WEFT_PARAM_IMAGE)
             continue;
         weft_text_printf(out, "%s%s=", out->size > 0 ? ":" : "", param->name);
         if (param->kind == WEFT_PARAM_COLOUR)

@@ -183,12 +183,21 @@ static bool converts_on_request(const WeftElement *element)
     return false;
 }
 
+/* What makes the filter's pixels. A request for them passes through the timing filters. */
+static const WeftElement *maker_for(const WeftElement *filter)
+{
+    const WeftElement *maker = filter->inputs[0].element;
+    while (weft_element_retimes(maker))
+        maker = maker->inputs[0].element;
+    return maker;
+}
+
 /* A member that has pixels to ask of such a filter, or NULL. */
 static WeftElement *find_requester(const WeftLowering *l, const WeftGroup *group)
 {
     for (size_t i = 0; i < group->member_count; i++) {
         WeftElement *filter = group->members[i];
-        if (!converts_on_request(filter->inputs[0].element))
+        if (!converts_on_request(maker_for(filter)))
             continue;
         const bool has_floats = weft_edge_of(l, filter->inputs[0])->format.video.pixels->is_float;
         if (strcmp(filter->filter.name, "format") == 0 ||
@@ -204,7 +213,7 @@ static WeftStatus settle_kernel(WeftLowering *l, WeftGroup *group, bool *again)
     if (requester) {
         *again = true;
         weft_fail(l->err, WEFT_UNSUPPORTED, "it chooses the pixels that %s makes",
-                  requester->inputs[0].element->filter.name);
+                  maker_for(requester)->filter.name);
         return weft_element_demote(l->description, requester, l->err);
     }
     unsigned *traits = WEFT_NEW(l->arena, unsigned, group->member_count);

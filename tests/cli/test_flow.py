@@ -107,6 +107,12 @@ def test_timing_filter_moves_to_the_edge(chain, nodes):
     assert [" ".join(names) for _, names in shape(f"-i in.y4m -vf '{chain}' {RAW}")] == nodes
 
 
+def test_timing_filter_does_not_part_a_format_from_the_filter_that_makes_it():
+    assert shape(f"-i in.y4m -vf scale=48:32:flags=spline,format=rgb24,fps=5 {RAW}") == [
+        ("libavfilter", ["scale", "format", "fps"])
+    ]
+
+
 def apart(chain):
     """The same filters, none of which can move or fuse."""
     return chain.replace(",", ",copy,")
@@ -172,6 +178,18 @@ def test_streams_meet_as_in_ffmpeg(first, second, meeting):
     assert_same_frames(TWO, graph)
     kernels = [names for kind, names in shape(f"{TWO} -lavfi '{graph}' {RAW}") if kind == "kernel"]
     assert len(kernels) == 1
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        "hflip,tblend=difference,vflip",
+        "tblend=difference,tblend=difference,fps=10",
+        "split[a][b];[a]tblend=difference[c];[b][c]hstack",
+    ],
+)
+def test_first_frame_is_dropped(graph):
+    assert_same_frames("-i in.y4m", graph)
 
 
 def test_two_meetings_in_a_row():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tools import weft
 from versus import clip, ours
 
 WIDTH, HEIGHT = 203, 45
@@ -55,3 +56,20 @@ def test_moving_edges(zeta, formula):
 )  # fmt: skip
 def test_reading_down_columns(zeta, size, formula):
     check(zeta, size, formula)
+
+
+@pytest.mark.parametrize(("limit", "lanes"), [(2.5, "16-bit"), (3.0002, "f32")])
+def test_comparison_is_narrow_only_if_no_error_can_change_it(limit, lanes):
+    Path("f.zeta").write_text(
+        "pub fn f(src: Plane) -> Plane { image(src.size, |p| "
+        f"if src[p + [0, 1]] - src[p] < {limit} / 255.0 {{ src[p] }} else {{ 1.0 }}) }}"
+    )
+    source = clip("gray", f"{WIDTH}x{HEIGHT}")
+    codes = source[-1].read_bytes()[: WIDTH * HEIGHT]
+    pairs = zip(codes, codes[WIDTH:], strict=False)
+    want = bytes(here if below - here < limit else 255 for here, below in pairs)
+    assert ours("zeta=f.zeta", [source], "gray").startswith(want)
+    assert (
+        f"f:1, 96x64, {lanes}"
+        in weft("explain -i in.y4m -vf zeta=f.zeta -f null -").stdout.decode()
+    )

@@ -42,6 +42,11 @@ static WeftStatus read_table(WeftArena *arena, const char *path, WeftZetaArg *ar
 static WeftStatus read_arg(WeftArena *arena, const WeftZetaParam *param, const char *text,
                            WeftZetaArg *arg, WeftError *err)
 {
+    if (param->kind == WEFT_PARAM_VEC && !*text) {
+        arg->table_size = (size_t)param->count * weft_type_info(param->type)->size;
+        arg->table = weft_arena_alloc(arena, 1, arg->table_size);
+        return arg->table ? WEFT_OK : weft_fail_memory(err);
+    }
     if (param->kind == WEFT_PARAM_VEC)
         return read_table(arena, text, arg, err);
     WeftScalar *values = WEFT_NEW(arena, WeftScalar, param->count);
