@@ -131,7 +131,7 @@ def command(graph):
 
 
 @pytest.mark.parametrize(
-    "graph", ["boxblur=2:11", "gblur=101", "median=4", "convolution=0m=0.5 1 0.5:0mode=row"]
+    "graph", ["boxblur=2:11", "gblur=11:2", "median=4", "convolution=0m=0.5 1 0.5:0mode=row"]
 )
 def test_falls_back(graph):
     assert [kind for kind, _ in shape(command(graph))] == ["libavfilter"]

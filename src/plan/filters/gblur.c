@@ -2,8 +2,10 @@
 #include "plan/filters/std.h"
 
 enum { SIGMA, STEPS, PLANES, SIGMA_V };
-/* The cost here grows with sigma, though slowly, and FFmpeg's does not. */
-enum { MAX_SIGMA = 100 };
+
+/* By the number of steps. The cost here grows with sigma, and FFmpeg's does not: beyond these it is
+ * the faster. */
+static const int max_sigma[] = {[1] = 40, 10, 10, 4, 4, 4};
 
 static const WeftFilterOptionInfo options[] = {
     [SIGMA] = {.name = "sigma",
@@ -22,9 +24,11 @@ static WeftStatus gblur_bind(WeftFilter *filter, WeftError *err)
 {
     const size_t larger =
         filter->values[SIGMA_V].number > filter->values[SIGMA].number ? SIGMA_V : SIGMA;
-    if (filter->values[larger].number <= MAX_SIGMA)
+    const int steps = (int)filter->values[STEPS].number;
+    if (filter->values[larger].number <= max_sigma[steps])
         return WEFT_OK;
-    weft_fail(err, WEFT_UNSUPPORTED, "a sigma above %d is not native", MAX_SIGMA);
+    weft_fail(err, WEFT_UNSUPPORTED, "with steps=%d, a sigma above %d is not native", steps,
+              max_sigma[steps]);
     return weft_option_blame(filter, larger, WEFT_UNSUPPORTED, err);
 }
 
