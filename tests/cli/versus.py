@@ -70,7 +70,8 @@ def _options(graph, inputs, pixels):
 
 
 def theirs(graph, inputs, pixels):
-    options = _options(graph, inputs, pixels)
+    """On one thread: with more, convolution's column mode gives a wrong picture."""
+    options = ["-filter_complex_threads", "1", *_options(graph, inputs, pixels)]
     return _samples(_call(["ffmpeg", "-v", "error", "-vsync", "passthrough", *options]), pixels)
 
 
