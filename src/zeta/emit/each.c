@@ -133,14 +133,19 @@ static void emit_body(WeftEmitter *e, WeftLl first, int phase, int align)
     weft_emit_range(e, each + 1, end);
 }
 
+/* `begin` is below `end`. */
+static void emit_scalar_loop(WeftEmitter *e, WeftLl begin, WeftLl end)
+{
+    e->each = (WeftEach){.at = e->each.at};
+    const WeftLlLoop loop = weft_ll_loop(e->w, begin);
+    emit_body(e, loop.counter, 0, 0);
+    weft_ll_repeat(e->w, &loop, 1, end);
+}
+
 static void emit_scalar_turns(WeftEmitter *e, int64_t begin, int64_t end)
 {
-    if (begin >= end)
-        return;
-    e->each = (WeftEach){.at = e->each.at};
-    const WeftLlLoop loop = weft_ll_loop(e->w, weft_ll_i32(e->w, begin));
-    emit_body(e, loop.counter, 0, 0);
-    weft_ll_repeat(e->w, &loop, 1, weft_ll_i32(e->w, end));
+    if (begin < end)
+        emit_scalar_loop(e, weft_ll_i32(e->w, begin), weft_ll_i32(e->w, end));
 }
 
 /* Reading memory backwards defeats the prefetcher, while writing it backwards costs nothing. */
@@ -177,6 +182,29 @@ static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
     e->each.last = (int32_t)(begin + count - lanes);
     emit_body(e, weft_ll_with(w, "add", done, begin), (int)(begin & ((1 << align) - 1)), align);
     weft_ll_repeat(w, &loop, lanes, weft_ll_i32(w, turns * lanes));
+}
+
+/* The same between bounds that come at run time. A span shorter than a vector is scalar code,
+ * which is far smaller than a masked copy of the body. */
+static void emit_overlapping_turns(WeftEmitter *e)
+{
+    WeftWriter *w = e->w;
+    const WeftInst *inst = &e->ir->insts[e->each.at];
+    const WeftLl begin = e->values[inst->args[0]].reg, end = e->values[inst->args[1]].reg;
+    const WeftLabel few = weft_ll_label(w), done = weft_ll_label(w);
+    weft_ll_require(w, weft_ll_compare(w, "icmp slt", begin, end), done);
+    const WeftLl first = weft_ll_resize(w, begin, 64, true);
+    const WeftLl last = weft_ll_with(w, "sub", weft_ll_resize(w, end, 64, true), e->each.lanes);
+    weft_ll_require(w, weft_ll_compare(w, "icmp sle", first, last), few);
+
+    const WeftLlLoop loop = weft_ll_loop(w, first);
+    emit_body(e, weft_ll_resize(w, loop.counter, 32, true), 0, 0);
+    const WeftLl next = weft_ll_with(w, "add", loop.counter, e->each.lanes);
+    weft_ll_set(w, loop.slot, weft_ll_intrinsic(w, "smin", next, last));
+    weft_ll_require(w, weft_ll_compare(w, "icmp eq", loop.counter, last), loop.head);
+    weft_ll_jump(w, done, few);
+    emit_scalar_loop(e, begin, end);
+    weft_ll_enter(w, done);
 }
 
 /* Runs of whole vectors for which the guards hold, and single masked and checked vectors between
@@ -273,6 +301,8 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
     } else if (is_fixed && !has_guards && (may_overlap || (count & (lanes - 1)) == 0)) {
         emit_fixed_turns(e, begin.i, count);
         emit_scalar_turns(e, begin.i + count, end.i);
+    } else if (may_overlap && survey.granule == 1) {
+        emit_overlapping_turns(e);
     } else {
         emit_guarded_turns(e, has_guards);
     }

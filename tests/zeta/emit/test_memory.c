@@ -266,6 +266,26 @@ static void test_clamped_neighbours(void **state)
     }
 }
 
+static void test_bounds_at_run_time(void **state)
+{
+    static const int64_t spans[][2] = {{0, 200}, {7, 71}, {3, 8}, {9, 9}, {50, 2}, {133, 200}};
+    rig_start(state);
+    for (size_t i = 0; i < WEFT_COUNT(spans); i++) {
+        WeftIr *ir = weft_ir_create("span");
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_U8, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_U8, 0, true);
+        WeftInst each = {.op = WEFT_OP_EACH, .type = WEFT_I32, .flags = WEFT_INST_REPEATABLE};
+        for (int k = 0; k < 2; k++)
+            each.args[k] =
+                make_id(ir, WEFT_OP_PARAM, WEFT_I32, weft_ir_add_param(ir, "end", WEFT_I32));
+        const WeftValue x = weft_ir_append(ir, each);
+        make_store(ir, target, x, make_load(ir, source, x, WEFT_INST_IN_RANGE), WEFT_INST_IN_RANGE);
+        make_mark(ir, WEFT_OP_END);
+        const WeftScalar params[] = {{.i = spans[i][0]}, {.i = spans[i][1]}};
+        rig_check(state, ir, &(RigRun){.lengths = {200, 200}, .params = params});
+    }
+}
+
 static void test_tables(void **state)
 {
     static const uint32_t lengths[] = {256, 256, 3, 16, 17, 100, 128, 129, 220, 300};
@@ -392,6 +412,7 @@ int main(void)
         RIG_TEST(test_neighbours_of_a_varying_index),
         RIG_TEST(test_clamped_patterns),
         RIG_TEST(test_clamped_neighbours),
+        RIG_TEST(test_bounds_at_run_time),
         RIG_TEST(test_tables),
         RIG_TEST(test_taps),
     };
