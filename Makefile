@@ -32,7 +32,7 @@ ninja -C $(1) -j $(JOBS)
 meson test -C $(1) --no-rebuild --print-errorlogs --num-processes $(JOBS)
 endef
 
-end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest
+end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 .NOTPARALLEL:
 .PHONY: all demo check check-sanitize check-no-ffmpeg test lint format bench install clean \
@@ -79,7 +79,9 @@ format: setup-test
 bench: setup-bench all
 	meson setup --reconfigure build >/dev/null
 	ninja -C build -j $(JOBS)
-	$(PYTHON) bench/run.py
+	status=0; $(PYTHON) bench/run.py || status=1; \
+	for table in chains filters transcode; do $(PYTHON) bench/versus.py $$table || status=1; done; \
+	exit $$status
 
 install: all
 	meson configure build --prefix=$(PREFIX)

@@ -306,8 +306,9 @@ static Value fact(Elab *e, const Node *node, const Image *image, uint32_t which)
         weft_elab_lanes_value(e, node, &e->scalars[type], which == SUBSAMPLING ? 2 : 1);
     if (image->sizes[0][0] == 0)
         return weft_elab_unknown(e, value.type);
-    for (uint32_t i = 0; i < value.type->leaves; i++)
-        value.leaves[i] = weft_ir_int(e->ir, type, facts[which][i]);
+    value.leaves[0] = weft_ir_int(e->ir, type, facts[which][0]);
+    if (which == SUBSAMPLING)
+        value.leaves[1] = weft_ir_int(e->ir, type, facts[SUBSAMPLING][1]);
     return value;
 }
 

@@ -29,9 +29,9 @@ WeftStatus weft_pipeline_moment(WeftPipeline *pipeline, WeftMoment moment, uint3
     if (moment.offset == 0)
         return WEFT_OK;
     /* Two steps the same way stop at the same end of the stream as one would. */
-    const WeftMoment *next = moment.then ? &pipeline->moments[moment.then - 1] : NULL;
-    if (next && (next->offset < 0) == (moment.offset < 0))
-        moment = (WeftMoment){moment.offset + next->offset, next->then};
+    const WeftMoment next = moment.then ? pipeline->moments[moment.then - 1] : (WeftMoment){0};
+    if ((next.offset < 0) == (moment.offset < 0))
+        moment = (WeftMoment){moment.offset + next.offset, next.then};
     for (*out = 1; *out <= pipeline->moment_count; ++*out) {
         const WeftMoment *other = &pipeline->moments[*out - 1];
         if (other->offset == moment.offset && other->then == moment.then)
