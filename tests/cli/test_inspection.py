@@ -9,6 +9,7 @@ import pytest
 from tools import ROOT, explain, folder, run, weft
 
 MANUAL = (ROOT / "docs" / "command-line.md").read_text()
+RAW = "-f rawvideo -"
 
 
 def report(command):
@@ -105,7 +106,7 @@ def test_printed_source_is_checked_and_runs():
         Path("table").write_bytes(bytes(48 * 4096))
         tables = "".join(f":{o['name']}=table" for o in described["options"] if not o["default"])
         graph = f"{pads}zeta=mine.zeta{tables}"
-        assert run(f"-i in.y4m -lavfi {graph} -frames:v 1 -f rawvideo -").stdout, name
+        assert run(f"--device interpreter -i in.y4m -lavfi {graph} -frames:v 1 {RAW}").stdout, name
     assert " ".join(built_in) == "crop format hflip null scale setdar setsar split vflip zeta"
 
 
