@@ -22,6 +22,7 @@ weft_sources += files(
   'samples.c',
   'schedule.c',
   'survey.c',
+  'switches.c',
   'tabulate.c',
   'weights.c',
 )

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "plan/runs.h"
+#include "plan/switches.h"
 
 /* Rows start on a multiple of this many elements, so that stores to them are aligned. */
 enum { ROW_ALIGNMENT = 32 };
@@ -38,6 +39,7 @@ typedef struct Writer {
     Memory (*channels)[WEFT_MAX_CHANNELS]; /* Per node. */
     Memory planes[WEFT_MAX_PLANES];
     WeftValue *uniforms;
+    WeftSwitches switches;
 
     /* The node being written. */
     uint32_t index;
@@ -127,11 +129,23 @@ static void declare_channel(Writer *writer, WeftChannel channel, bool written)
     memory->array = add_slot(writer, slot, "frame", type, written);
 }
 
+static void declare_uniform(Writer *writer, uint32_t index, WeftType type)
+{
+    const WeftArg arg = {.kind = WEFT_ARG_UNIFORM,
+                         .uniform = writer->nodes->canvas->pipeline.uniforms[index]};
+    if (!writer->uniforms[index])
+        writer->uniforms[index] = add_arg(writer, arg, "uniform", type);
+}
+
 /* Parameters are declared before any loop, so that every loop sees them. */
 static void declare_node(Writer *writer, uint32_t index)
 {
     const WeftNode *node = &writer->nodes->items[index];
     const WeftIr *body = node->stage.body;
+    for (uint32_t bit = 0; bit < WEFT_MAX_SWITCHES; bit++) {
+        if (writer->switches.needed_by[index] >> bit & 1)
+            declare_uniform(writer, bit, WEFT_BOOL);
+    }
     for (WeftValue v = 1; v < body->inst_count; v++) {
         const WeftInst *inst = &body->insts[v];
         if (inst->op == WEFT_OP_READ)
@@ -139,11 +153,8 @@ static void declare_node(Writer *writer, uint32_t index)
                 writer,
                 (WeftChannel){weft_nodes_stored(writer->nodes, inst->ref), (uint32_t)inst->imm.u},
                 false);
-        if (inst->op == WEFT_OP_UNIFORM && !writer->uniforms[inst->ref]) {
-            const WeftArg arg = {.kind = WEFT_ARG_UNIFORM,
-                                 .uniform = writer->nodes->canvas->pipeline.uniforms[inst->ref]};
-            writer->uniforms[inst->ref] = add_arg(writer, arg, "uniform", inst->type);
-        }
+        if (inst->op == WEFT_OP_UNIFORM)
+            declare_uniform(writer, inst->ref, inst->type);
         if (inst->op != WEFT_OP_OUTPUT)
             continue;
         const uint32_t plane = node->note->targets[inst->ref].plane;
@@ -545,6 +556,38 @@ static void write_node(Writer *writer, uint32_t index, WeftValue step, WeftValue
     close_region(ir);
 }
 
+static void open_if_any(const Writer *writer, uint64_t switches)
+{
+    WeftValue any = weft_ir_int(writer->ir, WEFT_BOOL, false);
+    for (uint32_t bit = 0; bit < WEFT_MAX_SWITCHES; bit++) {
+        if (switches >> bit & 1)
+            any = weft_ir_binary(writer->ir, WEFT_OP_OR, any, writer->uniforms[bit]);
+    }
+    weft_ir_unary(writer->ir, WEFT_OP_IF, any);
+}
+
+/* The same as write_node(), with no more work than the frame's switches call for. */
+static void write_switched(Writer *writer, uint32_t index, WeftValue step, WeftValue begin)
+{
+    const WeftNodes *nodes = writer->nodes;
+    const uint64_t needed_by = writer->switches.needed_by[index];
+    const uint64_t read = writer->switches.read[index];
+    if (needed_by)
+        open_if_any(writer, needed_by);
+    if (read)
+        open_if_any(writer, read);
+    write_node(writer, index, step, begin);
+    if (read) {
+        weft_ir_append(writer->ir, (WeftInst){.op = WEFT_OP_ELSE});
+        writer->nodes = &writer->switches.idle;
+        write_node(writer, index, step, begin);
+        writer->nodes = nodes;
+        close_region(writer->ir);
+    }
+    if (needed_by)
+        close_region(writer->ir);
+}
+
 static bool is_in(const WeftNode *node, uint32_t first, uint32_t last)
 {
     return node->keep != WEFT_KEEP_NOTHING && node->nest >= first && node->nest <= last;
@@ -568,7 +611,7 @@ static void write_nest(Writer *writer, uint32_t nest)
         const WeftNode *node = &nodes->items[i];
         if (!is_in(node, nest, nest))
             continue;
-        write_node(writer, i, step, ends[0]);
+        write_switched(writer, i, step, ends[0]);
         const int32_t overlap = node->keep == WEFT_KEEP_RING ? node->rows - 1 : 0;
         const uint32_t most = (uint32_t)WEFT_MAX(node->stage.height / WEFT_MAX(4 * overlap, 4), 1);
         writer->pass->most_bands = WEFT_MIN(writer->pass->most_bands, most);
@@ -587,13 +630,16 @@ WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_
     if (!pass->kernel || !writer.channels || !writer.uniforms)
         return weft_fail_memory(err);
 
-    for (uint32_t i = 0; i < nodes->count; i++) {
+    WeftStatus status = weft_switches_find(nodes, &writer.switches, err);
+    for (uint32_t i = 0; i < nodes->count && status == WEFT_OK; i++) {
         if (is_in(&nodes->items[i], first, last))
             declare_node(&writer, i);
     }
-    for (uint32_t nest = last + 1; nest-- > first;)
+    for (uint32_t nest = last + 1; nest-- > first && status == WEFT_OK;)
         write_nest(&writer, nest);
-    WeftStatus status = weft_ir_status(pass->kernel, err);
+    weft_switches_release(&writer.switches);
+    if (status == WEFT_OK)
+        status = weft_ir_status(pass->kernel, err);
     if (status == WEFT_OK)
         status = weft_ir_optimise(&pass->kernel, NULL, err);
     return status == WEFT_OK ? weft_kernel_tabulate(&pass->kernel, err) : status;

@@ -40,7 +40,9 @@ static void check(WeftDevice *device, const char *pixels, const TestChain *chain
     TestImage black = test_image(&input);
     TestBoundChain bound;
     test_chain_bind(chain, &input, &bound);
-    Attempt attempt = {bound.chain, test_plan(chain, &input), device, test_frame(&black, false)};
+    Attempt attempt = {bound.chain, NULL, device, test_frame(&black, false)};
+    WeftError err;
+    assert_ok(weft_plan_create(&bound.chain, &attempt.plan, &err), &err);
     test_each_allocation_failing(plan_chain, &attempt);
     test_each_allocation_failing(run_plan, &attempt);
     weft_frame_release(&attempt.frame);
@@ -63,11 +65,18 @@ static void boxes_loops_and_other_frames(void **state)
     check(*state, "gray", &chain);
 }
 
+static void expressions_and_switches(void **state)
+{
+    check(*state, "gray",
+          &(TestChain){.filters = {"geq='if(X,p(X/2,Y),T)':enable=n", "lut=val^2"}});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(resizes_and_conversions),
         cmocka_unit_test(boxes_loops_and_other_frames),
+        cmocka_unit_test(expressions_and_switches),
     };
     return cmocka_run_group_tests(tests, test_open_interpreter, test_close_device);
 }
