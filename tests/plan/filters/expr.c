@@ -107,14 +107,17 @@ static void write_random(TestRandom *random, WeftText *text, int depth)
         return;
     }
     const bool call = is_comparable(op);
-    weft_text_printf(text, "%s(", call ? info->function : "");
+    /* Whether these give -0 in FFmpeg depends on how it was compiled, so 0 is added to them. */
+    const bool rounds = op == WEFT_EXPR_CEIL || op == WEFT_EXPR_FLOOR || op == WEFT_EXPR_ROUND ||
+                        op == WEFT_EXPR_TRUNC;
+    weft_text_printf(text, "%s%s(", rounds ? "(0+" : "", call ? info->function : "");
     const int count = call ? test_between(random, info->least, info->most) : 3;
     for (int i = 0; i < count; i++) {
         if (i > 0)
             weft_text_printf(text, "%c", call ? ',' : "+-*/^;"[test_between(random, 0, 5)]);
         write_random(random, text, test_between(random, 0, depth - 1));
     }
-    weft_text_printf(text, ")");
+    weft_text_printf(text, "%s", rounds ? "))" : ")");
 }
 
 static void test_values_match_ffmpeg(void **state)
