@@ -348,31 +348,15 @@ WeftModel weft_picture_model(const WeftPicture *picture)
     return weft_samples_of(picture).layout.model;
 }
 
-static WeftStatus hold(WeftCanvas *canvas, WeftPicture *picture, const WeftLayout *layout,
-                       const char *why, WeftError *err)
-{
-    WeftSamples samples = weft_samples_of(picture);
-    const int32_t size[2] = {picture->format.width, picture->format.height};
-    const WeftStatus status = weft_samples_convert(canvas, &samples, size, layout, why, err);
-    samples.detached = !is_layout_of(layout, &picture->format);
-    return status == WEFT_OK ? weft_samples_keep(canvas, &samples, picture, err) : status;
-}
-
 WeftStatus weft_picture_hold(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
                              const char *why, WeftError *err)
 {
-    const WeftLayout held = weft_samples_of(picture).layout;
-    const WeftLayout layout = in_model(&held, &picture->format, model);
-    return hold(canvas, picture, &layout, why, err);
-}
-
-WeftStatus weft_picture_hold_video_levels(WeftCanvas *canvas, WeftPicture *picture, const char *why,
-                                          WeftError *err)
-{
-    const WeftLayout held = weft_samples_of(picture).layout;
-    WeftLayout layout = in_model(&held, &picture->format, WEFT_MODEL_YUV);
-    layout.full_range &= picture->format.pixels->model == WEFT_MODEL_YUV;
-    return hold(canvas, picture, &layout, why, err);
+    WeftSamples samples = weft_samples_of(picture);
+    const WeftLayout layout = in_model(&samples.layout, &picture->format, model);
+    const int32_t size[2] = {picture->format.width, picture->format.height};
+    const WeftStatus status = weft_samples_convert(canvas, &samples, size, &layout, why, err);
+    samples.detached = !is_layout_of(&layout, &picture->format);
+    return status == WEFT_OK ? weft_samples_keep(canvas, &samples, picture, err) : status;
 }
 
 WeftStatus weft_picture_control(WeftCanvas *canvas, const WeftPicture *picture,

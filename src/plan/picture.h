@@ -57,9 +57,6 @@ WeftModel weft_picture_model(const WeftPicture *picture);
 /* Converts the samples to that model, but leaves the format that a file would get. */
 WeftStatus weft_picture_hold(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
                              const char *why, WeftError *err);
-/* The same for YUV, but what is made from RGB or gray is limited range, as it is in FFmpeg. */
-WeftStatus weft_picture_hold_video_levels(WeftCanvas *canvas, WeftPicture *picture, const char *why,
-                                          WeftError *err);
 
 /* Adds a control that follows the picture's frames, and starts `*out` as a uniform of it. */
 WeftStatus weft_picture_control(WeftCanvas *canvas, const WeftPicture *picture,

@@ -191,6 +191,17 @@ def test_colour_made_from_gray_survives_a_yuv_filter():
     assert_agrees(f"colorchannelmixer={SEPIA},hue=s=1.5", CONVERTED, "gray", out="yuv444p")
 
 
+@pytest.mark.parametrize(
+    "graph",
+    [f"colorchannelmixer={SEPIA}", "colorbalance=rs=.3", "colorlevels=.3", "fade=in:0:4:c=red"],
+)
+def test_gray_that_gains_colour_keeps_it_in_a_file(graph):
+    inputs = clip("gray")
+    run(f"{' '.join(map(str, inputs))} -vf {graph} -c:v rawvideo tinted.nut")
+    got = theirs("null", [("-i", "tinted.nut")], "gbrp")
+    assert fault(got, theirs(f"format=gbrp,{graph}", [inputs], "gbrp"), CONVERTED) is None
+
+
 @pytest.mark.parametrize(("colour", "codes"), [("black", [16, 128, 128]), ("red", [81, 90, 240])])
 def test_a_fade_runs_from_its_colour_to_the_exact_picture(colour, codes):
     picture = [*range(256), *range(256), *reversed(range(256))]

@@ -108,8 +108,8 @@ def test_unsharp_at_10_bits():
 
 
 def test_unsharp_works_on_the_luma_of_rgb():
-    """FFmpeg's is limited range, so it clips later near black and white, and it rounds."""
-    assert_agrees("unsharp", Tolerance(20, 47), "gbrp")
+    """FFmpeg rounds on its way to YUV, and the filter magnifies that."""
+    assert_agrees("unsharp", Tolerance(4, 47), "gbrp")
 
 
 @pytest.mark.parametrize("graph", ["sobel", "erosion=90", "boxblur=1:2"])

@@ -25,7 +25,7 @@ static WeftStatus run(const WeftFilter *filter, WeftCanvas *canvas, const WeftSt
                       size_t count, WeftPicture *picture, WeftError *err)
 {
     const WeftStdCall call = {.file = filter->binder->info.name, .args = args, .arg_count = count};
-    return weft_std_run(canvas, &call, picture, picture, err);
+    return weft_std_run_in(canvas, &call, WEFT_MODEL_RGB, picture, err);
 }
 
 enum { MIXER_PRESERVE = MATRIX, MIXER_AMOUNT };

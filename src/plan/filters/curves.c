@@ -271,9 +271,7 @@ static WeftStatus curves_apply(const WeftFilter *filter, WeftCanvas *canvas,
                          .table_size = 3 * sizeof(uint16_t) * (coarse ? COARSE_COUNT : FINE_COUNT)};
         call = (WeftStdCall){.file = "curves_table", .args = args, .arg_count = 1};
     }
-    const WeftStatus status =
-        weft_picture_require(canvas, picture, WEFT_MODEL_RGB, "curves works on RGB", err);
-    return status == WEFT_OK ? weft_std_run(canvas, &call, picture, picture, err) : status;
+    return weft_std_run_in(canvas, &call, WEFT_MODEL_RGB, picture, err);
 }
 
 const WeftBinder weft_curves_binder = {

@@ -103,9 +103,8 @@ static WeftStatus drawbox_apply(const WeftFilter *filter, WeftCanvas *canvas,
         variables[WEFT_VAR_HSUB + axis] = pixels->chroma_shift[axis];
     WeftStatus status = evaluate_box(filter, variables, err);
     if (status == WEFT_OK && pixels->model == WEFT_MODEL_GRAY)
-        status = weft_paint_convert(canvas, picture,
-                                    weft_paint_planar(pixels->depth, 0, 0, pixels->has_alpha),
-                                    "drawbox draws in colour", err);
+        status =
+            weft_picture_require(canvas, picture, WEFT_MODEL_YUV, "drawbox draws in colour", err);
     if (status != WEFT_OK || variables[VAR_THICKNESS] <= 0)
         return status;
 

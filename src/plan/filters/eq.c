@@ -78,7 +78,7 @@ static WeftStatus eq_apply(const WeftFilter *filter, WeftCanvas *canvas, const W
     const Eq *eq = filter->state;
     return weft_picture_model(picture) == WEFT_MODEL_GRAY
                ? weft_std_run(canvas, &eq->call, inputs, picture, err)
-               : weft_std_run_on_yuv(canvas, &eq->call, picture, err);
+               : weft_std_run_in(canvas, &eq->call, WEFT_MODEL_YUV, picture, err);
 }
 
 const WeftBinder weft_eq_binder = {

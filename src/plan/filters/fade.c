@@ -122,7 +122,7 @@ static WeftStatus fade_apply(const WeftFilter *filter, WeftCanvas *canvas,
     const bool gray = fade->rgba[0] == fade->rgba[1] && fade->rgba[1] == fade->rgba[2];
     WeftStatus status = WEFT_OK;
     if (!only_alpha && !gray && weft_picture_model(picture) == WEFT_MODEL_GRAY)
-        status = weft_picture_hold(canvas, picture, WEFT_MODEL_RGB, "it fades to a colour", err);
+        status = weft_picture_require(canvas, picture, WEFT_MODEL_RGB, "it fades to a colour", err);
     double target[3] = {0};
     if (status == WEFT_OK && !only_alpha)
         status = find_target(fade, picture, target, err);

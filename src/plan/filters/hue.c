@@ -53,7 +53,7 @@ static WeftStatus hue_apply(const WeftFilter *filter, WeftCanvas *canvas, const 
 {
     (void)inputs;
     const Hue *hue = filter->state;
-    return weft_std_run_on_yuv(canvas, &hue->call, picture, err);
+    return weft_std_run_in(canvas, &hue->call, WEFT_MODEL_YUV, picture, err);
 }
 
 const WeftBinder weft_hue_binder = {

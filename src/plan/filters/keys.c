@@ -59,17 +59,18 @@ static WeftStatus chromakey_apply(const WeftFilter *filter, WeftCanvas *canvas,
                            is_yuv ? bytes[2] : chroma_code(bytes, 512, -429, -83)};
     WeftStdArg args[3];
     const WeftStdCall call = key_call(filter, key, args);
-    return weft_std_run_on_yuv(canvas, &call, picture, err);
+    return weft_std_run_in(canvas, &call, WEFT_MODEL_YUV, picture, err);
 }
 
 static WeftStatus colorkey_apply(const WeftFilter *filter, WeftCanvas *canvas,
                                  const WeftPicture *inputs, WeftPicture *picture, WeftError *err)
 {
+    (void)inputs;
     const uint8_t *bytes = ((const Key *)filter->state)->bytes;
     const double key[4] = {bytes[0] / 255.0, bytes[1] / 255.0, bytes[2] / 255.0, 1};
     WeftStdArg args[3];
     const WeftStdCall call = key_call(filter, key, args);
-    return weft_std_run(canvas, &call, inputs, picture, err);
+    return weft_std_run_in(canvas, &call, WEFT_MODEL_RGB, picture, err);
 }
 
 const WeftBinder weft_chromakey_binder = {

@@ -89,9 +89,7 @@ static WeftStatus lut3d_apply(const WeftFilter *filter, WeftCanvas *canvas,
         {"levels", .values = tables->levels},
     };
     const WeftStdCall call = {.file = "lut3d", .args = args, .arg_count = WEFT_COUNT(args)};
-    const WeftStatus status =
-        weft_picture_require(canvas, picture, WEFT_MODEL_RGB, "lut3d works on RGB", err);
-    return status == WEFT_OK ? weft_std_run(canvas, &call, picture, picture, err) : status;
+    return weft_std_run_in(canvas, &call, WEFT_MODEL_RGB, picture, err);
 }
 
 const WeftBinder weft_lut3d_binder = {

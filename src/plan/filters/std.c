@@ -103,10 +103,12 @@ WeftStatus weft_picture_require(WeftCanvas *canvas, WeftPicture *picture, WeftMo
     return weft_picture_convert(canvas, picture, &to, why, err);
 }
 
-WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
-                               WeftError *err)
+WeftStatus weft_std_run_in(WeftCanvas *canvas, const WeftStdCall *call, WeftModel model,
+                           WeftPicture *picture, WeftError *err)
 {
-    const WeftStatus status =
-        weft_picture_hold_video_levels(canvas, picture, "the filter works on YUV", err);
+    static const char *const reasons[] = {[WEFT_MODEL_GRAY] = "the filter works on gray",
+                                          [WEFT_MODEL_YUV] = "the filter works on YUV",
+                                          [WEFT_MODEL_RGB] = "the filter works on RGB"};
+    const WeftStatus status = weft_picture_require(canvas, picture, model, reasons[model], err);
     return status == WEFT_OK ? weft_std_run(canvas, call, picture, picture, err) : status;
 }

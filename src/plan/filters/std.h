@@ -35,14 +35,13 @@ typedef struct WeftStdCall {
 WeftStatus weft_std_run(WeftCanvas *canvas, const WeftStdCall *call, const WeftPicture *inputs,
                         WeftPicture *out, WeftError *err);
 
-/* For a filter of one input whose sums are in YUV's codes. RGB or gray goes to it as limited-range
- * 4:4:4, as it would in FFmpeg. */
-WeftStatus weft_std_run_on_yuv(WeftCanvas *canvas, const WeftStdCall *call, WeftPicture *picture,
-                               WeftError *err);
-
 /* Puts the samples in `model`, for a filter that may give them any colour. The format stays if it
  * can show the result; otherwise it becomes planar 4:4:4, as it would in FFmpeg. */
 WeftStatus weft_picture_require(WeftCanvas *canvas, WeftPicture *picture, WeftModel model,
                                 const char *why, WeftError *err);
+
+/* Runs a filter of one input, on the picture as weft_picture_require() leaves it. */
+WeftStatus weft_std_run_in(WeftCanvas *canvas, const WeftStdCall *call, WeftModel model,
+                           WeftPicture *picture, WeftError *err);
 
 #endif

@@ -40,11 +40,9 @@ static WeftStatus unsharp_apply(const WeftFilter *filter, WeftCanvas *canvas,
                                {"height", .values = values[HEIGHT]},
                                {"amount", .values = values[AMOUNT]}};
     const WeftStdCall call = {"unsharp", .args = args, .arg_count = WEFT_COUNT(args)};
-    const WeftStatus status =
-        weft_picture_model(inputs) == WEFT_MODEL_RGB
-            ? weft_picture_hold(canvas, picture, WEFT_MODEL_YUV, "unsharp works on YUV", err)
-            : WEFT_OK;
-    return status == WEFT_OK ? weft_std_run(canvas, &call, picture, picture, err) : status;
+    return weft_picture_model(inputs) == WEFT_MODEL_RGB
+               ? weft_std_run_in(canvas, &call, WEFT_MODEL_YUV, picture, err)
+               : weft_std_run(canvas, &call, inputs, picture, err);
 }
 
 const WeftBinder weft_unsharp_binder = {
