@@ -1,5 +1,6 @@
 /* Interval arithmetic that follows the IR's: integers wrap, and floats round. */
 #include <math.h>
+#include <string.h>
 
 #include "zeta/ir/ops.h"
 #include "zeta/ir/ranges.h"
@@ -37,8 +38,32 @@ WeftInterval weft_range_of_scalar(WeftType type, WeftScalar value)
                    fmin(nextafter(number, INFINITY), all.high));
 }
 
+/* Large tables have 32-bit elements. Their bits can be put in the order of their values, with any
+ * NaN at one end or the other, and then only the two ends need a closer look. */
+static WeftInterval range_of_words(const WeftArray *array, size_t first, size_t last)
+{
+    const uint32_t flip = array->type == WEFT_U32 ? 0 : UINT32_C(1) << 31;
+    const uint32_t mirror = array->type == WEFT_F32 ? INT32_MAX : 0;
+    uint32_t ends[2] = {UINT32_MAX, 0};
+    for (size_t i = first; i <= last; i++) {
+        uint32_t word;
+        memcpy(&word, (const char *)array->data + i * sizeof word, sizeof word);
+        word ^= flip ^ (word >> 31 ? mirror : 0);
+        ends[0] = WEFT_MIN(ends[0], word);
+        ends[1] = WEFT_MAX(ends[1], word);
+    }
+    WeftInterval ranges[2];
+    for (size_t i = 0; i < 2; i++) {
+        ends[i] ^= flip ^ (ends[i] >> 31 ? 0 : mirror);
+        ranges[i] = weft_range_of_scalar(array->type, weft_scalar_load(array->type, ends, i));
+    }
+    return weft_range_union(ranges[0], ranges[1]);
+}
+
 WeftInterval weft_range_of_elements(const WeftArray *array, size_t first, size_t last)
 {
+    if (weft_type_info(array->type)->size == 4 && first <= last)
+        return range_of_words(array, first, last);
     WeftInterval range = {INFINITY, -INFINITY, false};
     for (size_t i = first; i <= last; i++) {
         const WeftScalar element = weft_scalar_load(array->type, array->data, i);

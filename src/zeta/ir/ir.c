@@ -3,7 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/thread.h"
 #include "zeta/ir/builder.h"
+
+/* A table may be megabytes, and every pass builds a new IR. */
+typedef struct WeftElements {
+    WeftAtomic users;
+    uint64_t words[];
+} WeftElements;
 
 WeftValue weft_ir_fail(WeftIr *ir, WeftStatus status)
 {
@@ -68,6 +75,11 @@ void weft_ir_destroy(WeftIr *ir)
         free(ir->builder->table);
         free(ir->builder);
     }
+    for (size_t i = 0; i < ir->array_count; i++) {
+        WeftElements *owner = ir->arrays[i].owner;
+        if (owner && weft_atomic_add(&owner->users, -1) == 0)
+            free(owner);
+    }
     free(ir->insts);
     free(ir->arrays);
     free(ir->taps);
@@ -104,7 +116,7 @@ static uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
 
 static bool same_bytes(const void *a, const void *b, size_t size)
 {
-    return size == 0 || memcmp(a, b, size) == 0;
+    return size == 0 || a == b || memcmp(a, b, size) == 0;
 }
 
 static size_t data_size(const WeftArray *array)
@@ -119,9 +131,19 @@ uint32_t weft_ir_push_array(WeftIr *ir, const WeftArray *array)
     if (ir->status != WEFT_OK || !WEFT_GROW(ir->arrays, ir->array_capacity, ir->array_count + 1))
         return weft_ir_fail(ir, WEFT_NO_MEMORY);
     copy.name = keep_name(ir, copy.name);
-    copy.data = copy.kind == WEFT_ARRAY_CONSTANT ? keep(ir, copy.data, data_size(&copy)) : NULL;
     if (ir->status != WEFT_OK)
         return 0;
+    if (copy.kind == WEFT_ARRAY_CONSTANT && !copy.owner) {
+        copy.owner = malloc(sizeof *copy.owner + data_size(&copy));
+        if (!copy.owner)
+            return weft_ir_fail(ir, WEFT_NO_MEMORY);
+        copy.owner->users = (WeftAtomic){0};
+        if (copy.length)
+            memcpy(copy.owner->words, copy.data, data_size(&copy));
+    }
+    copy.data = copy.owner ? copy.owner->words : NULL;
+    if (copy.owner)
+        weft_atomic_add(&copy.owner->users, 1);
     ir->arrays[ir->array_count] = copy;
     return (uint32_t)ir->array_count++;
 }
@@ -144,6 +166,7 @@ uint32_t weft_ir_add_array(WeftIr *ir, const WeftArray *array)
     const size_t size = data_size(array);
     if (size && !array->data)
         return weft_ir_fail(ir, WEFT_FAILED);
+    full.owner = NULL;
     full.hash = hash_bytes(0, array->data, size);
     uint32_t index;
     if (find_constant(ir, &full, &index))

@@ -193,6 +193,7 @@ typedef struct WeftArray {
     /* weft_ir_add_array() works these out from `data`. */
     uint64_t hash;
     WeftInterval range;
+    struct WeftElements *owner; /* Of `data`, which copies of the IR share. */
 } WeftArray;
 
 typedef struct WeftTaps {

@@ -63,19 +63,21 @@ WeftValue weft_rebuild_end(const WeftRebuild *r, WeftValue opener)
 static WeftIr *create_borrowing(const WeftIr *from, const WeftRangeHints *hints)
 {
     WeftIr *ir = weft_ir_create_like(from);
-    if (!ir || !WEFT_GROW(ir->arrays, ir->array_capacity, from->array_count + 1) ||
-        !WEFT_GROW(ir->taps, ir->taps_capacity, from->taps_count + 1)) {
+    if (!ir || !WEFT_GROW(ir->taps, ir->taps_capacity, from->taps_count + 1)) {
         weft_ir_destroy(ir);
         return NULL;
     }
-    for (; ir->array_count < from->array_count; ir->array_count++)
-        ir->arrays[ir->array_count] = from->arrays[ir->array_count];
+    for (size_t i = 0; i < from->array_count; i++)
+        weft_ir_push_array(ir, &from->arrays[i]);
     for (; ir->taps_count < from->taps_count; ir->taps_count++)
         ir->taps[ir->taps_count] = from->taps[ir->taps_count];
     ir->builder->walk.hints = hints;
     ir->builder->walk.workgroup_is_final = true;
     ir->builder->marks_in_range = true;
-    return ir;
+    if (ir->status == WEFT_OK)
+        return ir;
+    weft_ir_destroy(ir);
+    return NULL;
 }
 
 typedef struct Optimiser {

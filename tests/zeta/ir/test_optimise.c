@@ -1,4 +1,6 @@
 /* The shapes that the builder and the optimiser promise. test_random.c checks their results. */
+#include <math.h>
+
 #include "build.h"
 #include "zeta/ir/maths.h"
 #include "zeta/ir/passes.h"
@@ -270,6 +272,32 @@ static void test_ages_add_up(void **state)
     weft_pipeline_release(&pipeline);
 }
 
+static WeftInterval range_of_three(WeftType type, const void *elements)
+{
+    WeftIr *ir = weft_ir_create("table");
+    const WeftArray table = {
+        .kind = WEFT_ARRAY_CONSTANT, .type = type, .length = 3, .data = elements};
+    const uint32_t array = weft_ir_add_array(ir, &table);
+    const WeftInterval range = ir->arrays[array].range;
+    weft_ir_destroy(ir);
+    return range;
+}
+
+static void test_a_table_has_the_range_of_its_elements(void **state)
+{
+    (void)state;
+    WeftInterval range = range_of_three(WEFT_F32, (float[]){-2, -7.5F, -3});
+    assert_true(range.low == -7.5 && range.high == -2 && !range.maybe_nan);
+    range = range_of_three(WEFT_F32, (float[]){0, -0.0F, 4});
+    assert_true(range.low == 0 && signbit(range.low) && range.high == 4);
+    assert_true(range_of_three(WEFT_F32, (float[]){1, NAN, 2}).maybe_nan);
+    assert_true(range_of_three(WEFT_F32, (float[]){1, -NAN, 2}).maybe_nan);
+    range = range_of_three(WEFT_I32, (int32_t[]){5, -9, 3});
+    assert_true(range.low == -9 && range.high == 5);
+    range = range_of_three(WEFT_U32, (uint32_t[]){5, UINT32_MAX, 3});
+    assert_true(range.low == 3 && range.high == UINT32_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -282,6 +310,7 @@ int main(void)
         cmocka_unit_test(test_a_dropped_promise_takes_what_relied_on_it),
         cmocka_unit_test(test_huge_and_deep_code_is_survived),
         cmocka_unit_test(test_constant_data_shows_in_the_text),
+        cmocka_unit_test(test_a_table_has_the_range_of_its_elements),
         cmocka_unit_test(test_ages_add_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
