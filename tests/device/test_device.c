@@ -250,12 +250,58 @@ static void test_buffers_start_as_zeros_and_keep_their_bounds(void **state)
     weft_device_destroy(device);
 }
 
+/* The programs have the same code, and the second finds it in the cache, but not the same tables.
+ */
+static void test_large_tables_belong_to_their_program(void **state)
+{
+    (void)state;
+    enum { LENGTH = 5001 };
+    static uint32_t entries[LENGTH], got[LENGTH];
+    WeftDevice *device = open_device(2);
+    WeftProgram *programs[2];
+    for (uint32_t p = 0; p < 2; p++) {
+        WeftIr *ir = weft_ir_create("tables");
+        const uint32_t target = add_array(ir, "target", WEFT_ARRAY_BUFFER, true);
+        const WeftValue group = put(ir, WEFT_OP_GROUP_ID, WEFT_U32, 0, 0, 0);
+        WeftValue value = group;
+        for (uint32_t step = 1; step <= 2; step++) {
+            for (uint32_t i = 0; i < LENGTH; i++)
+                entries[i] = (i + step * (p + 1)) % LENGTH;
+            const WeftArray table = {.name = "table",
+                                     .kind = WEFT_ARRAY_CONSTANT,
+                                     .type = WEFT_U32,
+                                     .length = LENGTH,
+                                     .data = entries};
+            value = put(ir, WEFT_OP_LOAD, WEFT_U32, weft_ir_add_array(ir, &table), value, 0);
+        }
+        put(ir, WEFT_OP_STORE, WEFT_VOID, target, group, value);
+        programs[p] = build(device, ir);
+    }
+    WeftBuffer *buffer;
+    WeftError err;
+    assert_ok(weft_buffer_create(device, sizeof got, &buffer, &err), &err);
+    for (uint32_t p = 0; p < 2; p++) {
+        const WeftDispatch dispatch = {.program = programs[p],
+                                       .buffers = &buffer,
+                                       .buffer_count = 1,
+                                       .groups = {LENGTH, 1, 1}};
+        assert_ok(run(device, &dispatch, 1, NULL, &err), &err);
+        assert_ok(weft_buffer_read(buffer, 0, got, sizeof got, &err), &err);
+        for (uint32_t i = 0; i < LENGTH; i++)
+            assert_int_equal(got[i], (i + 3 * (p + 1)) % LENGTH);
+        weft_program_destroy(programs[p]);
+    }
+    weft_buffer_destroy(buffer);
+    weft_device_destroy(device);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_group_runs_once_for_each_of_several_callers),
         cmocka_unit_test(test_cancelling_stops_endless_work),
         cmocka_unit_test(test_a_wrong_dispatch_is_refused),
+        cmocka_unit_test(test_large_tables_belong_to_their_program),
         cmocka_unit_test(test_buffers_start_as_zeros_and_keep_their_bounds),
     };
     int failures = 0;

@@ -34,6 +34,7 @@ typedef struct Compiled {
     WeftCompiledKernel entry;
     WeftLoadedCode mapped; /* The code is here or in `orc`. */
     WeftOrc *orc;
+    WeftText tables; /* The large ones, which neither LLVM nor the cache sees. */
 } Compiled;
 
 /* Names the cache entry that says which LLVM a search under these conditions found. */
@@ -207,7 +208,9 @@ static WeftStatus run(const WeftHostProgram *program, const WeftLaunch *launch, 
                       uint64_t count, void *scratch, WeftError *err)
 {
     (void)err;
-    ((const Compiled *)program)->entry(launch, first, count, scratch);
+    const Compiled *compiled = (const Compiled *)program;
+    memcpy(scratch, (const void *)&compiled->tables.data, sizeof compiled->tables.data);
+    compiled->entry(launch, first, count, scratch);
     return WEFT_OK;
 }
 
@@ -220,8 +223,8 @@ static WeftStatus program_create(WeftProgram *program, const WeftIr *ir, WeftErr
     compiled->host.run = run;
 
     WeftText module = {0}, object = {0};
-    WeftStatus status =
-        weft_emit_llvm(ir, cpu->options.isa, &module, &compiled->host.scratch_size, err);
+    WeftStatus status = weft_emit_llvm_apart(ir, cpu->options.isa, &module, &compiled->tables,
+                                             &compiled->host.scratch_size, err);
     if (status == WEFT_OK && module.failed)
         status = weft_fail_memory(err);
     if (status == WEFT_OK)
@@ -240,6 +243,7 @@ static void program_destroy(WeftProgram *program)
         return;
     weft_loader_release(&compiled->mapped);
     weft_orc_destroy(compiled->orc);
+    weft_text_release(&compiled->tables);
     free(compiled);
 }
 

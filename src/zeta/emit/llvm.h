@@ -41,4 +41,9 @@ typedef void (*WeftCompiledKernel)(const WeftLaunch *launch, uint64_t first, uin
 WeftStatus weft_emit_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, size_t *scratch_size,
                           WeftError *err);
 
+/* The same, but large CONSTANT arrays are appended to `tables`, and not spelt out in the text. The
+ * caller stores the address of those bytes at the start of `scratch` before each call. */
+WeftStatus weft_emit_llvm_apart(const WeftIr *ir, const WeftIsa *isa, WeftText *out,
+                                WeftText *tables, size_t *scratch_size, WeftError *err);
+
 #endif

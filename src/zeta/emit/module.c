@@ -7,6 +7,7 @@
 
 /* Regions are emitted by recursion, which a thread's stack must hold. */
 enum { MAX_NESTING = 512 };
+enum { LARGE_TABLE = 16384, LINE = 64 }; /* In bytes. */
 
 static WeftLl argument(WeftLlType type, const char *name)
 {
@@ -65,12 +66,27 @@ static uint64_t array_bytes(const WeftArray *array)
     return (uint64_t)array->length * (uint64_t)weft_emit_size(array->type);
 }
 
+static WeftLl place_table(WeftEmitter *e, const WeftArray *array, WeftText *tables)
+{
+    static const char zeros[WEFT_LL_TABLE_SLACK + LINE];
+    const size_t size = (size_t)array_bytes(array);
+    if (!tables || size < LARGE_TABLE)
+        return weft_ll_table(e->w, array->data, size);
+    const size_t start = tables->size;
+    weft_text_append(tables, array->data, size);
+    weft_text_append(tables, zeros, sizeof zeros - size % LINE);
+    e->w->failed |= tables->failed;
+    const WeftLl all =
+        load_field(e->w, weft_ll_pointer(), argument(weft_ll_pointer(), "%scratch"), 0);
+    return weft_ll_offset(e->w, all, (int64_t)start);
+}
+
 /* Returns the size of scratch. */
-static uint64_t place_arrays(WeftEmitter *e, WeftLl launch)
+static uint64_t place_arrays(WeftEmitter *e, WeftLl launch, WeftText *tables)
 {
     WeftWriter *w = e->w;
     const WeftLl buffers = load_field(w, weft_ll_pointer(), launch, offsetof(WeftLaunch, buffers));
-    uint64_t used = 0;
+    uint64_t used = tables ? LINE : 0;
     size_t binding = 0;
     for (size_t i = 0; i < e->ir->array_count; i++) {
         const WeftArray *array = &e->ir->arrays[i];
@@ -86,7 +102,7 @@ static uint64_t place_arrays(WeftEmitter *e, WeftLl launch)
             place->last_word = weft_emit_last_word(e, (uint32_t)i);
             binding += sizeof(WeftBinding);
         } else if (array->kind == WEFT_ARRAY_CONSTANT) {
-            place->address = weft_ll_table(w, array->data, (size_t)array_bytes(array));
+            place->address = place_table(e, array, tables);
         } else {
             place->address =
                 weft_ll_offset(w, argument(weft_ll_pointer(), "%scratch"), (int64_t)used);
@@ -174,7 +190,7 @@ static void finish(WeftEmitter *e, WeftText *out)
 }
 
 static WeftStatus emit_kernel(const WeftIr *ir, const WeftIsa *isa, bool in_runs, WeftText *out,
-                              size_t *scratch_size, WeftError *err)
+                              WeftText *tables, size_t *scratch_size, WeftError *err)
 {
     WeftWriter w = {0};
     WeftEmitter e = {
@@ -202,7 +218,7 @@ static WeftStatus emit_kernel(const WeftIr *ir, const WeftIsa *isa, bool in_runs
 
     const WeftLl launch = argument(weft_ll_pointer(), "%launch");
     read_launch(&e, launch, ir->param_count - in_runs);
-    *scratch_size = (size_t)place_arrays(&e, launch);
+    *scratch_size = (size_t)place_arrays(&e, launch, tables);
     emit_groups(&e, in_runs);
     finish(&e, out);
     if (weft_writer_failed(&w) || out->failed)
@@ -212,12 +228,12 @@ done:
     return status;
 }
 
-WeftStatus weft_emit_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, size_t *scratch_size,
-                          WeftError *err)
+WeftStatus weft_emit_llvm_apart(const WeftIr *ir, const WeftIsa *isa, WeftText *out,
+                                WeftText *tables, size_t *scratch_size, WeftError *err)
 {
     *scratch_size = 0;
     if (ir->workgroup[0] == 1 && ir->workgroup[1] == 1 && ir->workgroup[2] == 1)
-        return emit_kernel(ir, isa, false, out, scratch_size, err);
+        return emit_kernel(ir, isa, false, out, tables, scratch_size, err);
 
     const bool in_runs = weft_ir_groups_can_merge(ir);
     WeftIr *serial = NULL;
@@ -226,7 +242,13 @@ WeftStatus weft_emit_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, s
     if (status == WEFT_OK)
         status = weft_ir_optimise(&serial, NULL, err);
     if (status == WEFT_OK)
-        status = emit_kernel(serial, isa, in_runs, out, scratch_size, err);
+        status = emit_kernel(serial, isa, in_runs, out, tables, scratch_size, err);
     weft_ir_destroy(serial);
     return status;
+}
+
+WeftStatus weft_emit_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, size_t *scratch_size,
+                          WeftError *err)
+{
+    return weft_emit_llvm_apart(ir, isa, out, NULL, scratch_size, err);
 }
