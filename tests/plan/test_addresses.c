@@ -189,10 +189,11 @@ static void check_one(TestRandom *random, WeftDevice *device)
         test_format(formats[test_between(random, 0, WEFT_COUNT(formats) - 1)], width, height);
     const double largest = test_largest(format.pixels);
 
-    Program program = {.random = random, .images = {new_clip(width, height)}, .count = 1};
+    Program program = {.random = random, .count = 1};
     TestImage frames[FRAMES];
     for (int t = 0; t < FRAMES; t++) {
         frames[t] = test_noise(random, &format);
+        program.images[0].frames[t] = test_plane(width, height);
         for (int at = 0; at < width * height; at++)
             program.images[0].frames[t].samples[at] = frames[t].planes[0].samples[at] / largest;
     }
