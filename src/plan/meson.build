@@ -1,4 +1,5 @@
 weft_sources += files(
+  'access.c',
   'body.c',
   'canvas.c',
   'chain.c',
