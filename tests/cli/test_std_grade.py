@@ -52,6 +52,7 @@ def command(graph):
         ("gray", "eq=contrast=t-1.5"),
         ("yuv420p", "hue=h=40:s=1.3:b=1"),
         ("yuv420p", "hue=H=2*PI*(t+100):s=sin(2*PI*t)+1:b=n/5"),
+        ("yuv420p", "hue=h='st(0,9*t);ld(0)*ld(0)'"),
         ("yuv422p10le", "hue=-100:-3:b=-2"),
         ("yuv420p", "hue=s=0:enable=gt(n\\,2)"),
         ("yuv420p", "negate"),
@@ -214,6 +215,7 @@ def test_a_fade_runs_from_its_colour_to_the_exact_picture(colour, codes):
     [
         ("hue=h=pts", "only t and n"),
         ("vignette=PI/4+random(1)/9:eval=frame", "random()"),
+        ("hue=h='st(0,ld(0)+9)'", "the evaluation before it"),
         ("colorlevels=rimin=-1", "measured from each frame"),
         ("fade=st=1:n=5", "starts at a time"),
         ("fade=s=2:d=1", "starts at a frame"),

@@ -13,15 +13,16 @@ static const WeftExpr *expr_of(const WeftAnimation *animation, size_t item)
 WeftStatus weft_animation_check(const WeftAnimation *animation, WeftError *err)
 {
     for (size_t i = 0; i < animation->count; i++) {
-        const WeftExpr *expr = expr_of(animation, i);
-        if (weft_expr_reads(expr, WEFT_ANIMATION_STREAM))
+        const size_t option = animation->items[i].option;
+        if (weft_expr_reads(expr_of(animation, i), WEFT_ANIMATION_STREAM)) {
             weft_fail(err, WEFT_UNSUPPORTED, "of the variables of time, only t and n are native");
-        else if (animation->each_frame && weft_expr_writes_register(expr))
-            weft_fail(err, WEFT_UNSUPPORTED, "st() and random() for each frame are not native");
-        else
-            continue;
-        return weft_option_blame(animation->filter, animation->items[i].option, WEFT_UNSUPPORTED,
-                                 err);
+            return weft_option_blame(animation->filter, option, WEFT_UNSUPPORTED, err);
+        }
+        const WeftStatus status = animation->each_frame
+                                      ? weft_option_check_stateless(animation->filter, option, err)
+                                      : WEFT_OK;
+        if (status != WEFT_OK)
+            return status;
     }
     return WEFT_OK;
 }

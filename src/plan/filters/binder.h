@@ -50,6 +50,8 @@ WeftOptionReader weft_option_read_expression, weft_option_read_number, weft_opti
 #define WEFT_CHOICE_OPTION(text, list)                                                             \
     WEFT_OPTION("choice", text, .read = weft_option_read_choice, .choices = (list))
 
+extern const WeftChoice weft_eval_modes[]; /* Of the option `eval`: init is 0, and frame 1. */
+
 typedef struct WeftBinder {
     WeftFilterInfo info;
     const char *source; /* Its file in std/, as "eq", if that is not named after it. */
@@ -101,6 +103,10 @@ WeftStatus weft_options_read(WeftFilter *filter, WeftError *err);
 WeftStatus weft_option_parse(WeftFilter *filter, size_t option, WeftError *err);
 WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const double *variables,
                                 double *out, WeftError *err);
+WeftStatus weft_option_colour(const WeftFilter *filter, size_t option, uint8_t rgba[4],
+                              WeftError *err);
+/* WEFT_UNSUPPORTED if the option's expression carries anything from one frame to the next. */
+WeftStatus weft_option_check_stateless(const WeftFilter *filter, size_t option, WeftError *err);
 /* Puts the option and its text before the message in `err`. */
 WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
                              WeftError *err);

@@ -1,5 +1,6 @@
 /* blend and tblend. */
 #include "plan/filters/expr_zeta.h"
+#include "plan/filters/planes.h"
 #include "plan/samples.h"
 
 /* Each group has four components, and then the option for all of them. */
@@ -89,11 +90,9 @@ static WeftStatus blend_apply(const WeftFilter *filter, WeftCanvas *canvas,
     program.terms.first_index = filter->input_count == 2;
     weft_text_printf(&program.text, "fn formula(top, bottom, p, terms) -> f32 {\nlet src = top;\n");
     const WeftOptionValue *values = filter->values;
-    const bool is_rgb = weft_picture_model(inputs) == WEFT_MODEL_RGB;
     double chosen[4], opacities[4];
     for (int plane = 0; plane < 4; plane++) {
-        /* FFmpeg numbers RGB as its planar formats store it. */
-        const int c = is_rgb && plane != WEFT_ALPHA ? (plane + 2) % 3 : plane;
+        const size_t c = weft_ffmpeg_plane(inputs, (size_t)plane);
         const WeftExpr *expr = values[EXPR + (values[EXPR + c].expr ? c : ALL)].expr;
         chosen[plane] =
             expr ? -1 : values[MODE + (values[MODE + ALL].number >= 0 ? ALL : c)].number;

@@ -62,7 +62,7 @@ static WeftStatus drawbox_bind(WeftFilter *filter, WeftError *err)
 {
     Box *box = filter->state;
     box->inverts = strcmp(filter->values[COLOUR].text, "invert") == 0;
-    return box->inverts ? WEFT_OK : weft_paint_parse(filter, COLOUR, box->rgba, err);
+    return box->inverts ? WEFT_OK : weft_option_colour(filter, COLOUR, box->rgba, err);
 }
 
 /* Each may refer to any other, so there are as many rounds as there are values, and one more. */

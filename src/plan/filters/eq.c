@@ -10,8 +10,6 @@ static const WeftExprVariable names[] = {
     {NULL, 0},
 };
 
-static const WeftChoice times[] = {{"init", false}, {"frame", true}, {NULL, 0}};
-
 static const WeftFilterOptionInfo options[] = {
     [CONTRAST] = {.name = "contrast",
                   .help = "Stretches luma about mid-gray, -1000 to 1000.",
@@ -39,7 +37,7 @@ static const WeftFilterOptionInfo options[] = {
                       WEFT_EXPRESSION_OPTION("1")},
     [EVAL] = {.name = "eval",
               .help = "Evaluate the expressions once, with t and n at 0, or for each frame.",
-              WEFT_CHOICE_OPTION("init", times)},
+              WEFT_CHOICE_OPTION("init", weft_eval_modes)},
 };
 
 static const WeftAnimated items[] = {

@@ -64,9 +64,9 @@ static WeftStatus fade_bind(WeftFilter *filter, WeftError *err)
                    .frames = values[FRAMES].number,
                    .start_time = values[START_TIME].number,
                    .duration = values[DURATION].number};
-    const WeftStatus status = weft_colour_parse(values[COLOUR].text, fade->rgba, err);
+    const WeftStatus status = weft_option_colour(filter, COLOUR, fade->rgba, err);
     if (status != WEFT_OK)
-        return weft_option_blame(filter, COLOUR, status, err);
+        return status;
 
     /* These depend on when an earlier frame came, and a control has no memory. */
     if (fade->duration != 0 && fade->start_frame != 0 && fade->start_time == 0)

@@ -28,8 +28,7 @@ typedef struct Key {
 static WeftStatus key_bind(WeftFilter *filter, WeftError *err)
 {
     Key *key = filter->state;
-    const WeftStatus status = weft_colour_parse(filter->values[COLOUR].text, key->bytes, err);
-    return weft_option_blame(filter, COLOUR, status, err);
+    return weft_option_colour(filter, COLOUR, key->bytes, err);
 }
 
 /* `args` has room for three. */

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "plan/filters/binder.h"
 
+const WeftChoice weft_eval_modes[] = {{"init", 0}, {"frame", 1}, {NULL, 0}};
+
 WeftStatus weft_option_blame(const WeftFilter *filter, size_t option, WeftStatus status,
                              WeftError *err)
 {
@@ -180,5 +182,18 @@ WeftStatus weft_option_evaluate(const WeftFilter *filter, size_t option, const d
                                 double *out, WeftError *err)
 {
     const WeftStatus status = weft_expr_evaluate(filter->values[option].expr, variables, out, err);
+    return weft_option_blame(filter, option, status, err);
+}
+
+WeftStatus weft_option_colour(const WeftFilter *filter, size_t option, uint8_t rgba[4],
+                              WeftError *err)
+{
+    const WeftStatus status = weft_colour_parse(filter->values[option].text, rgba, err);
+    return weft_option_blame(filter, option, status, err);
+}
+
+WeftStatus weft_option_check_stateless(const WeftFilter *filter, size_t option, WeftError *err)
+{
+    const WeftStatus status = weft_expr_check_stateless(filter->values[option].expr, err);
     return weft_option_blame(filter, option, status, err);
 }

@@ -4,7 +4,6 @@
 
 enum { X, Y, EOF_ACTION, EVAL, SHORTEST, FORMAT, REPEATLAST, ALPHA, TS_SYNC_MODE };
 enum { VAR_X = WEFT_VAR_OWN, VAR_Y, VAR_W, VAR_H, VAR_N, VAR_T, VAR_POS, VAR_COUNT };
-enum { AT_START, EACH_FRAME };
 enum { YUV420, YUV420P10, YUV422, YUV422P10, YUV444, YUV444P10, RGB, GBRP, AUTO };
 enum { STRAIGHT, PREMULTIPLIED };
 
@@ -26,8 +25,6 @@ static const WeftExprVariable names[] = {
     {"pos", VAR_POS},
     {NULL, 0},
 };
-
-static const WeftChoice moments[] = {{"init", AT_START}, {"frame", EACH_FRAME}, {NULL, 0}};
 
 static const WeftChoice formats[] = {
     {"yuv420", YUV420}, {"yuv420p10", YUV420P10},
@@ -64,7 +61,7 @@ static const WeftFilterOptionInfo options[] = {
     [EOF_ACTION] = WEFT_EOF_ACTION_OPTION,
     [EVAL] = {.name = "eval",
               .help = "When to work out the position.",
-              WEFT_CHOICE_OPTION("frame", moments)},
+              WEFT_CHOICE_OPTION("frame", weft_eval_modes)},
     [SHORTEST] = WEFT_SHORTEST_OPTION,
     [FORMAT] = {.name = "format",
                 .help = "Of the result; auto keeps the first input's.",
@@ -111,7 +108,7 @@ static WeftStatus overlay_bind(WeftFilter *filter, WeftError *err)
     filter->input_count = 2;
     WeftStatus status = weft_filter_sync(filter, WEFT_SYNC_MAIN, err);
     for (size_t option = X; option <= Y && status == WEFT_OK; option++) {
-        status = weft_paint_check_stateless(filter, option, err);
+        status = weft_option_check_stateless(filter, option, err);
         if (status == WEFT_OK && weft_expr_reads(filter->values[option].expr, VAR_POS))
             status = weft_option_blame(filter, option,
                                        weft_fail(err, WEFT_UNSUPPORTED, "pos is not native"), err);
@@ -136,7 +133,7 @@ static bool moves(const WeftFilter *filter, size_t option)
 {
     const WeftExpr *expr = filter->values[option].expr, *other = filter->values[1 - option].expr;
     const bool follows = weft_expr_reads(expr, VAR_Y - (uint32_t)option);
-    return filter->values[EVAL].number == EACH_FRAME &&
+    return filter->values[EVAL].number != 0 &&
            (weft_expr_reads(expr, VAR_N) || weft_expr_reads(expr, VAR_T) ||
             (follows && (weft_expr_reads(other, VAR_N) || weft_expr_reads(other, VAR_T))));
 }

@@ -18,8 +18,6 @@ static const WeftExprVariable names[] = {
     {NULL, 0},
 };
 
-static const WeftChoice moments[] = {{"init", 0}, {"frame", 1}, {NULL, 0}};
-
 static const WeftFilterOptionInfo options[] = {
     [WIDTH] = {.name = "width",
                .alias = "w",
@@ -36,7 +34,7 @@ static const WeftFilterOptionInfo options[] = {
     [COLOUR] = {.name = "color", .help = "Of the border.", WEFT_TEXT_OPTION("colour", "black")},
     [EVAL] = {.name = "eval",
               .help = "Either way, the expressions follow the input's size.",
-              WEFT_CHOICE_OPTION("init", moments)},
+              WEFT_CHOICE_OPTION("init", weft_eval_modes)},
     [ASPECT] = {.name = "aspect",
                 .help = "Enlarge one side to reach this displayed shape, as 16/9.",
                 WEFT_TEXT_OPTION("ratio", "0")},
@@ -65,7 +63,7 @@ static WeftStatus pad_bind(WeftFilter *filter, WeftError *err)
             return weft_option_blame(filter, option, WEFT_INVALID, err);
         }
     }
-    const WeftStatus status = weft_paint_parse(filter, COLOUR, pad->rgba, err);
+    const WeftStatus status = weft_option_colour(filter, COLOUR, pad->rgba, err);
     return status == WEFT_OK ? read_aspect(filter, &pad->aspect, err) : status;
 }
 

@@ -23,13 +23,6 @@ WeftPaint weft_paint_background(const WeftPicture *picture, const uint8_t rgba[4
     return paint;
 }
 
-WeftStatus weft_paint_parse(const WeftFilter *filter, size_t option, uint8_t rgba[4],
-                            WeftError *err)
-{
-    const WeftStatus status = weft_colour_parse(filter->values[option].text, rgba, err);
-    return weft_option_blame(filter, option, status, err);
-}
-
 int32_t weft_paint_grid(const WeftPicture *picture, int axis)
 {
     return 1 << weft_samples_of(picture).layout.shift[axis];
@@ -65,14 +58,6 @@ WeftStatus weft_paint_check_side(const WeftFilter *filter, size_t option, double
         weft_fail(err, WEFT_INVALID, "it comes to %.10g, but must be %d to %d", side, (int)least,
                   WEFT_MAX_SIDE);
     return weft_option_blame(filter, option, WEFT_INVALID, err);
-}
-
-WeftStatus weft_paint_check_stateless(const WeftFilter *filter, size_t option, WeftError *err)
-{
-    if (!weft_expr_writes_register(filter->values[option].expr))
-        return WEFT_OK;
-    weft_fail(err, WEFT_UNSUPPORTED, "st() and random() are not native here");
-    return weft_option_blame(filter, option, WEFT_UNSUPPORTED, err);
 }
 
 WeftStatus weft_paint_transpose(WeftCanvas *canvas, WeftPicture *picture, bool hflip, bool vflip,

@@ -12,8 +12,6 @@ typedef struct WeftPaint {
 WeftPaint weft_paint_of(const WeftPicture *picture, const uint8_t rgba[4]);
 /* The same for a background, which is opaque unless the picture's format has alpha. */
 WeftPaint weft_paint_background(const WeftPicture *picture, const uint8_t rgba[4]);
-WeftStatus weft_paint_parse(const WeftFilter *filter, size_t option, uint8_t rgba[4],
-                            WeftError *err);
 
 /* The pixels along `axis` that share a chroma sample, as the picture is now held. */
 int32_t weft_paint_grid(const WeftPicture *picture, int axis);
@@ -28,9 +26,6 @@ const WeftFormat *weft_paint_planar(int depth, int shift_x, int shift_y, bool ha
 /* An option's value as a side of a picture: WEFT_INVALID unless it is `least` to WEFT_MAX_SIDE. */
 WeftStatus weft_paint_check_side(const WeftFilter *filter, size_t option, double side,
                                  int32_t least, WeftError *err);
-
-/* WEFT_UNSUPPORTED if the option's expression carries registers from one frame to the next. */
-WeftStatus weft_paint_check_stateless(const WeftFilter *filter, size_t option, WeftError *err);
 
 /* Runs std/transpose.zeta, after giving the picture chroma samples that are square. */
 WeftStatus weft_paint_transpose(WeftCanvas *canvas, WeftPicture *picture, bool hflip, bool vflip,

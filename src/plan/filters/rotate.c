@@ -81,10 +81,10 @@ static void spin_evaluate(const void *state, const WeftFrameClock *clock, double
 
 static WeftStatus rotate_bind(WeftFilter *filter, WeftError *err)
 {
-    const WeftStatus status = weft_paint_check_stateless(filter, ANGLE, err);
+    const WeftStatus status = weft_option_check_stateless(filter, ANGLE, err);
     if (status != WEFT_OK || strcmp(filter->values[COLOUR].text, "none") == 0)
         return status;
-    return weft_paint_parse(filter, COLOUR, filter->state, err);
+    return weft_option_colour(filter, COLOUR, filter->state, err);
 }
 
 /* The width is evaluated twice, so that either side may refer to the other. */

@@ -66,8 +66,6 @@ static const WeftChoice ranges[] = {
 static const WeftChoice fits[] = {
     {"disable", FIT_NONE}, {"decrease", FIT_INSIDE}, {"increase", FIT_AROUND}, {NULL, 0}};
 
-static const WeftChoice moments[] = {{"init", 0}, {"frame", 1}, {NULL, 0}};
-
 /* The harmless ones ask swscale for a precision that we always have, or for a log line. */
 static const WeftChoice flags[] = {
     {"neighbor", WEFT_RESAMPLE_POINT},
@@ -137,7 +135,7 @@ static const WeftFilterOptionInfo options[] = {
                 WEFT_NUMBER_OPTION(NULL, -DBL_MAX, DBL_MAX)},
     [EVAL] = {.name = "eval",
               .help = "When the size is worked out: init, or frame, which libavfilter then does.",
-              WEFT_CHOICE_OPTION("init", moments)},
+              WEFT_CHOICE_OPTION("init", weft_eval_modes)},
 };
 
 static const char *const uncovered[] = {

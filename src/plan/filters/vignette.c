@@ -13,7 +13,6 @@ static const WeftExprVariable names[] = {
 };
 
 static const WeftChoice modes[] = {{"forward", false}, {"backward", true}, {NULL, 0}};
-static const WeftChoice times[] = {{"init", false}, {"frame", true}, {NULL, 0}};
 
 static const WeftFilterOptionInfo options[] = {
     [ANGLE] = {.name = "angle",
@@ -28,7 +27,7 @@ static const WeftFilterOptionInfo options[] = {
     [EVAL] = {.name = "eval",
               .help = "Evaluate the expressions once if they give numbers without t and n, or "
                       "always for each frame.",
-              WEFT_CHOICE_OPTION("init", times)},
+              WEFT_CHOICE_OPTION("init", weft_eval_modes)},
     [DITHER] = {.name = "dither",
                 .help = "Hide the steps between codes under a fine pattern.",
                 WEFT_BOOL_OPTION("true")},
