@@ -11,7 +11,8 @@ from pathlib import Path
 import workloads
 
 COLUMNS = 3
-SHOWN_FRAME = 6
+SIZE = "400x224"
+SHOWN_FRAME = 60
 HEADING = """# Gallery
 
 What each native filter does to one generated picture. `bench/gallery.py` draws this page.
@@ -19,23 +20,22 @@ What each native filter does to one generated picture. `bench/gallery.py` draws 
 
 
 def draw(weft: str, folder: Path, pixels: str, graph: str, picture: Path) -> None:
-    """The graphs are written for 1080p, so the picture is shrunk only after them."""
     scene = folder / f"scene.{pixels}"
     raw = ["-f", "rawvideo", "-pix_fmt", pixels]
     run = [weft, "run", "-v", "error", "-y"]
     if not scene.exists():
         shutil.copy(workloads.HERE / "scene.zeta", folder)
-        source = ["-f", "lavfi", "-i", "color=s=1920x1080:r=25", "-vf", "zeta=scene.zeta"]
-        frames = ["-frames:v", str(2 * SHOWN_FRAME)]
+        source = ["-f", "lavfi", "-i", f"color=s={SIZE}:r=25", "-vf", "zeta=scene.zeta"]
+        frames = ["-frames:v", str(SHOWN_FRAME + 4)]
         subprocess.run([*run, *source, *frames, *raw, scene], cwd=folder, check=True)
     # A chequer shows through whatever a filter has made transparent.
     shown = (
         f"[0:v]{graph},select=gte(n\\,{SHOWN_FRAME}),format=rgba,"
-        "scale=400:225:force_original_aspect_ratio=decrease:flags=area,split[front][size];"
+        f"scale=s={SIZE}:force_original_aspect_ratio=decrease:flags=area,split[front][size];"
         "[size]format=gray,geq=160+48*mod(floor(X/8)+floor(Y/8)\\,2),format=yuv420p[back];"
         "[back][front]overlay"
     )
-    options = ["-s", "1920x1080", "-i", str(scene), "-filter_complex", shown, "-frames:v", "1"]
+    options = ["-s", SIZE, "-i", str(scene), "-filter_complex", shown, "-frames:v", "1"]
     subprocess.run([*run, *raw, *options, "-q:v", "4", picture], cwd=folder, check=True)
 
 
