@@ -50,24 +50,25 @@ CUBE = "LUT_3D_SIZE 2\n" + "".join(
     f"{b} {0.2 * r + 0.7 * g} {r}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1)
 )
 FORMATS = ["yuv420p", "yuva420p", "yuv422p10le", "nv12", "rgba", "gbrp10le", "gray"]
+SEED = 1
 LENGTH = 3
 CHAINS = len(FILTERS) // LENGTH
 
 
-def chain(seed, index):
-    """The chains of one seed use every filter once."""
-    chosen = random.Random(seed).sample(FILTERS, len(FILTERS))[index::CHAINS]
+def chain(index):
+    """Together, the chains use every filter once."""
+    chosen = random.Random(SEED).sample(FILTERS, len(FILTERS))[index::CHAINS]
     return ",".join(text.replace("#", str(i)) for i, text in enumerate(chosen))
 
 
 @pytest.mark.parametrize("index", range(CHAINS))
-def test_the_cpu_agrees_with_the_unfused_interpreter(index, seed=1):
-    dice = random.Random(seed * CHAINS + index)
+def test_the_cpu_agrees_with_the_unfused_interpreter(index):
+    dice = random.Random(SEED * CHAINS + index)
     size = f"{dice.randrange(17, 70, 2)}x{dice.randrange(17, 40, 2)}"
-    layout = FORMATS[(seed + index) % len(FORMATS)]
+    layout = FORMATS[(SEED + index) % len(FORMATS)]
     Path("look.cube").write_text(CUBE)
     source = f"scale=s={size},format={layout}"
-    job = f'-i in.y4m -filter_complex "{source},{chain(seed, index)}" -frames:v 3 -f rawvideo -'
+    job = f'-i in.y4m -filter_complex "{source},{chain(index)}" -frames:v 3 -f rawvideo -'
     want = run(f"--device interpreter --no-fuse {job}").stdout
     assert len(set(want)) > 8, job
     assert run(f"--device cpu --threads 2 --report cpu.json {job}").stdout == want, job
