@@ -203,6 +203,11 @@ def test_gray_that_gains_colour_keeps_it_in_a_file(graph):
     assert fault(got, theirs(f"format=gbrp,{graph}", [inputs], "gbrp"), CONVERTED) is None
 
 
+def test_a_fade_need_not_last_whole_frames():
+    # At 25 frames a second, this is two and a half.
+    assert filtered("fade=out:d=0.1", "rgb24", "1x1", [200] * 12)[::3] == [200, 120, 40, 0]
+
+
 @pytest.mark.parametrize(("colour", "codes"), [("black", [16, 128, 128]), ("red", [81, 90, 240])])
 def test_a_fade_runs_from_its_colour_to_the_exact_picture(colour, codes):
     picture = [*range(256), *range(256), *reversed(range(256))]
