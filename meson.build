@@ -23,6 +23,12 @@ add_project_arguments(
   language: 'c',
 )
 
+# GCC 12's vectoriser drops the rounding in `double d = (float)x` when two stand side by side. The
+# code that has to be fast is generated, so nothing is lost without it.
+if cc.get_id() == 'gcc'
+  add_project_arguments('-fno-tree-vectorize', language: 'c')
+endif
+
 internal_includes = include_directories('include', 'src')
 jansson = dependency('jansson')
 
