@@ -4,6 +4,17 @@
 #include "lower/lowering.h"
 #include "nodes/core/flow.h"
 
+static bool encodes_video(const WeftLowering *l)
+{
+    for (size_t i = 0; i < l->route_count; i++) {
+        const WeftRoute *route = &l->routes[i];
+        if (route->sink->plain == WEFT_PLAIN_NONE && !route->copied &&
+            weft_port_kind(route->track->from) == WEFT_AV_VIDEO)
+            return true;
+    }
+    return false;
+}
+
 static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
 {
     WeftVertex *vertex = weft_vertex_of(l, element);
@@ -16,6 +27,7 @@ static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
             .options = element->decoder_options,
             .native = is_video && (edge->feeds_kernel || !edge->format.foreign),
             .upright = is_video && !element->keep_orientation,
+            .shares_cores = encodes_video(l),
         };
         const WeftStatus status = weft_av_decoder_open(element->source->av, element->stream, &desc,
                                                        &vertex->decoder, &edge->format, l->err);

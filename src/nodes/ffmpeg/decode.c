@@ -1,5 +1,9 @@
 /* The node that decodes video or audio, gives every frame a rising time, and cuts to the span. */
+#include "base/thread.h"
 #include "nodes/ffmpeg/reading.h"
+
+/* As many as libavcodec would choose by itself. */
+enum { MOST_THREADS = 16 };
 
 struct WeftAvDecoder {
     WeftAvScope scope;
@@ -60,7 +64,10 @@ static WeftStatus open_context(WeftAvDecoder *decoder, const WeftAvDecoderDesc *
         return weft_fail_memory(err);
 
     const bool single = decoder->input->info.streams[decoder->index].is_cover;
-    decoder->context->thread_count = single ? 1 : (int)decoder->scope.av->desc.threads;
+    uint32_t threads = decoder->scope.av->desc.threads;
+    if (threads == 0 && desc->shares_cores)
+        threads = WEFT_MIN(weft_core_count(), MOST_THREADS);
+    decoder->context->thread_count = single ? 1 : (int)threads;
     AVDictionary *options = NULL;
     status = weft_av_codec_options(codec, desc->options, &options, err);
     if (status == WEFT_OK)

@@ -76,6 +76,8 @@ typedef struct WeftAvDecoderDesc {
     bool native;
     /* Video: the caller applies the display matrix, so it is taken off the frames. */
     bool upright;
+    /* An encoder will keep the cores busy, so FFmpeg's spare thread would only cost memory. */
+    bool shares_cores;
 } WeftAvDecoderDesc;
 
 /* Finds and opens the decoder of a video or audio stream. `*format` is what its node gives. */
