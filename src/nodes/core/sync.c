@@ -29,7 +29,7 @@ static int64_t common_divisor(int64_t a, int64_t b)
 
 WeftRational weft_time_base_common(WeftRational a, WeftRational b)
 {
-    const int64_t den = a.den / common_divisor(a.den, b.den) * b.den;
+    const int64_t den = (int64_t)weft_rational_make(a.den, b.den).num * b.den;
     if (a.num == b.num && a.den == b.den)
         return a;
     return den < 500000 ? (WeftRational){(int32_t)common_divisor(a.num, b.num), (int32_t)den}
