@@ -17,7 +17,7 @@ STRICT := -Dwerror=true -Dtests=enabled
 OPTIONS_build := --buildtype=release
 OPTIONS_build-check := $(STRICT) --buildtype=release -Dffmpeg=enabled
 OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled \
-	-Db_sanitize=address,undefined -Dc_args=-fsanitize=float-cast-overflow
+	-Db_sanitize=address,undefined -Dc_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
 OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
 
 # A finding gets a status of its own, so that a test which expects a failure cannot pass on it.
