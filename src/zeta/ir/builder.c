@@ -201,6 +201,9 @@ WeftValue weft_ir_int(WeftIr *ir, WeftType type, int64_t value)
 
 WeftValue weft_ir_float(WeftIr *ir, WeftType type, double value)
 {
+    /* After a failure, callers pass the type of value 0. */
+    if (ir->status != WEFT_OK)
+        return 0;
     const WeftScalar number = {.f = value};
     return weft_ir_scalar(ir, type,
                           weft_op_evaluate(WEFT_OP_CAST, type, WEFT_F64, number, number, number));
