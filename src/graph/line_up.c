@@ -107,10 +107,15 @@ static WeftMove line_up(const WeftNode *node)
         return act(WEFT_ACTION_PROCESS, 0);
     if (node->line_up == WEFT_LINE_UP_LATEST)
         return line_up_latest(node);
+    /* The end of an input is a step from it, so it too waits while another is chosen. */
+    const size_t chosen = node->chosen_input;
+    const bool is_choosy = chosen < node->input_count && !node->inputs[chosen].closed &&
+                           !node->inputs[chosen].end_reported;
     if (node->line_up != WEFT_LINE_UP_EXACT && node->kind->input_ended)
         for (size_t i = 0; i < node->input_count; i++) {
             const WeftQueue *queue = &node->inputs[i];
-            if (!queue->closed && !queue->end_reported && drained(queue))
+            if (!queue->closed && !queue->end_reported && drained(queue) &&
+                (!is_choosy || i == chosen))
                 return act(WEFT_ACTION_INPUT_ENDED, i);
         }
     return node->line_up == WEFT_LINE_UP_ARRIVAL ? line_up_by_arrival(node) : line_up_in_time(node);

@@ -50,6 +50,7 @@ typedef struct Actor {
     bool faulted;
     int opens, closes, commits;
     WeftAtomic inside;
+    size_t awaited; /* The chosen input, plus one. */
 } Actor;
 
 static WeftAtomic live_packets;
@@ -241,8 +242,15 @@ static WeftStatus sink_step(WeftNode *node, Actor *actor, const WeftStep *step, 
     if (index >= list->count || list->items[index].key != step->packet->key ||
         list->items[index].value != *(uint64_t *)step->packet->payload)
         return weft_fail(err, WEFT_FAILED, "packet %zu differs from the model's", index);
-    if (index % 5 == 2)
-        weft_node_choose_input(node, index % 2 ? WEFT_ANY_INPUT : index % actor->spec->input_count);
+    if (index % 5 == 2 && actor->spec->line_up == WEFT_LINE_UP_ARRIVAL) {
+        const size_t input = index % 2 ? WEFT_ANY_INPUT : index % actor->spec->input_count;
+        weft_node_choose_input(node, input);
+        actor->awaited =
+            input != WEFT_ANY_INPUT &&
+                    actor->seen[input] < input_list(actor->design, actor->spec, input)->count
+                ? input + 1
+                : 0;
+    }
     return WEFT_OK;
 }
 
@@ -265,6 +273,10 @@ static WeftStatus input_ended(WeftNode *node, void *self, const WeftStep *step, 
     (void)node;
     Actor *actor = self;
     actor->ends++;
+    const size_t awaited = actor->awaited - 1;
+    if (actor->awaited &&
+        actor->seen[awaited] < input_list(actor->design, actor->spec, awaited)->count)
+        return weft_fail(err, WEFT_FAILED, "an input ended while another was chosen");
     if (actor->spec->role == SINK &&
         actor->seen[step->input] != input_list(actor->design, actor->spec, step->input)->count)
         return weft_fail(err, WEFT_FAILED, "an input ended early");

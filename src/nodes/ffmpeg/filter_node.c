@@ -89,6 +89,9 @@ static size_t furthest_behind(const WeftNode *node, const WeftAvFilters *filters
     return found;
 }
 
+/* Some filters drop what they hold when they see an input end, so the order of frames and ends must
+ * not be left to the scheduler. If the graph asks for none, the first live input is as good as any.
+ */
 static void choose_hungriest(WeftNode *node, const WeftAvFilters *filters)
 {
     size_t chosen = WEFT_ANY_INPUT;
@@ -96,7 +99,7 @@ static void choose_hungriest(WeftNode *node, const WeftAvFilters *filters)
     for (size_t i = 0; i < filters->source_count; i++) {
         const WeftAvSource *source = &filters->sources[i];
         const unsigned requests = av_buffersrc_get_nb_failed_requests(source->filter);
-        if (!source->ended && requests > most) {
+        if (!source->ended && (requests > most || chosen == WEFT_ANY_INPUT)) {
             chosen = i;
             most = requests;
         }
