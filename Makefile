@@ -21,7 +21,9 @@ OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabl
 OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
 
 # A finding gets a status of its own, so that a test which expects a failure cannot pass on it.
-check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99
+# LeakSanitizer misreads the thread-local blocks of a library opened at run time, and now and then
+# crashes on LLVM's. Without intercept_tls_get_addr it still scans them, as ordinary heap.
+check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99:intercept_tls_get_addr=0
 check-sanitize: export UBSAN_OPTIONS := halt_on_error=1:exitcode=99:print_stacktrace=1
 
 configure = test -f $(1)/build.ninja || meson setup $(1) $(OPTIONS_$(1))
