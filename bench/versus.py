@@ -22,8 +22,8 @@ from workloads import Workload
 
 FOOTAGE = "/usr/share/forensics-samples/original-files/movie1/VID_20191220_170832.mp4"
 STORED_FRAMES = 100
-# A long run has as many frames as take about this long, within those stored.
-RUN_SECONDS = 0.4
+# A long run goes round them for about this long, so that start-up's jitter hardly counts.
+RUN_SECONDS, MOST_FRAMES = 0.3, 500
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class Race:
     def ms_per_frame(self, work: Workload) -> list[float]:
         grain = f"scale=s={work.size},noise=c0s=14:c0f=t,format={work.pixels}"
         path = self.footage(f"{work.size}.{work.pixels}", grain, "-f", "rawvideo")
-        source = ["-f", "rawvideo", "-pix_fmt", work.pixels, "-s", work.size, "-i", path]
+        source = ["-f", "rawvideo", "-pix_fmt", work.pixels, "-s", work.size]
+        source += ["-stream_loop", "-1", "-i", path]
 
         def run(program: list[str], frames: int) -> float:
             output = ["-vf", work.graph, "-frames:v", str(frames), "-f", "null", "-"]
@@ -56,8 +57,10 @@ class Race:
 
         def long_run(program: list[str]) -> int:
             one = min(run(program, 1), run(program, 1))
-            each = max(run(program, 4) - one, 1e-3) / 3
-            return min(max(round(RUN_SECONDS / each), 3), STORED_FRAMES)
+            frames = 4
+            while (spent := run(program, frames) - one) < RUN_SECONDS / 5 and frames < 100:
+                frames *= 5
+            return min(max(round(RUN_SECONDS * (frames - 1) / max(spent, 1e-3)), 3), MOST_FRAMES)
 
         lengths = [long_run(program) for program in self.programs]
         best = [(math.inf, math.inf)] * len(lengths)
