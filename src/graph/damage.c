@@ -19,7 +19,7 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
     return true;
 }
 
-static bool is_at_rest_downstream(WeftGraph *graph, size_t index)
+static bool is_at_rest_downstream(WeftNetwork *graph, size_t index)
 {
     const uint64_t mark = ++graph->visits;
     graph->nodes[index]->visit = mark;
@@ -34,7 +34,7 @@ static bool is_at_rest_downstream(WeftGraph *graph, size_t index)
     return true;
 }
 
-WeftStatus weft_graph_release_damage(WeftGraph *graph, WeftError *err)
+WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err)
 {
     for (size_t n = 0; graph->damaged_count && n < graph->node_count; n++)
         if (graph->nodes[n]->damage && is_at_rest_downstream(graph, n))

@@ -27,7 +27,7 @@ static WeftNode *awaited_node(const WeftNode *node, bool stalled)
 }
 
 /* Each walk marks nodes with its own number, and stops at any that this search has marked. */
-static WeftNode *find_ring(WeftGraph *graph, bool stalled)
+static WeftNode *find_ring(WeftNetwork *graph, bool stalled)
 {
     const uint64_t before = graph->visits;
     for (size_t i = 0; i < graph->node_count; i++) {
@@ -58,7 +58,7 @@ static WeftQueue *cheapest_full_queue(const WeftNode *ring)
 
 /* What the queues hold, or were allowed to by growing. With `reclaim`, those that have grown first
  * give back the room that they no longer use. */
-static size_t bytes_committed(WeftGraph *graph, bool reclaim)
+static size_t bytes_committed(WeftNetwork *graph, bool reclaim)
 {
     const size_t usual = graph->desc.queue_bytes;
     size_t total = 0;
@@ -73,7 +73,7 @@ static size_t bytes_committed(WeftGraph *graph, bool reclaim)
     return total;
 }
 
-static WeftStatus fail_ring(const WeftGraph *graph, const WeftNode *ring, WeftError *err)
+static WeftStatus fail_ring(const WeftNetwork *graph, const WeftNode *ring, WeftError *err)
 {
     WeftText text = {0};
     const WeftNode *node = ring;
@@ -98,8 +98,8 @@ static WeftStatus fail_ring(const WeftGraph *graph, const WeftNode *ring, WeftEr
     return WEFT_FAILED;
 }
 
-WeftStatus weft_graph_break_deadlock(WeftGraph *graph, bool stalled, WeftNode **freed,
-                                     WeftError *err)
+WeftStatus weft_network_break_deadlock(WeftNetwork *graph, bool stalled, WeftNode **freed,
+                                       WeftError *err)
 {
     *freed = NULL;
     const WeftNode *ring = find_ring(graph, stalled);

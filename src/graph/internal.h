@@ -7,7 +7,7 @@
 #define WEFT_GRAPH_INTERNAL_H
 
 #include "base/memory.h"
-#include "graph/graph.h"
+#include "graph/network.h"
 
 /* The packets that wait before one input of a node. */
 typedef struct WeftQueue {
@@ -72,7 +72,7 @@ typedef struct WeftEmission {
 } WeftEmission;
 
 struct WeftNode {
-    WeftGraph *graph;
+    WeftNetwork *graph;
     const WeftNodeClass *kind;
     void *self;
     const char *name;
@@ -100,8 +100,8 @@ struct WeftNode {
     bool opened, closed, finished, flushed, again;
 };
 
-struct WeftGraph {
-    WeftGraphDesc desc;
+struct WeftNetwork {
+    WeftNetworkDesc desc;
     WeftAtomic own_cancel;
     WeftArena arena;
     WeftNode **nodes; /* Producers come before their consumers. */
@@ -143,12 +143,12 @@ void weft_node_close(WeftNode *node);
 /* damage.c. Stops a node that has met damage, without failing the run yet. False if it must. */
 bool weft_node_hold_damage(WeftNode *node, const WeftError *err);
 /* Fails if all that came before some damage has been used, and more is still wanted. */
-WeftStatus weft_graph_release_damage(WeftGraph *graph, WeftError *err);
+WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err);
 
 /* deadlock.c. Looks for nodes that wait on each other in a ring, and grows one queue of it.
  * `*freed` is the producer that may now go on, or NULL. `stalled` says that nothing else can
  * happen. */
-WeftStatus weft_graph_break_deadlock(WeftGraph *graph, bool stalled, WeftNode **freed,
-                                     WeftError *err);
+WeftStatus weft_network_break_deadlock(WeftNetwork *graph, bool stalled, WeftNode **freed,
+                                       WeftError *err);
 
 #endif

@@ -1,1 +1,1 @@
-weft_sources += files('damage.c', 'deadlock.c', 'graph.c', 'line_up.c', 'node.c', 'packet.c', 'queue.c', 'scheduler.c')
+weft_sources += files('damage.c', 'deadlock.c', 'line_up.c', 'network.c', 'node.c', 'packet.c', 'queue.c', 'scheduler.c')

@@ -7,7 +7,7 @@
 /* A signal handler can set the cancel flag but cannot wake a thread, so no wait is longer. */
 enum { LONGEST_WAIT_NS = 50000000 };
 
-static void record_failure(WeftGraph *graph, WeftStatus status, const WeftError *err)
+static void record_failure(WeftNetwork *graph, WeftStatus status, const WeftError *err)
 {
     if (graph->status != WEFT_OK)
         return;
@@ -19,7 +19,7 @@ static void record_failure(WeftGraph *graph, WeftStatus status, const WeftError 
     weft_atomic_store(graph->desc.cancel, 1);
 }
 
-static bool should_stop(WeftGraph *graph)
+static bool should_stop(WeftNetwork *graph)
 {
     if (weft_atomic_load(graph->desc.cancel) && graph->status == WEFT_OK)
         graph->status = weft_fail(&graph->error, WEFT_CANCELLED, "the run was cancelled");
@@ -28,7 +28,7 @@ static bool should_stop(WeftGraph *graph)
 
 /* The ready list is a stack, so a packet is followed downstream while it is in cache. Nodes that
  * could run for ever join at the bottom instead, and so take turns. */
-static void consider(WeftGraph *graph, WeftNode *node)
+static void consider(WeftNetwork *graph, WeftNode *node)
 {
     if (node->state != WEFT_NODE_WAITING || weft_node_next_move(node).action == WEFT_ACTION_WAIT)
         return;
@@ -45,19 +45,19 @@ static void consider(WeftGraph *graph, WeftNode *node)
     }
 }
 
-static void consider_producers(WeftGraph *graph, const WeftNode *node)
+static void consider_producers(WeftNetwork *graph, const WeftNode *node)
 {
     for (size_t i = 0; i < node->input_count; i++)
         consider(graph, node->inputs[i].stream->producer);
 }
 
-static size_t draw(WeftGraph *graph, size_t count)
+static size_t draw(WeftNetwork *graph, size_t count)
 {
     graph->random = graph->random * 6364136223846793005u + 1442695040888963407u;
     return (size_t)(graph->random >> 33) % count;
 }
 
-static WeftNode *take_ready(WeftGraph *graph)
+static WeftNode *take_ready(WeftNetwork *graph)
 {
     WeftNode *before = NULL, **link = &graph->first_ready;
     for (size_t n = graph->desc.replay_seed ? draw(graph, graph->ready_count) : 0; n > 0; n--) {
@@ -92,7 +92,7 @@ static WeftStatus publish(WeftNode *node, WeftError *err)
 }
 
 /* Returns how long a thread may wait before the next sleeper is due. */
-static int64_t wake_sleepers(WeftGraph *graph, int64_t now)
+static int64_t wake_sleepers(WeftNetwork *graph, int64_t now)
 {
     int64_t wait = LONGEST_WAIT_NS;
     for (WeftNode **link = &graph->sleepers; *link;) {
@@ -110,7 +110,7 @@ static int64_t wake_sleepers(WeftGraph *graph, int64_t now)
     return wait;
 }
 
-static void finish_step(WeftGraph *graph, WeftNode *node)
+static void finish_step(WeftNetwork *graph, WeftNode *node)
 {
     node->state = node->closed ? WEFT_NODE_DONE : WEFT_NODE_WAITING;
     if (node->closed) {
@@ -130,7 +130,7 @@ static void finish_step(WeftGraph *graph, WeftNode *node)
 }
 
 /* Returns the time at which the step ended. */
-static int64_t run_step(WeftGraph *graph, WeftNode *node, WeftError *err)
+static int64_t run_step(WeftNetwork *graph, WeftNode *node, WeftError *err)
 {
     weft_node_begin_move(node, weft_node_next_move(node));
     node->state = WEFT_NODE_RUNNING;
@@ -161,14 +161,14 @@ static int64_t run_step(WeftGraph *graph, WeftNode *node, WeftError *err)
 }
 
 /* In steps. A search visits every node, so this keeps its cost per step constant. */
-static size_t search_period(const WeftGraph *graph)
+static size_t search_period(const WeftNetwork *graph)
 {
     return 64 + 8 * graph->node_count;
 }
 
 /* One part of a graph can be stuck while another runs on, so this also looks now and then. Returns
  * whether it did anything. */
-static bool resolve_waits(WeftGraph *graph, WeftError *err)
+static bool resolve_waits(WeftNetwork *graph, WeftError *err)
 {
     const bool quiet = graph->ready_count == 0 && graph->running_count == 0;
     if (!quiet && graph->steps_since_search < search_period(graph))
@@ -176,9 +176,9 @@ static bool resolve_waits(WeftGraph *graph, WeftError *err)
     graph->steps_since_search = 0;
     WeftNode *freed;
     const bool stalled = quiet && !graph->sleepers && !graph->damaged_count;
-    WeftStatus status = weft_graph_break_deadlock(graph, stalled, &freed, err);
+    WeftStatus status = weft_network_break_deadlock(graph, stalled, &freed, err);
     if (status == WEFT_OK && !freed)
-        status = weft_graph_release_damage(graph, err);
+        status = weft_network_release_damage(graph, err);
     if (status != WEFT_OK)
         record_failure(graph, status, err);
     if (freed)
@@ -186,7 +186,7 @@ static bool resolve_waits(WeftGraph *graph, WeftError *err)
     return freed || status != WEFT_OK;
 }
 
-static void tick(WeftGraph *graph, int64_t now)
+static void tick(WeftNetwork *graph, int64_t now)
 {
     if (!graph->desc.tick || graph->ticking || now < graph->next_tick_ns)
         return;
@@ -200,7 +200,7 @@ static void tick(WeftGraph *graph, int64_t now)
 
 static void work(void *user)
 {
-    WeftGraph *graph = user;
+    WeftNetwork *graph = user;
     WeftError err;
     err.message[0] = '\0';
     weft_monitor_lock(graph->monitor);
@@ -225,7 +225,7 @@ static void work(void *user)
     weft_monitor_unlock(graph->monitor);
 }
 
-static void open_nodes(WeftGraph *graph, WeftError *err)
+static void open_nodes(WeftNetwork *graph, WeftError *err)
 {
     for (size_t i = 0; i < graph->node_count && !should_stop(graph); i++) {
         WeftNode *node = graph->nodes[i];
@@ -242,7 +242,7 @@ static void open_nodes(WeftGraph *graph, WeftError *err)
     }
 }
 
-static void run_steps(WeftGraph *graph, WeftError *err)
+static void run_steps(WeftNetwork *graph, WeftError *err)
 {
     const size_t helper_count = WEFT_MIN(graph->desc.threads, graph->node_count) - 1;
     WeftThread **helpers = calloc(WEFT_MAX(helper_count, 1), sizeof *helpers);
@@ -269,7 +269,7 @@ static void run_steps(WeftGraph *graph, WeftError *err)
     free(helpers);
 }
 
-static void close_nodes(WeftGraph *graph)
+static void close_nodes(WeftNetwork *graph)
 {
     for (size_t n = graph->node_count; n-- > 0;) {
         WeftNode *node = graph->nodes[n];
@@ -279,7 +279,7 @@ static void close_nodes(WeftGraph *graph)
     }
 }
 
-static void verify_nodes(WeftGraph *graph, WeftError *err)
+static void verify_nodes(WeftNetwork *graph, WeftError *err)
 {
     for (size_t i = 0; i < graph->node_count && graph->status != WEFT_CANCELLED; i++) {
         WeftNode *node = graph->nodes[i];
@@ -294,7 +294,7 @@ static void verify_nodes(WeftGraph *graph, WeftError *err)
 }
 
 /* Once the first output has its name, a cancellation comes too late. */
-static void commit_nodes(WeftGraph *graph)
+static void commit_nodes(WeftNetwork *graph)
 {
     for (size_t i = 0; i < graph->node_count && graph->status == WEFT_OK; i++) {
         WeftNode *node = graph->nodes[i];
@@ -303,7 +303,7 @@ static void commit_nodes(WeftGraph *graph)
     }
 }
 
-static void set_limits(WeftGraph *graph)
+static void set_limits(WeftNetwork *graph)
 {
     const size_t share = graph->desc.budget / WEFT_MAX(graph->queue_count, 1) / 2;
     graph->desc.queue_bytes = WEFT_MAX(WEFT_MIN(graph->desc.queue_bytes, share), 1);
@@ -312,7 +312,7 @@ static void set_limits(WeftGraph *graph)
             graph->nodes[n]->inputs[i].limit = graph->desc.queue_bytes;
 }
 
-WeftStatus weft_graph_run(WeftGraph *graph, WeftError *err)
+WeftStatus weft_network_run(WeftNetwork *graph, WeftError *err)
 {
     if (graph->has_run)
         return weft_fail(err, WEFT_INVALID, "a graph runs only once");

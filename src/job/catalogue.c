@@ -4,7 +4,7 @@
 #include <weft/job.h>
 
 #include "base/file.h"
-#include "job/json.h"
+#include "base/json.h"
 #include "lower/description.h"
 #include "plan/filters/binder.h"
 #include "zeta/front/library.h"

@@ -1,7 +1,7 @@
 /* What a job will do. The facts are gathered as JSON, and the text is written from that. */
 #include <stdlib.h>
 
-#include "job/json.h"
+#include "base/json.h"
 #include "job/state.h"
 #include "nodes/kernel/kernel_node.h"
 

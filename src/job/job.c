@@ -188,7 +188,7 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     if (status != WEFT_OK)
         return status;
     job->started_ns = weft_clock_ns();
-    status = weft_graph_run(job->lowered.graph, err);
+    status = weft_network_run(job->lowered.graph, err);
     job->run_ns = weft_clock_ns() - job->started_ns;
     if (status == WEFT_OK)
         warn_of_empty_outputs(job);
@@ -220,5 +220,5 @@ WeftStatus weft_job_run(WeftJob *job, WeftError *err)
 
 void weft_job_cancel(WeftJob *job)
 {
-    weft_graph_cancel(job->lowered.graph);
+    weft_network_cancel(job->lowered.graph);
 }

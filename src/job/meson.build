@@ -5,7 +5,6 @@ weft_sources += files(
   'filter_links.c',
   'filter_text.c',
   'job.c',
-  'json.c',
   'maps.c',
   'option_table.c',
   'options.c',

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job/json.h"
+#include "base/json.h"
 #include "job/state.h"
 #include "nodes/kernel/kernel_node.h"
 
@@ -73,9 +73,9 @@ static void add_warnings(WeftJson *json, const WeftJob *job)
 static void add_nodes(WeftJson *json, const WeftJob *job)
 {
     json_t *nodes = weft_json_add(json, json->root, "nodes", json_array());
-    const size_t total = job->ended ? weft_graph_node_count(job->lowered.graph) : 0;
+    const size_t total = job->ended ? weft_network_node_count(job->lowered.graph) : 0;
     for (size_t i = 0; i < total; i++) {
-        const WeftNode *node = weft_graph_node(job->lowered.graph, i);
+        const WeftNode *node = weft_network_node(job->lowered.graph, i);
         const WeftNodeStats stats = weft_node_stats(node);
         json_t *entry = weft_json_add(json, nodes, NULL, json_object());
         weft_json_add_text(json, entry, "name", weft_node_name(node));

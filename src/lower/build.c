@@ -9,7 +9,7 @@
 typedef struct Builder {
     WeftLowering *l;
     WeftLowered *out;
-    WeftGraph *graph;
+    WeftNetwork *graph;
     WeftError *err;
     WeftPart **tail;
     WeftNode **readers; /* One for each source, or NULL while nothing reads it. */
@@ -383,7 +383,7 @@ WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out)
                  .readers = WEFT_NEW(l->arena, WeftNode *, description->source_count)};
     if (!b.readers)
         return weft_fail_memory(l->err);
-    WeftStatus status = weft_graph_create(&l->desc->graph, &out->graph, l->err);
+    WeftStatus status = weft_network_create(&l->desc->graph, &out->graph, l->err);
     b.graph = out->graph;
     const char *device = l->desc->device.name;
     if (status == WEFT_OK && device && strcmp(device, "auto") != 0)

@@ -132,7 +132,7 @@ WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, W
 
 void weft_lowered_release(WeftLowered *lowered)
 {
-    weft_graph_destroy(lowered->graph);
+    weft_network_destroy(lowered->graph);
     weft_device_destroy(lowered->device);
     *lowered = (WeftLowered){0};
 }

@@ -10,7 +10,7 @@
 typedef struct WeftLowerDesc {
     /* A named device must open. Otherwise one is opened only if there is a kernel to run. */
     WeftDeviceDesc device;
-    WeftGraphDesc graph;
+    WeftNetworkDesc graph;
     bool no_fuse;
 } WeftLowerDesc;
 
@@ -55,7 +55,7 @@ typedef struct WeftPart {
 } WeftPart;
 
 typedef struct WeftLowered {
-    WeftGraph *graph;
+    WeftNetwork *graph;
     WeftDevice *device; /* NULL if nothing needs one. */
     WeftPart *parts;    /* Producers first. */
 } WeftLowered;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "support/test.h"
 
 enum { MOST_NODES = 14, MOST_INPUTS = 3, MOST_ITEMS = 200, FINE = 12 };
@@ -42,7 +42,7 @@ typedef enum Fault { NO_FAULT, FAIL, CANCEL } Fault;
 typedef struct Actor {
     const Design *design;
     const Spec *spec;
-    WeftGraph *graph;
+    WeftNetwork *graph;
     Item made[MOST_ITEMS];
     size_t made_count, sent[2], seen[MOST_INPUTS], ends;
     Fault fault;
@@ -180,7 +180,7 @@ static WeftStatus enter(Actor *actor, WeftError *err)
     actor->faulted = true;
     if (actor->fault == FAIL)
         return weft_fail(err, WEFT_IO, "injected");
-    weft_graph_cancel(actor->graph);
+    weft_network_cancel(actor->graph);
     return WEFT_OK;
 }
 
@@ -319,7 +319,7 @@ static WeftStatus commit(WeftNode *node, void *self, WeftError *err)
     return WEFT_OK;
 }
 
-static void add_actor(WeftGraph *graph, Actor *actor)
+static void add_actor(WeftNetwork *graph, Actor *actor)
 {
     static const WeftNodeClass kind = {.name = "actor",
                                        .open = open_actor,
@@ -333,7 +333,7 @@ static void add_actor(WeftGraph *graph, Actor *actor)
     WeftStream *inputs[MOST_INPUTS];
     for (size_t i = 0; i < spec->input_count; i++)
         inputs[i] =
-            weft_node_output(weft_graph_node(graph, spec->from[i].node), spec->from[i].output);
+            weft_node_output(weft_network_node(graph, spec->from[i].node), spec->from[i].output);
     const WeftStreamDesc outputs[] = {{&value_type, {1, spec->outputs[0].per_second}},
                                       {&value_type, {1, spec->outputs[1].per_second}}};
     const WeftNodeDesc desc = {.kind = &kind,
@@ -344,16 +344,16 @@ static void add_actor(WeftGraph *graph, Actor *actor)
                                .outputs = outputs,
                                .output_count = spec->output_count};
     WeftError err;
-    assert_ok(weft_graph_add(graph, &desc, NULL, &err), &err);
+    assert_ok(weft_network_add(graph, &desc, NULL, &err), &err);
 }
 
-static void run_design(TestRandom *random, const Design *design, const WeftGraphDesc *desc,
+static void run_design(TestRandom *random, const Design *design, const WeftNetworkDesc *desc,
                        Fault fault)
 {
     static Actor actors[MOST_NODES];
     WeftError err;
-    WeftGraph *graph;
-    assert_ok(weft_graph_create(desc, &graph, &err), &err);
+    WeftNetwork *graph;
+    assert_ok(weft_network_create(desc, &graph, &err), &err);
     for (size_t n = 0; n < design->count; n++) {
         actors[n] = (Actor){.design = design, .spec = &design->specs[n], .graph = graph};
         add_actor(graph, &actors[n]);
@@ -362,7 +362,7 @@ static void run_design(TestRandom *random, const Design *design, const WeftGraph
     victim->fault = fault;
     victim->calls_to_fault = test_between(random, 0, 20);
 
-    const WeftStatus status = weft_graph_run(graph, &err);
+    const WeftStatus status = weft_network_run(graph, &err);
     if (victim->faulted) {
         assert_int_equal(status, fault == FAIL ? WEFT_IO : WEFT_CANCELLED);
         assert_string_equal(err.message, fault == FAIL ? "injected" : "the run was cancelled");
@@ -376,7 +376,7 @@ static void run_design(TestRandom *random, const Design *design, const WeftGraph
         if (status == WEFT_OK && design->specs[n].role == SINK)
             assert_int_equal(actors[n].ends, design->specs[n].input_count);
     }
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void run_designs(Fault fault, int rounds)
@@ -387,7 +387,7 @@ static void run_designs(Fault fault, int rounds)
     TestRandom random = test_random();
     for (int round = 0; round < test_rounds(rounds); round++) {
         design_graph(&random, &design);
-        WeftGraphDesc desc = {.queue_bytes = queue_sizes[test_between(&random, 0, 3)]};
+        WeftNetworkDesc desc = {.queue_bytes = queue_sizes[test_between(&random, 0, 3)]};
         for (size_t i = 0; i < WEFT_COUNT(thread_counts); i++) {
             desc.threads = thread_counts[i];
             desc.replay_seed = 0;

@@ -1,7 +1,7 @@
 /* Back-pressure, deadlocks, stopping, order of work and broken contracts, each on a small graph. */
 #include <string.h>
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "support/test.h"
 
 enum { PACKET_BYTES = 1 << 20 };
@@ -38,8 +38,8 @@ static WeftStatus count(WeftNode *node, void *self, const WeftStep *step, WeftEr
 typedef struct Taker {
     char letter;
     char *diary;
-    int64_t wanted;          /* Finishes after this many; 0 is never. */
-    WeftGraph *then_cancels; /* Optional. */
+    int64_t wanted;            /* Finishes after this many; 0 is never. */
+    WeftNetwork *then_cancels; /* Optional. */
 } Taker;
 
 static WeftStatus take(WeftNode *node, void *self, const WeftStep *step, WeftError *error)
@@ -50,7 +50,7 @@ static WeftStatus take(WeftNode *node, void *self, const WeftStep *step, WeftErr
     if (--taker->wanted == 0) {
         weft_node_finish(node);
         if (taker->then_cancels)
-            weft_graph_cancel(taker->then_cancels);
+            weft_network_cancel(taker->then_cancels);
     }
     if (!weft_node_output(node, 0))
         return WEFT_OK;
@@ -62,14 +62,14 @@ static const WeftNodeClass relay_class = {
     .name = "relay", .process = take, .advance = weft_node_pass_bound};
 static const WeftNodeClass sink_class = {.name = "sink", .process = take};
 
-static WeftGraph *make_graph(WeftGraphDesc desc)
+static WeftNetwork *make_graph(WeftNetworkDesc desc)
 {
-    WeftGraph *graph;
-    assert_ok(weft_graph_create(&desc, &graph, &err), &err);
+    WeftNetwork *graph;
+    assert_ok(weft_network_create(&desc, &graph, &err), &err);
     return graph;
 }
 
-static WeftNode *add(WeftGraph *graph, const WeftNodeClass *kind, void *self, WeftStream *first,
+static WeftNode *add(WeftNetwork *graph, const WeftNodeClass *kind, void *self, WeftStream *first,
                      WeftStream *second)
 {
     WeftStream *inputs[] = {first, second};
@@ -81,21 +81,21 @@ static WeftNode *add(WeftGraph *graph, const WeftNodeClass *kind, void *self, We
                                .outputs = two_streams,
                                .output_count = (kind != &sink_class) + (kind == &counter_class)};
     WeftNode *node;
-    assert_ok(weft_graph_add(graph, &desc, &node, &err), &err);
+    assert_ok(weft_network_add(graph, &desc, &node, &err), &err);
     return node;
 }
 
 static void write_diary(uint64_t seed, char *diary)
 {
-    WeftGraph *graph = make_graph((WeftGraphDesc){.replay_seed = seed});
+    WeftNetwork *graph = make_graph((WeftNetworkDesc){.replay_seed = seed});
     Counter counter = {.end = 8, .stride = 1};
     Taker takers[] = {{'a', diary, 0, NULL}, {'b', diary, 0, NULL}, {'c', diary, 0, NULL}};
     WeftNode *node = add(graph, &counter_class, &counter, NULL, NULL);
     for (int i = 0; i < 3; i++)
         node = add(graph, i < 2 ? &relay_class : &sink_class, &takers[i], weft_node_output(node, 0),
                    NULL);
-    assert_ok(weft_graph_run(graph, &err), &err);
-    weft_graph_destroy(graph);
+    assert_ok(weft_network_run(graph, &err), &err);
+    weft_network_destroy(graph);
 }
 
 static void test_one_thread_follows_each_packet_to_the_end(void **state)
@@ -124,7 +124,7 @@ typedef struct Diamond {
     WeftNode *busy_relay, *sink;
 } Diamond;
 
-static void add_diamond(WeftGraph *graph, Diamond *diamond, bool promises)
+static void add_diamond(WeftNetwork *graph, Diamond *diamond, bool promises)
 {
     *diamond = (Diamond){.counter = {.end = 100, .stride = 1, .promises = promises}};
     WeftNode *source = add(graph, &counter_class, &diamond->counter, NULL, NULL);
@@ -147,25 +147,25 @@ static void test_a_silent_stream_costs_memory_unless_it_promises(void **state)
     (void)state;
     for (uint32_t i = 0; i < 4; i++) {
         const bool promises = i & 1;
-        WeftGraph *graph = make_graph((WeftGraphDesc){.threads = 1 + i / 2 * 3});
+        WeftNetwork *graph = make_graph((WeftNetworkDesc){.threads = 1 + i / 2 * 3});
         Diamond diamond;
         add_diamond(graph, &diamond, promises);
-        assert_ok(weft_graph_run(graph, &err), &err);
+        assert_ok(weft_network_run(graph, &err), &err);
         assert_int_equal(weft_node_stats(diamond.sink).packets_in, 100);
         assert_int_equal(weft_node_queue_stats(diamond.sink, 0).bytes, 100 * PACKET_BYTES);
         assert_int_equal(weft_node_queue_stats(diamond.sink, 0).last_key, 99);
         assert_in_range(peak_of(&diamond), promises ? 2 : 100, promises ? 2 : 200);
-        weft_graph_destroy(graph);
+        weft_network_destroy(graph);
     }
 }
 
 static void test_past_the_budget_the_ring_is_named(void **state)
 {
     (void)state;
-    WeftGraph *graph = make_graph((WeftGraphDesc){.threads = 2, .budget = 10 << 20});
+    WeftNetwork *graph = make_graph((WeftNetworkDesc){.threads = 2, .budget = 10 << 20});
     Diamond diamond;
     add_diamond(graph, &diamond, false);
-    assert_int_equal(weft_graph_run(graph, &err), WEFT_FAILED);
+    assert_int_equal(weft_network_run(graph, &err), WEFT_FAILED);
     assert_string_equal(err.message,
                         "streams wait on each other, and their queues have used the memory budget "
                         "of 10485760 bytes:\n"
@@ -174,13 +174,13 @@ static void test_past_the_budget_the_ring_is_named(void **state)
                         "  sink waits for a packet from output 0 of relay\n"
                         "  relay waits for a packet from output 1 of counter\n"
                         "hint: raise the budget (--memory), or bring the streams closer in time");
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void test_a_deadlock_is_broken_while_another_part_runs_for_ever(void **state)
 {
     (void)state;
-    WeftGraph *graph = make_graph((WeftGraphDesc){0});
+    WeftNetwork *graph = make_graph((WeftNetworkDesc){0});
     Diamond diamond;
     add_diamond(graph, &diamond, false);
     diamond.takers[2] = (Taker){.wanted = 100, .then_cancels = graph};
@@ -188,9 +188,9 @@ static void test_a_deadlock_is_broken_while_another_part_runs_for_ever(void **st
     Taker taker = {0};
     WeftNode *source = add(graph, &counter_class, &endless, NULL, NULL);
     add(graph, &sink_class, &taker, weft_node_output(source, 0), NULL);
-    assert_int_equal(weft_graph_run(graph, &err), WEFT_CANCELLED);
+    assert_int_equal(weft_network_run(graph, &err), WEFT_CANCELLED);
     assert_int_equal(weft_node_stats(diamond.sink).packets_in, 100);
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void note_tick(void *user)
@@ -202,18 +202,19 @@ static void test_a_source_stops_when_its_last_consumer_has_enough(void **state)
 {
     (void)state;
     int ticks = 0;
-    WeftGraph *graph = make_graph((WeftGraphDesc){.tick = note_tick, .user = &ticks, .tick_ns = 1});
+    WeftNetwork *graph =
+        make_graph((WeftNetworkDesc){.tick = note_tick, .user = &ticks, .tick_ns = 1});
     Counter endless = {.end = -1, .stride = 1};
     Taker relay = {0}, few = {.wanted = 3}, more = {.wanted = 7};
     WeftNode *source = add(graph, &counter_class, &endless, NULL, NULL);
     WeftNode *middle = add(graph, &relay_class, &relay, weft_node_output(source, 0), NULL);
     WeftNode *first = add(graph, &sink_class, &few, weft_node_output(middle, 0), NULL);
     add(graph, &sink_class, &more, weft_node_output(middle, 0), NULL);
-    assert_ok(weft_graph_run(graph, &err), &err);
+    assert_ok(weft_network_run(graph, &err), &err);
     assert_int_equal(weft_node_stats(first).packets_in, 3);
     assert_int_equal(weft_node_stats(source).packets_out, 7);
     assert_true(ticks > 0);
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void test_damage_counts_only_if_it_is_reached(void **state)
@@ -221,7 +222,7 @@ static void test_damage_counts_only_if_it_is_reached(void **state)
     (void)state;
     for (uint32_t i = 0; i < 120; i++) {
         const bool reached = i % 2;
-        WeftGraph *graph = make_graph((WeftGraphDesc){
+        WeftNetwork *graph = make_graph((WeftNetworkDesc){
             .threads = 1 + i % 3, .replay_seed = i < 60 ? 0 : i, .queue_bytes = 16 << 20});
         Counter five_good = {.end = 6, .stride = 1, .damaged = true};
         Counter endless = {.end = -1, .stride = 1};
@@ -233,11 +234,11 @@ static void test_damage_counts_only_if_it_is_reached(void **state)
             node = add(graph, &counter_class, &endless, NULL, NULL);
             add(graph, &sink_class, &other, weft_node_output(node, 0), NULL);
         }
-        assert_int_equal(weft_graph_run(graph, &err), reached ? WEFT_DAMAGED : WEFT_OK);
+        assert_int_equal(weft_network_run(graph, &err), reached ? WEFT_DAMAGED : WEFT_OK);
         if (reached)
             assert_string_equal(err.message, "torn");
         assert_int_equal(weft_node_stats(sink).packets_in, 5);
-        weft_graph_destroy(graph);
+        weft_network_destroy(graph);
     }
 }
 
@@ -260,36 +261,36 @@ static void test_a_producer_works_while_its_consumer_does(void **state)
 {
     (void)state;
     static const WeftNodeClass kind = {.name = "meet", .process = meet};
-    WeftGraph *graph = make_graph((WeftGraphDesc){.threads = 2});
+    WeftNetwork *graph = make_graph((WeftNetworkDesc){.threads = 2});
     WeftAtomic arrived = {0};
     WeftStream *stream = weft_node_output(add(graph, &kind, &arrived, NULL, NULL), 0);
     const WeftNodeDesc sink = {
         .kind = &kind, .self = &arrived, .inputs = &stream, .input_count = 1};
-    assert_ok(weft_graph_add(graph, &sink, NULL, &err), &err);
-    assert_ok(weft_graph_run(graph, &err), &err);
+    assert_ok(weft_network_add(graph, &sink, NULL, &err), &err);
+    assert_ok(weft_network_run(graph, &err), &err);
     assert_int_equal(weft_atomic_load(&arrived), 2);
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void test_broken_contracts_are_named(void **state)
 {
     (void)state;
     static const WeftPacketType text = {.name = "text"};
-    WeftGraph *graph = make_graph((WeftGraphDesc){0});
+    WeftNetwork *graph = make_graph((WeftNetworkDesc){0});
     Counter stuck = {.next = 5, .end = -1};
     Taker taker = {0};
     WeftStream *stream = weft_node_output(add(graph, &counter_class, &stuck, NULL, NULL), 0);
     const WeftNodeDesc picky = {
         .kind = &sink_class, .inputs = &stream, .input_count = 1, .input_type = &text};
-    assert_int_equal(weft_graph_add(graph, &picky, NULL, &err), WEFT_INVALID);
+    assert_int_equal(weft_network_add(graph, &picky, NULL, &err), WEFT_INVALID);
     assert_string_equal(err.message, "sink: input 0 must be text, but counter sends blank");
 
     add(graph, &sink_class, &taker, stream, NULL);
-    assert_int_equal(weft_graph_run(graph, &err), WEFT_FAILED);
+    assert_int_equal(weft_network_run(graph, &err), WEFT_FAILED);
     assert_string_equal(err.message, "counter: sent time 5 on output 0, where times must rise and "
                                      "the earliest allowed is 6");
-    assert_int_equal(weft_graph_run(graph, &err), WEFT_INVALID);
-    weft_graph_destroy(graph);
+    assert_int_equal(weft_network_run(graph, &err), WEFT_INVALID);
+    weft_network_destroy(graph);
 }
 
 int main(void)

@@ -23,14 +23,14 @@ static void make_frames(const int64_t *times, size_t count, int64_t duration)
 
 static const char *trimmed(WeftTrimDesc desc)
 {
-    WeftGraph *graph = test_graph(1);
+    WeftNetwork *graph = test_graph(1);
     WeftNode *node;
     test_frames_release(&out);
     WeftStream *stream = test_frames_send(graph, &in, (WeftRational){1, 25});
     assert_ok(weft_trim_add(graph, stream, &desc, &node, &err), &err);
     test_frames_collect(graph, node, &out);
-    assert_ok(weft_graph_run(graph, &err), &err);
-    weft_graph_destroy(graph);
+    assert_ok(weft_network_run(graph, &err), &err);
+    weft_network_destroy(graph);
     return test_frames_describe(&out, true);
 }
 
@@ -57,18 +57,18 @@ static void test_repeated_and_reversed_times_pass_unchanged(void **state)
 
 static WeftStatus convert(WeftRational time_base, WeftRateDesc desc)
 {
-    WeftGraph *graph = test_graph(2);
+    WeftNetwork *graph = test_graph(2);
     WeftNode *node;
     test_frames_release(&out);
     assert_ok(weft_rate_add(graph, test_frames_send(graph, &in, time_base), &desc, &node, &err),
               &err);
     test_frames_collect(graph, node, &out);
-    const WeftStatus status = weft_graph_run(graph, &err);
+    const WeftStatus status = weft_network_run(graph, &err);
     uint64_t repeated, dropped;
     weft_rate_counts(node, &repeated, &dropped);
     if (status == WEFT_OK)
         assert_int_equal(in.count + repeated - dropped, out.count);
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
     return status;
 }
 
@@ -115,16 +115,16 @@ static void test_pace_is_never_early(void **state)
 {
     (void)state;
     make_frames((const int64_t[]){-5, 5, 25}, 3, 1);
-    WeftGraph *graph = test_graph(2);
+    WeftNetwork *graph = test_graph(2);
     WeftNode *node;
     WeftStream *stream = test_frames_send(graph, &in, (WeftRational){1, 1000});
     assert_ok(weft_pace_add(graph, stream, &node, &err), &err);
     test_frames_collect(graph, node, &out);
     const int64_t start = weft_clock_ns();
-    assert_ok(weft_graph_run(graph, &err), &err);
+    assert_ok(weft_network_run(graph, &err), &err);
     assert_true(weft_clock_ns() - start >= 30000000);
     assert_string_equal(test_frames_describe(&out, true), "0@-5 1@5 2@25");
-    weft_graph_destroy(graph);
+    weft_network_destroy(graph);
 }
 
 static void cancel(void *flag)
@@ -139,18 +139,18 @@ static void test_a_paced_wait_ends_when_unwanted_or_cancelled(void **state)
     make_frames((const int64_t[]){0, 100000000}, 2, 1);
     for (int cancels = 0; cancels < 2; cancels++) {
         WeftAtomic flag = {0};
-        const WeftGraphDesc desc = {
+        const WeftNetworkDesc desc = {
             .cancel = &flag, .tick = cancels ? cancel : NULL, .user = &flag, .tick_ns = 1000000};
         const WeftTrimDesc trim = {.has_end = !cancels, .end = 10};
-        WeftGraph *graph;
+        WeftNetwork *graph;
         WeftNode *node;
-        assert_ok(weft_graph_create(&desc, &graph, &err), &err);
+        assert_ok(weft_network_create(&desc, &graph, &err), &err);
         WeftStream *stream = test_frames_send(graph, &in, (WeftRational){1, 1});
         assert_ok(weft_pace_add(graph, stream, &node, &err), &err);
         assert_ok(weft_trim_add(graph, weft_node_output(node, 0), &trim, &node, &err), &err);
         assert_ok(weft_null_sink_add(graph, weft_node_output(node, 0), NULL, &err), &err);
-        assert_int_equal(weft_graph_run(graph, &err), cancels ? WEFT_CANCELLED : WEFT_OK);
-        weft_graph_destroy(graph);
+        assert_int_equal(weft_network_run(graph, &err), cancels ? WEFT_CANCELLED : WEFT_OK);
+        weft_network_destroy(graph);
     }
 }
 

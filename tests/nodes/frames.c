@@ -51,11 +51,11 @@ const char *test_frames_describe(const TestFrames *frames, bool with_times)
     return text;
 }
 
-WeftGraph *test_graph(uint32_t threads)
+WeftNetwork *test_graph(uint32_t threads)
 {
     WeftError err;
-    WeftGraph *graph;
-    assert_ok(weft_graph_create(&(WeftGraphDesc){.threads = threads}, &graph, &err), &err);
+    WeftNetwork *graph;
+    assert_ok(weft_network_create(&(WeftNetworkDesc){.threads = threads}, &graph, &err), &err);
     return graph;
 }
 
@@ -72,7 +72,7 @@ static WeftStatus send_frame(WeftNode *node, void *self, const WeftStep *step, W
     return weft_video_emit(node, 0, &frame, err);
 }
 
-WeftStream *test_frames_send(WeftGraph *graph, TestFrames *frames, WeftRational time_base)
+WeftStream *test_frames_send(WeftNetwork *graph, TestFrames *frames, WeftRational time_base)
 {
     static const WeftNodeClass kind = {.name = "send", .process = send_frame};
     const WeftStreamDesc output = {&weft_video_packet, time_base};
@@ -81,7 +81,7 @@ WeftStream *test_frames_send(WeftGraph *graph, TestFrames *frames, WeftRational 
     WeftError err;
     WeftNode *node;
     frames->next = 0;
-    assert_ok(weft_graph_add(graph, &desc, &node, &err), &err);
+    assert_ok(weft_network_add(graph, &desc, &node, &err), &err);
     return weft_node_output(node, 0);
 }
 
@@ -95,11 +95,11 @@ static WeftStatus keep_frame(WeftNode *node, void *self, const WeftStep *step, W
     return WEFT_OK;
 }
 
-void test_frames_collect(WeftGraph *graph, const WeftNode *producer, TestFrames *frames)
+void test_frames_collect(WeftNetwork *graph, const WeftNode *producer, TestFrames *frames)
 {
     static const WeftNodeClass kind = {.name = "collect", .process = keep_frame};
     WeftStream *input = weft_node_output(producer, 0);
     const WeftNodeDesc desc = {.kind = &kind, .self = frames, .inputs = &input, .input_count = 1};
     WeftError err;
-    assert_ok(weft_graph_add(graph, &desc, NULL, &err), &err);
+    assert_ok(weft_network_add(graph, &desc, NULL, &err), &err);
 }

@@ -2,7 +2,7 @@
 #ifndef WEFT_TESTS_NODES_FRAMES_H
 #define WEFT_TESTS_NODES_FRAMES_H
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "nodes/core/video.h"
 #include "support/test.h"
 
@@ -19,9 +19,9 @@ void test_frames_release(TestFrames *frames);
 /* Each frame as "first byte@time", or without times, as its first byte. The text is static. */
 const char *test_frames_describe(const TestFrames *frames, bool with_times);
 
-WeftGraph *test_graph(uint32_t threads);
-WeftStream *test_frames_send(WeftGraph *graph, TestFrames *frames, WeftRational time_base);
+WeftNetwork *test_graph(uint32_t threads);
+WeftStream *test_frames_send(WeftNetwork *graph, TestFrames *frames, WeftRational time_base);
 /* Keeps the first output of `producer`. */
-void test_frames_collect(WeftGraph *graph, const WeftNode *producer, TestFrames *frames);
+void test_frames_collect(WeftNetwork *graph, const WeftNode *producer, TestFrames *frames);
 
 #endif

@@ -34,11 +34,12 @@ static WeftStatus run_filter(const char *name, const char *options, WeftVideoFor
     const WeftDeviceDesc device_desc = {.struct_size = sizeof device_desc, .name = "interpreter"};
     WeftDevice *device;
     WeftFilter *filter;
-    WeftGraph *graph;
+    WeftNetwork *graph;
     WeftNode *node;
     assert_ok(weft_device_open(&device_desc, &device, &err), &err);
     assert_ok(weft_filter_bind(name, options, &filter, &err), &err);
-    assert_ok(weft_graph_create(&(WeftGraphDesc){.log = {count_plans, NULL}}, &graph, &err), &err);
+    assert_ok(weft_network_create(&(WeftNetworkDesc){.log = {count_plans, NULL}}, &graph, &err),
+              &err);
 
     const WeftChain chain = {.inputs = (WeftVideoFormat[]){nominal, nominal},
                              .input_count = weft_filter_input_count(filter),
@@ -49,13 +50,13 @@ static WeftStatus run_filter(const char *name, const char *options, WeftVideoFor
     const WeftKernelNodeDesc desc = {.chain = &chain, .device = device, .inputs = inputs};
     assert_ok(weft_kernel_node_add(graph, &desc, &node, &err), &err);
     assert_ptr_equal(weft_plan_info(weft_kernel_node_plan(node))->output.pixels, nominal.pixels);
-    assert_null(weft_kernel_node_plan(weft_graph_node(graph, 0)));
+    assert_null(weft_kernel_node_plan(weft_network_node(graph, 0)));
     assert_ok(weft_kernel_node_prepare(node, &err), &err);
     test_frames_collect(graph, node, &out);
 
     plans_made_again = 0;
-    const WeftStatus status = weft_graph_run(graph, &err);
-    weft_graph_destroy(graph);
+    const WeftStatus status = weft_network_run(graph, &err);
+    weft_network_destroy(graph);
     weft_filter_destroy(filter);
     weft_device_destroy(device);
     return status;

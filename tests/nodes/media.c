@@ -47,7 +47,7 @@ int test_media_remove_folder(void **state)
 
 typedef struct Build {
     WeftAv *av;
-    WeftGraph *graph;
+    WeftNetwork *graph;
     WeftAvInput *input;
     WeftNode *demuxer;
     WeftError *err;
@@ -57,8 +57,8 @@ static WeftStatus begin(Build *build, const WeftAvInputDesc *desc, uint64_t repl
 {
     WeftStatus status = weft_av_create(&(WeftAvDesc){0}, &build->av, build->err);
     if (status == WEFT_OK)
-        status = weft_graph_create(&(WeftGraphDesc){.threads = 2, .replay_seed = replay_seed},
-                                   &build->graph, build->err);
+        status = weft_network_create(&(WeftNetworkDesc){.threads = 2, .replay_seed = replay_seed},
+                                     &build->graph, build->err);
     if (status == WEFT_OK && desc->url)
         status = weft_av_input_open(build->av, desc, &build->input, build->err);
     if (status == WEFT_OK && desc->url)
@@ -69,8 +69,8 @@ static WeftStatus begin(Build *build, const WeftAvInputDesc *desc, uint64_t repl
 static WeftStatus run_and_end(Build *build, WeftStatus status)
 {
     if (status == WEFT_OK)
-        status = weft_graph_run(build->graph, build->err);
-    weft_graph_destroy(build->graph);
+        status = weft_network_run(build->graph, build->err);
+    weft_network_destroy(build->graph);
     weft_av_destroy(build->av);
     return status;
 }
@@ -181,6 +181,6 @@ WeftStatus test_media_read(const WeftAvInputDesc *desc, size_t stream, TestMedia
         status = add_decoder(&build, stream, true, &source, &format);
     const WeftNodeDesc node = {.kind = &observer, .self = out, .inputs = &source, .input_count = 1};
     if (status == WEFT_OK)
-        status = weft_graph_add(build.graph, &node, NULL, err);
+        status = weft_network_add(build.graph, &node, NULL, err);
     return run_and_end(&build, status);
 }

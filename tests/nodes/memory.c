@@ -10,7 +10,7 @@
 #include "support/allocations.h"
 #include "support/test.h"
 
-static WeftStatus add_nodes(WeftGraph *graph, WeftError *err)
+static WeftStatus add_nodes(WeftNetwork *graph, WeftError *err)
 {
     const WeftRawSourceDesc in = {.path = "in", .container = WEFT_RAW_Y4M};
     WeftRawSource *source;
@@ -49,14 +49,14 @@ static void test_a_failed_allocation_gives_a_status_or_the_whole_file(void **sta
 
     int32_t n = 0;
     for (bool injected = true; injected;) {
-        WeftGraph *graph;
+        WeftNetwork *graph;
         test_fail_allocation(++n);
-        WeftStatus status = weft_graph_create(&(WeftGraphDesc){.threads = 2}, &graph, &err);
+        WeftStatus status = weft_network_create(&(WeftNetworkDesc){.threads = 2}, &graph, &err);
         if (status == WEFT_OK)
             status = add_nodes(graph, &err);
         if (status == WEFT_OK)
-            status = weft_graph_run(graph, &err);
-        weft_graph_destroy(graph);
+            status = weft_network_run(graph, &err);
+        weft_network_destroy(graph);
         injected = test_allocation_failed();
 
         uint64_t size = 0;

@@ -59,7 +59,7 @@ static void expect_output(const void *want, size_t want_size)
 }
 
 /* Adds the source, and a sink that writes the same kind of file to "out". */
-static WeftStatus add_copy(WeftGraph *graph, const WeftRawSourceDesc *desc, WeftRawInfo *info)
+static WeftStatus add_copy(WeftNetwork *graph, const WeftRawSourceDesc *desc, WeftRawInfo *info)
 {
     WeftRawSource *source;
     WeftNode *node;
@@ -74,11 +74,11 @@ static WeftStatus add_copy(WeftGraph *graph, const WeftRawSourceDesc *desc, Weft
 
 static WeftStatus copy(WeftRawSourceDesc desc, WeftRawInfo *info)
 {
-    WeftGraph *graph = test_graph(2);
+    WeftNetwork *graph = test_graph(2);
     WeftStatus status = add_copy(graph, &desc, info);
     if (status == WEFT_OK)
-        status = weft_graph_run(graph, &err);
-    weft_graph_destroy(graph);
+        status = weft_network_run(graph, &err);
+    weft_network_destroy(graph);
     return status;
 }
 
@@ -269,19 +269,19 @@ static void test_a_file_that_shrinks_under_its_frames_fails_the_run(void **state
     off_t sizes[] = {0, SHRINKING_BYTES - 1};
     for (size_t i = 0; i < WEFT_COUNT(sizes); i++) {
         write_file("in", pixels, sizeof pixels);
-        WeftGraph *graph = test_graph(1);
+        WeftNetwork *graph = test_graph(1);
         WeftRawInfo info;
         const WeftRawSourceDesc desc = {.path = "in",
                                         .format = test_video_format("gray", 512, 512)};
         assert_ok(add_copy(graph, &desc, &info), &err);
-        WeftStream *stream = weft_node_output(weft_graph_node(graph, 0), 0);
+        WeftStream *stream = weft_node_output(weft_network_node(graph, 0), 0);
         const WeftNodeDesc node = {
             .kind = &kind, .self = &sizes[i], .inputs = &stream, .input_count = 1};
-        assert_ok(weft_graph_add(graph, &node, NULL, &err), &err);
-        assert_int_equal(weft_graph_run(graph, &err), WEFT_DAMAGED);
+        assert_ok(weft_network_add(graph, &node, NULL, &err), &err);
+        assert_int_equal(weft_network_run(graph, &err), WEFT_DAMAGED);
         assert_string_equal(err.message,
                             "in: the file shrank from 262144 bytes while it was being read");
-        weft_graph_destroy(graph);
+        weft_network_destroy(graph);
         expect_output("old", 3);
     }
 }
@@ -321,15 +321,15 @@ static void test_a_silent_pipe_does_not_hold_up_a_finished_run(void **state)
     const int writer = open("pipe", O_WRONLY);
     assert_int_equal(write(writer, "ab", 2), 2);
 
-    WeftGraph *graph = test_graph(3);
+    WeftNetwork *graph = test_graph(3);
     WeftNode *node;
     TestFrames out = {0};
     const WeftTrimDesc trim = {.has_count = true, .count = 2};
     assert_ok(weft_raw_source_add(graph, source, &node, &err), &err);
     assert_ok(weft_trim_add(graph, weft_node_output(node, 0), &trim, &node, &err), &err);
     test_frames_collect(graph, node, &out);
-    assert_ok(weft_graph_run(graph, &err), &err);
-    weft_graph_destroy(graph);
+    assert_ok(weft_network_run(graph, &err), &err);
+    weft_network_destroy(graph);
     assert_string_equal(test_frames_describe(&out, true), "97@0 98@1");
     test_frames_release(&out);
     close(writer);
@@ -344,11 +344,11 @@ static void test_rows_are_written_top_first_whatever_the_stride(void **state)
     plane->data += plane->stride;
     plane->stride = -plane->stride;
     plane->data[0] = 'b';
-    WeftGraph *graph = test_graph(1);
+    WeftNetwork *graph = test_graph(1);
     WeftStream *stream = test_frames_send(graph, &in, (WeftRational){1, 25});
     assert_ok(weft_raw_sink_add(graph, stream, &desc, NULL, &err), &err);
-    assert_ok(weft_graph_run(graph, &err), &err);
-    weft_graph_destroy(graph);
+    assert_ok(weft_network_run(graph, &err), &err);
+    weft_network_destroy(graph);
     test_frames_release(&in);
     expect_output("baaa", 4);
 }

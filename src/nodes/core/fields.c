@@ -59,7 +59,7 @@ static void fields_close(WeftNode *node, void *self)
     weft_packet_unref(((Fields *)self)->held);
 }
 
-WeftStatus weft_fields_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err)
+WeftStatus weft_fields_add(WeftNetwork *graph, WeftStream *input, WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "fields",
                                        .process = fields_process,
@@ -80,5 +80,5 @@ WeftStatus weft_fields_add(WeftGraph *graph, WeftStream *input, WeftNode **out, 
                                .input_count = 1,
                                .outputs = &output,
                                .output_count = 1};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* Adds a node whose output is of the same kind as its input. `self` is NULL if memory ran out. */
-static WeftStatus add_relay(WeftGraph *graph, const WeftNodeClass *kind, void *self,
+static WeftStatus add_relay(WeftNetwork *graph, const WeftNodeClass *kind, void *self,
                             WeftStream *input, WeftNode **out, WeftError *err)
 {
     if (!self)
@@ -16,7 +16,7 @@ static WeftStatus add_relay(WeftGraph *graph, const WeftNodeClass *kind, void *s
                                .input_count = 1,
                                .outputs = &output,
                                .output_count = 1};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }
 
 static WeftStatus discard(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
@@ -28,11 +28,11 @@ static WeftStatus discard(WeftNode *node, void *self, const WeftStep *step, Weft
     return WEFT_OK;
 }
 
-WeftStatus weft_null_sink_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err)
+WeftStatus weft_null_sink_add(WeftNetwork *graph, WeftStream *input, WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "null", .process = discard};
     const WeftNodeDesc desc = {.kind = &kind, .inputs = &input, .input_count = 1};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }
 
 typedef struct Trim {
@@ -90,7 +90,7 @@ static WeftStatus trim_process(WeftNode *node, void *self, const WeftStep *step,
     return trim_advance(node, self, packet->key + 1, err);
 }
 
-WeftStatus weft_trim_add(WeftGraph *graph, WeftStream *input, const WeftTrimDesc *desc,
+WeftStatus weft_trim_add(WeftNetwork *graph, WeftStream *input, const WeftTrimDesc *desc,
                          WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "trim",
@@ -130,7 +130,7 @@ static WeftStatus pace_process(WeftNode *node, void *self, const WeftStep *step,
     return WEFT_OK;
 }
 
-WeftStatus weft_pace_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err)
+WeftStatus weft_pace_add(WeftNetwork *graph, WeftStream *input, WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {
         .name = "pace", .process = pace_process, .advance = weft_node_pass_bound, .destroy = free};

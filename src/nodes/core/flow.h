@@ -3,10 +3,11 @@
 #ifndef WEFT_NODES_CORE_FLOW_H
 #define WEFT_NODES_CORE_FLOW_H
 
-#include "graph/graph.h"
+#include "graph/network.h"
 
 /* Takes every packet and keeps none. */
-WeftStatus weft_null_sink_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+WeftStatus weft_null_sink_add(WeftNetwork *graph, WeftStream *input, WeftNode **out,
+                              WeftError *err);
 
 /* Times are in the stream's time base. Packets pass whole or not at all. */
 typedef struct WeftTrimDesc {
@@ -18,7 +19,7 @@ typedef struct WeftTrimDesc {
     int64_t shift;  /* Added to the times of those that pass. Needs the type's `retime`. */
 } WeftTrimDesc;
 
-WeftStatus weft_trim_add(WeftGraph *graph, WeftStream *input, const WeftTrimDesc *desc,
+WeftStatus weft_trim_add(WeftNetwork *graph, WeftStream *input, const WeftTrimDesc *desc,
                          WeftNode **out, WeftError *err);
 
 typedef struct WeftRateDesc {
@@ -30,13 +31,13 @@ typedef struct WeftRateDesc {
 
 /* Makes the rate constant by repeating and dropping frames, as FFmpeg's `-fps_mode cfr` does.
  * Needs the type's `retime`. */
-WeftStatus weft_rate_add(WeftGraph *graph, WeftStream *input, const WeftRateDesc *desc,
+WeftStatus weft_rate_add(WeftNetwork *graph, WeftStream *input, const WeftRateDesc *desc,
                          WeftNode **out, WeftError *err);
 /* What such a node did. Ask after the run. */
 void weft_rate_counts(const WeftNode *node, uint64_t *repeated, uint64_t *dropped);
 
 /* Sends each packet twice: at its time, and halfway to the next. Needs the type's `retime`. */
-WeftStatus weft_fields_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+WeftStatus weft_fields_add(WeftNetwork *graph, WeftStream *input, WeftNode **out, WeftError *err);
 WeftRational weft_fields_time_base(WeftRational base); /* Of its output. */
 
 /* By default, each input's times count once all have started, and one that has ended repeats. */
@@ -49,12 +50,12 @@ typedef struct WeftSyncDesc {
 
 /* Has an output for each input. At each time that counts, each sends its input's latest packet, if
  * there is one. The time base is the main input's, or else the common one. Needs `retime`. */
-WeftStatus weft_sync_add(WeftGraph *graph, WeftStream *const *inputs, size_t count,
+WeftStatus weft_sync_add(WeftNetwork *graph, WeftStream *const *inputs, size_t count,
                          const WeftSyncDesc *desc, WeftNode **out, WeftError *err);
 /* A time base that holds the times of both, or else the microsecond. */
 WeftRational weft_time_base_common(WeftRational a, WeftRational b);
 
 /* Holds each packet until as much real time has passed since the first as their keys differ by. */
-WeftStatus weft_pace_add(WeftGraph *graph, WeftStream *input, WeftNode **out, WeftError *err);
+WeftStatus weft_pace_add(WeftNetwork *graph, WeftStream *input, WeftNode **out, WeftError *err);
 
 #endif

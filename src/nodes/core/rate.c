@@ -127,7 +127,7 @@ static const WeftNodeClass rate_class = {.name = "constant rate",
                                          .close = rate_close,
                                          .destroy = free};
 
-WeftStatus weft_rate_add(WeftGraph *graph, WeftStream *input, const WeftRateDesc *desc,
+WeftStatus weft_rate_add(WeftNetwork *graph, WeftStream *input, const WeftRateDesc *desc,
                          WeftNode **out, WeftError *err)
 {
     const WeftPacketType *type = weft_stream_type(input);
@@ -150,7 +150,7 @@ WeftStatus weft_rate_add(WeftGraph *graph, WeftStream *input, const WeftRateDesc
                                .input_count = 1,
                                .outputs = &output,
                                .output_count = 1};
-    return weft_graph_add(graph, &node, out, err);
+    return weft_network_add(graph, &node, out, err);
 }
 
 void weft_rate_counts(const WeftNode *node, uint64_t *repeated, uint64_t *dropped)

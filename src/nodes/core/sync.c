@@ -153,7 +153,7 @@ static void sync_close(WeftNode *node, void *self)
     }
 }
 
-WeftStatus weft_sync_add(WeftGraph *graph, WeftStream *const *inputs, size_t count,
+WeftStatus weft_sync_add(WeftNetwork *graph, WeftStream *const *inputs, size_t count,
                          const WeftSyncDesc *desc, WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "line up",
@@ -189,7 +189,7 @@ WeftStatus weft_sync_add(WeftGraph *graph, WeftStream *const *inputs, size_t cou
                                .input_type = type,
                                .outputs = outputs,
                                .output_count = count};
-    const WeftStatus status = weft_graph_add(graph, &node, out, err);
+    const WeftStatus status = weft_network_add(graph, &node, out, err);
     free(outputs);
     return status;
 }

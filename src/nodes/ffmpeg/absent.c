@@ -70,13 +70,13 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
     return absent(err);
 }
 
-WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
+WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
 {
     (void)graph, (void)input, (void)out;
     return absent(err);
 }
 
-WeftStatus weft_av_decode_add(WeftGraph *graph, WeftAvDecoder *decoder, WeftStream *packets,
+WeftStatus weft_av_decode_add(WeftNetwork *graph, WeftAvDecoder *decoder, WeftStream *packets,
                               WeftNode **out, WeftError *err)
 {
     (void)graph, (void)decoder, (void)packets, (void)out;
@@ -127,7 +127,7 @@ WeftStatus weft_av_track_set_format(WeftAvTrack *track, const WeftAvFormat *form
     return absent(err);
 }
 
-WeftStatus weft_av_mux_add(WeftGraph *graph, WeftAvOutput *output, WeftStream *const *streams,
+WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream *const *streams,
                            WeftNode **out, WeftError *err)
 {
     (void)graph, (void)output, (void)streams, (void)out;
@@ -173,8 +173,8 @@ WeftStatus weft_av_filters_open(WeftAv *av, const WeftAvFiltersDesc *desc, WeftA
     return absent(err);
 }
 
-WeftStatus weft_av_filters_add(WeftGraph *graph, WeftAvFilters *filters, WeftStream *const *inputs,
-                               WeftNode **out, WeftError *err)
+WeftStatus weft_av_filters_add(WeftNetwork *graph, WeftAvFilters *filters,
+                               WeftStream *const *inputs, WeftNode **out, WeftError *err)
 {
     (void)graph, (void)filters, (void)inputs, (void)out;
     return absent(err);

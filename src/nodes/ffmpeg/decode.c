@@ -329,7 +329,7 @@ static const WeftNodeClass decode_class = {.name = "decode",
                                            .flush = decode,
                                            .close = close_decoder};
 
-WeftStatus weft_av_decode_add(WeftGraph *graph, WeftAvDecoder *decoder, WeftStream *packets,
+WeftStatus weft_av_decode_add(WeftNetwork *graph, WeftAvDecoder *decoder, WeftStream *packets,
                               WeftNode **out, WeftError *err)
 {
     const WeftStreamDesc output = weft_av_stream_desc(&decoder->format);
@@ -345,5 +345,5 @@ WeftStatus weft_av_decode_add(WeftGraph *graph, WeftAvDecoder *decoder, WeftStre
                                .input_type = &weft_av_coded_packet,
                                .outputs = &output,
                                .output_count = 1};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

@@ -307,7 +307,7 @@ static WeftStatus demux(WeftNode *node, void *self, const WeftStep *step, WeftEr
 
 static const WeftNodeClass demux_class = {.name = "demux", .open = open_demuxer, .process = demux};
 
-WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
+WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
 {
     WeftAv *av = input->scope.av;
     const size_t count = input->info.stream_count;
@@ -349,5 +349,5 @@ WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **ou
                                .name = name,
                                .outputs = outputs,
                                .output_count = count};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

@@ -184,7 +184,7 @@ static void close_node(WeftNode *node, void *self)
 static const WeftNodeClass encode_class = {
     .name = "encode", .process = process, .advance = advance, .flush = flush, .close = close_node};
 
-WeftStatus weft_av_encode_audio_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_encode_audio_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                     WeftError *err)
 {
     AudioEncoder *audio = weft_av_object(track->scope.av, sizeof *audio, destroy_audio_encoder);

@@ -168,7 +168,7 @@ static void close_node(WeftNode *node, void *self)
 static const WeftNodeClass encode_class = {
     .name = "encode", .process = process, .advance = advance, .flush = flush, .close = close_node};
 
-WeftStatus weft_av_encode_video_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_encode_video_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                     WeftError *err)
 {
     VideoEncoder *video = weft_av_object(track->scope.av, sizeof *video, destroy_video_encoder);

@@ -289,8 +289,9 @@ void weft_av_encoder_close(WeftAvTrack *track)
     avcodec_free_context(&track->encoder);
 }
 
-WeftStatus weft_av_encoder_node_add(WeftGraph *graph, WeftAvTrack *track, const WeftNodeClass *kind,
-                                    void *self, WeftStream **stream, WeftError *err)
+WeftStatus weft_av_encoder_node_add(WeftNetwork *graph, WeftAvTrack *track,
+                                    const WeftNodeClass *kind, void *self, WeftStream **stream,
+                                    WeftError *err)
 {
     const char *name = weft_arena_printf(&track->scope.av->arena, "encode %s", track->codec->name);
     if (!name)
@@ -307,7 +308,7 @@ WeftStatus weft_av_encoder_node_add(WeftGraph *graph, WeftAvTrack *track, const 
         .output_count = 1,
     };
     WeftNode *node;
-    const WeftStatus status = weft_graph_add(graph, &desc, &node, err);
+    const WeftStatus status = weft_network_add(graph, &desc, &node, err);
     if (status == WEFT_OK)
         *stream = weft_node_output(node, 0);
     return status;

@@ -52,7 +52,7 @@ WeftStatus weft_av_filters_open(WeftAv *av, const WeftAvFiltersDesc *desc, WeftA
                                 WeftAvFormat *formats, WeftError *err);
 
 /* Adds the graph's node, once, with a stream for each of its inputs. */
-WeftStatus weft_av_filters_add(WeftGraph *graph, WeftAvFilters *filters, WeftStream *const *inputs,
-                               WeftNode **out, WeftError *err);
+WeftStatus weft_av_filters_add(WeftNetwork *graph, WeftAvFilters *filters,
+                               WeftStream *const *inputs, WeftNode **out, WeftError *err);
 
 #endif

@@ -278,8 +278,8 @@ static const WeftNodeClass filter_class = {.name = "libavfilter",
                                            .flush = flush,
                                            .close = close_node};
 
-WeftStatus weft_av_filters_add(WeftGraph *graph, WeftAvFilters *filters, WeftStream *const *inputs,
-                               WeftNode **out, WeftError *err)
+WeftStatus weft_av_filters_add(WeftNetwork *graph, WeftAvFilters *filters,
+                               WeftStream *const *inputs, WeftNode **out, WeftError *err)
 {
     if (!filters->source_count && !filters->sink_count)
         return weft_fail(err, WEFT_INVALID, "filters '%s' have neither input nor output",
@@ -297,5 +297,5 @@ WeftStatus weft_av_filters_add(WeftGraph *graph, WeftAvFilters *filters, WeftStr
                                .input_count = filters->source_count,
                                .outputs = outputs,
                                .output_count = filters->sink_count};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

@@ -4,7 +4,7 @@
 
 #include <libavutil/pixdesc.h>
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "nodes/ffmpeg/session.h"
 
 /* pixels.c */

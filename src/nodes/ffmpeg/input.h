@@ -2,7 +2,7 @@
 #ifndef WEFT_NODES_FFMPEG_INPUT_H
 #define WEFT_NODES_FFMPEG_INPUT_H
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "nodes/ffmpeg/av.h"
 
 typedef struct WeftAvInput WeftAvInput;
@@ -86,10 +86,11 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
 
 /* Adds the node that reads the input, once. Its output i carries stream i's packets; a stream that
  * no node takes is not read. */
-WeftStatus weft_av_demux_add(WeftGraph *graph, WeftAvInput *input, WeftNode **out, WeftError *err);
+WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **out,
+                             WeftError *err);
 
 /* Adds the decoder's node, once, on its stream's `packets`. */
-WeftStatus weft_av_decode_add(WeftGraph *graph, WeftAvDecoder *decoder, WeftStream *packets,
+WeftStatus weft_av_decode_add(WeftNetwork *graph, WeftAvDecoder *decoder, WeftStream *packets,
                               WeftNode **out, WeftError *err);
 
 #endif

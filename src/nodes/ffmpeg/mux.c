@@ -304,7 +304,7 @@ static Lane lane_for(WeftAvTrack *track)
     return lane;
 }
 
-static WeftStatus add_encoder(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+static WeftStatus add_encoder(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                               WeftError *err)
 {
     if (!track->codec)
@@ -317,7 +317,7 @@ static WeftStatus add_encoder(WeftGraph *graph, WeftAvTrack *track, WeftStream *
                                         : weft_av_encode_audio_add(graph, track, stream, err);
 }
 
-WeftStatus weft_av_mux_add(WeftGraph *graph, WeftAvOutput *output, WeftStream *const *streams,
+WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream *const *streams,
                            WeftNode **out, WeftError *err)
 {
     WeftAv *av = output->scope.av;
@@ -348,5 +348,5 @@ WeftStatus weft_av_mux_add(WeftGraph *graph, WeftAvOutput *output, WeftStream *c
                                .inputs = inputs,
                                .input_count = count,
                                .input_type = &weft_av_coded_packet};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

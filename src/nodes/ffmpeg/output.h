@@ -87,7 +87,7 @@ WeftStatus weft_av_track_set_format(WeftAvTrack *track, const WeftAvFormat *form
 
 /* Adds a node for each encoder, and the muxer's, which is `*out`. `streams` has one for each track,
  * in order: the demuxer's packets for a copy and for subtitles, and frames otherwise. */
-WeftStatus weft_av_mux_add(WeftGraph *graph, WeftAvOutput *output, WeftStream *const *streams,
+WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream *const *streams,
                            WeftNode **out, WeftError *err);
 
 typedef struct WeftAvProgress {

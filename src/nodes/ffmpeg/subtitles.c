@@ -81,7 +81,7 @@ static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *
 static const WeftNodeClass subtitles_class = {
     .name = "subtitles", .process = process, .advance = advance};
 
-WeftStatus weft_av_subtitles_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_subtitles_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                  WeftError *err)
 {
     Converter *converter = weft_av_object(track->scope.av, sizeof *converter, destroy_converter);

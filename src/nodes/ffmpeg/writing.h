@@ -96,16 +96,17 @@ WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFram
                                 WeftError *err);
 void weft_av_encoder_close(WeftAvTrack *track);
 /* Adds a node from `*stream` to the track's packets, which then replace it. */
-WeftStatus weft_av_encoder_node_add(WeftGraph *graph, WeftAvTrack *track, const WeftNodeClass *kind,
-                                    void *self, WeftStream **stream, WeftError *err);
+WeftStatus weft_av_encoder_node_add(WeftNetwork *graph, WeftAvTrack *track,
+                                    const WeftNodeClass *kind, void *self, WeftStream **stream,
+                                    WeftError *err);
 
 /* encode_video.c, encode_audio.c and subtitles.c */
 
-WeftStatus weft_av_encode_video_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_encode_video_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                     WeftError *err);
-WeftStatus weft_av_encode_audio_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_encode_audio_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                     WeftError *err);
-WeftStatus weft_av_subtitles_add(WeftGraph *graph, WeftAvTrack *track, WeftStream **stream,
+WeftStatus weft_av_subtitles_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                  WeftError *err);
 
 /* key_frames.c */

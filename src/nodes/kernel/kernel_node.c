@@ -306,7 +306,7 @@ static bool leave_out(Kernel *kernel, const WeftFilter *optional)
     return true;
 }
 
-WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
+WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
                                 WeftError *err)
 {
     if (desc->chain->input_count == 0)
@@ -335,7 +335,7 @@ WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc
                                .input_type = &weft_video_packet,
                                .outputs = &output,
                                .output_count = 1};
-    return weft_graph_add(graph, &node, out, err);
+    return weft_network_add(graph, &node, out, err);
 }
 
 const WeftPlan *weft_kernel_node_plan(const WeftNode *node)

@@ -3,7 +3,7 @@
 #define WEFT_NODES_KERNEL_KERNEL_NODE_H
 
 #include "device/device.h"
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "plan/chain.h"
 
 typedef struct WeftKernelNodeDesc {
@@ -20,7 +20,7 @@ typedef struct WeftKernelNodeDesc {
  * Other inputs line up as WEFT_LINE_UP_LATEST says. When an input's size, pixels or colour change,
  * the chain is planned again for the same output format. Only the very first frames may correct
  * the output's tags, and none its size or pixels. */
-WeftStatus weft_kernel_node_add(WeftGraph *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
+WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *desc, WeftNode **out,
                                 WeftError *err);
 
 /* The current plan, or NULL for a node of another kind. Not to be called during the run. */

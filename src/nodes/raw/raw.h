@@ -2,7 +2,7 @@
 #ifndef WEFT_NODES_RAW_RAW_H
 #define WEFT_NODES_RAW_RAW_H
 
-#include "graph/graph.h"
+#include "graph/network.h"
 #include "media/format.h"
 
 typedef enum WeftRawContainer { WEFT_RAW_VIDEO, WEFT_RAW_Y4M } WeftRawContainer;
@@ -32,7 +32,7 @@ WeftStatus weft_raw_source_open(const WeftRawSourceDesc *desc, WeftRawSource **o
 const WeftRawInfo *weft_raw_source_info(const WeftRawSource *source);
 void weft_raw_source_destroy(WeftRawSource *source);
 /* Adds a node with one video output. The graph owns `source` from here on, even on failure. */
-WeftStatus weft_raw_source_add(WeftGraph *graph, WeftRawSource *source, WeftNode **out,
+WeftStatus weft_raw_source_add(WeftNetwork *graph, WeftRawSource *source, WeftNode **out,
                                WeftError *err);
 
 typedef struct WeftRawSinkDesc {
@@ -46,7 +46,7 @@ bool weft_y4m_holds(const WeftFormat *pixels);
 
 /* The file is created when the graph runs, and gets its name when the graph commits. The bytes of
  * the node's weft_node_queue_stats() are those written, but for Y4M's headers. */
-WeftStatus weft_raw_sink_add(WeftGraph *graph, WeftStream *input, const WeftRawSinkDesc *desc,
+WeftStatus weft_raw_sink_add(WeftNetwork *graph, WeftStream *input, const WeftRawSinkDesc *desc,
                              WeftNode **out, WeftError *err);
 
 #endif

@@ -120,7 +120,7 @@ static void destroy(void *self)
     free(sink);
 }
 
-WeftStatus weft_raw_sink_add(WeftGraph *graph, WeftStream *input, const WeftRawSinkDesc *desc,
+WeftStatus weft_raw_sink_add(WeftNetwork *graph, WeftStream *input, const WeftRawSinkDesc *desc,
                              WeftNode **out, WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "raw sink",
@@ -149,5 +149,5 @@ WeftStatus weft_raw_sink_add(WeftGraph *graph, WeftStream *input, const WeftRawS
                                .inputs = &input,
                                .input_count = 1,
                                .input_type = &weft_video_packet};
-    return weft_graph_add(graph, &node, out, err);
+    return weft_network_add(graph, &node, out, err);
 }

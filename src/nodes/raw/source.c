@@ -370,7 +370,7 @@ void weft_raw_source_destroy(WeftRawSource *source)
     free(source);
 }
 
-WeftStatus weft_raw_source_add(WeftGraph *graph, WeftRawSource *source, WeftNode **out,
+WeftStatus weft_raw_source_add(WeftNetwork *graph, WeftRawSource *source, WeftNode **out,
                                WeftError *err)
 {
     static const WeftNodeClass kind = {.name = "raw source",
@@ -384,5 +384,5 @@ WeftStatus weft_raw_source_add(WeftGraph *graph, WeftRawSource *source, WeftNode
     const char *name = weft_input_label(source->input);
     const WeftNodeDesc desc = {
         .kind = &kind, .self = source, .name = name, .outputs = &output, .output_count = 1};
-    return weft_graph_add(graph, &desc, out, err);
+    return weft_network_add(graph, &desc, out, err);
 }

@@ -1,13 +1,13 @@
-/* Building a graph of nodes, and running it. */
-#ifndef WEFT_GRAPH_GRAPH_H
-#define WEFT_GRAPH_GRAPH_H
+/* A network is the graph that runs: nodes joined by streams. Building one, and running it. */
+#ifndef WEFT_GRAPH_NETWORK_H
+#define WEFT_GRAPH_NETWORK_H
 
 #include "graph/node.h"
 
-typedef struct WeftGraph WeftGraph;
+typedef struct WeftNetwork WeftNetwork;
 
 /* A zero field takes its default. */
-typedef struct WeftGraphDesc {
+typedef struct WeftNetworkDesc {
     /* The most nodes that run at once. The caller's thread is one of them. Default: 1, which runs
      * consumers before producers, so that a packet is used while it is still in cache. */
     uint32_t threads;
@@ -26,10 +26,10 @@ typedef struct WeftGraphDesc {
     void (*tick)(void *user);
     void *user;
     int64_t tick_ns;
-} WeftGraphDesc;
+} WeftNetworkDesc;
 
-WeftStatus weft_graph_create(const WeftGraphDesc *desc, WeftGraph **out, WeftError *err);
-void weft_graph_destroy(WeftGraph *graph);
+WeftStatus weft_network_create(const WeftNetworkDesc *desc, WeftNetwork **out, WeftError *err);
+void weft_network_destroy(WeftNetwork *graph);
 
 typedef struct WeftStreamDesc {
     const WeftPacketType *type;
@@ -50,17 +50,17 @@ typedef struct WeftNodeDesc {
 } WeftNodeDesc;
 
 /* The graph owns `self` from here on, and destroys it at once on failure. `out` may be NULL. */
-WeftStatus weft_graph_add(WeftGraph *graph, const WeftNodeDesc *desc, WeftNode **out,
-                          WeftError *err);
+WeftStatus weft_network_add(WeftNetwork *graph, const WeftNodeDesc *desc, WeftNode **out,
+                            WeftError *err);
 
 /* Runs the graph, once, until every node has closed, and then commits. The first failure cancels
  * the rest and is the one reported, in the node's own words. WEFT_DAMAGED from a node with
  * outputs first lets its consumers use what came before, and is forgotten if that was enough. */
-WeftStatus weft_graph_run(WeftGraph *graph, WeftError *err);
-void weft_graph_cancel(WeftGraph *graph); /* Safe from any thread and in a signal handler. */
+WeftStatus weft_network_run(WeftNetwork *graph, WeftError *err);
+void weft_network_cancel(WeftNetwork *graph); /* Safe from any thread and in a signal handler. */
 
-size_t weft_graph_node_count(const WeftGraph *graph);
-WeftNode *weft_graph_node(const WeftGraph *graph, size_t index); /* In the order added. */
+size_t weft_network_node_count(const WeftNetwork *graph);
+WeftNode *weft_network_node(const WeftNetwork *graph, size_t index); /* In the order added. */
 
 typedef struct WeftNodeStats {
     int64_t busy_ns; /* Wall time inside the node's functions. */

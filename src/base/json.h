@@ -1,6 +1,6 @@
 /* Building JSON without a check at each step: the first failure is remembered. */
-#ifndef WEFT_JOB_JSON_H
-#define WEFT_JOB_JSON_H
+#ifndef WEFT_BASE_JSON_H
+#define WEFT_BASE_JSON_H
 
 #include <jansson.h>
 

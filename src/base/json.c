@@ -1,4 +1,4 @@
-#include "job/json.h"
+#include "base/json.h"
 
 #include <stdlib.h>
 

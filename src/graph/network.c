@@ -6,17 +6,17 @@
 
 enum { DEFAULT_QUEUE_BYTES = 256 << 10, DEFAULT_BUDGET = 1 << 30, DEFAULT_TICK_NS = 200000000 };
 
-WeftStatus weft_graph_create(const WeftGraphDesc *desc, WeftGraph **out, WeftError *err)
+WeftStatus weft_network_create(const WeftNetworkDesc *desc, WeftNetwork **out, WeftError *err)
 {
     *out = NULL;
-    WeftGraph *graph = calloc(1, sizeof *graph);
+    WeftNetwork *graph = calloc(1, sizeof *graph);
     WeftMonitor *monitor = graph ? weft_monitor_create() : NULL;
     if (!monitor) {
         free(graph);
         return weft_fail_memory(err);
     }
     graph->monitor = monitor;
-    WeftGraphDesc *full = &graph->desc;
+    WeftNetworkDesc *full = &graph->desc;
     if (desc)
         *full = *desc;
     if (!full->threads || full->replay_seed)
@@ -34,7 +34,7 @@ WeftStatus weft_graph_create(const WeftGraphDesc *desc, WeftGraph **out, WeftErr
     return WEFT_OK;
 }
 
-void weft_graph_destroy(WeftGraph *graph)
+void weft_network_destroy(WeftNetwork *graph)
 {
     if (!graph)
         return;
@@ -51,8 +51,8 @@ void weft_graph_destroy(WeftGraph *graph)
     free(graph);
 }
 
-static WeftStatus check_contract(const WeftGraph *graph, const WeftNodeDesc *desc, const char *name,
-                                 WeftError *err)
+static WeftStatus check_contract(const WeftNetwork *graph, const WeftNodeDesc *desc,
+                                 const char *name, WeftError *err)
 {
     if (graph->has_run)
         return weft_fail(err, WEFT_INVALID, "%s: the graph has already run", name);
@@ -75,7 +75,7 @@ static WeftStatus check_contract(const WeftGraph *graph, const WeftNodeDesc *des
     return WEFT_OK;
 }
 
-static WeftNode *allocate_node(WeftGraph *graph, const WeftNodeDesc *desc, const char *name)
+static WeftNode *allocate_node(WeftNetwork *graph, const WeftNodeDesc *desc, const char *name)
 {
     WeftArena *arena = &graph->arena;
     WeftNode *node = WEFT_NEW(arena, WeftNode, 1);
@@ -114,8 +114,8 @@ static void connect_node(WeftNode *node, const WeftNodeDesc *desc)
     }
 }
 
-WeftStatus weft_graph_add(WeftGraph *graph, const WeftNodeDesc *desc, WeftNode **out,
-                          WeftError *err)
+WeftStatus weft_network_add(WeftNetwork *graph, const WeftNodeDesc *desc, WeftNode **out,
+                            WeftError *err)
 {
     const char *name = desc->name ? desc->name : desc->kind->name;
     const WeftStatus status = check_contract(graph, desc, name, err);
@@ -133,17 +133,17 @@ WeftStatus weft_graph_add(WeftGraph *graph, const WeftNodeDesc *desc, WeftNode *
     return WEFT_OK;
 }
 
-void weft_graph_cancel(WeftGraph *graph)
+void weft_network_cancel(WeftNetwork *graph)
 {
     weft_atomic_store(graph->desc.cancel, 1);
 }
 
-size_t weft_graph_node_count(const WeftGraph *graph)
+size_t weft_network_node_count(const WeftNetwork *graph)
 {
     return graph->node_count;
 }
 
-WeftNode *weft_graph_node(const WeftGraph *graph, size_t index)
+WeftNode *weft_network_node(const WeftNetwork *graph, size_t index)
 {
     return index < graph->node_count ? graph->nodes[index] : NULL;
 }
