@@ -18,11 +18,13 @@ NARROWER = {
 FFMPEG_FOLDER = "src/nodes/ffmpeg/"
 FFMPEG_PREFIXES = ("libav", "libsw", "libpostproc")
 SYSTEM_FOLDERS = ("src/base/", "src/device/d3d11/")
+VULKAN_FOLDER = "src/device/vulkan/"
+VULKAN_PREFIXES = ("vulkan/", "volk", "renderdoc")
 
 # What every compiler that we target has, and the libraries that any room may use.
 PORTABLE = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|setjmp|stdalign|stdarg|stdbool|stddef|stdint"
-    r"|stdio|stdlib|string|time|jansson)\.h"
+    r"|stdio|stdlib|string|time|jansson)\.h|spirv/unified1/.*"
 )
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(?P<mark>["<])(?P<header>[^">]+)')
@@ -50,6 +52,8 @@ def judge(path: str, header: str, *, quoted: bool) -> str | None:
         return judge_room_header(path, header)
     if header.startswith(FFMPEG_PREFIXES):
         return None if path.startswith(FFMPEG_FOLDER) else f"only {FFMPEG_FOLDER} includes FFmpeg"
+    if header.startswith(VULKAN_PREFIXES):
+        return None if path.startswith(VULKAN_FOLDER) else f"only {VULKAN_FOLDER} includes Vulkan"
     if first == "weft" or PORTABLE.fullmatch(header):
         return None
     if quoted:

@@ -12,11 +12,12 @@ cd "$(dirname "$0")/.."
 build_packages=(
     gcc libc6-dev make meson ninja-build pkgconf libjansson-dev libllvm16
     libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libavutil-dev
-    libswresample-dev libswscale-dev
+    libswresample-dev libswscale-dev libvulkan-dev spirv-headers librenderdoc-dev
 )
 test_packages=(
     libcmocka-dev libzimg-dev ffmpeg llvm-16 forensics-samples-files
-    clang-format clang-tidy shellcheck python3-venv ca-certificates
+    mesa-vulkan-drivers vulkan-validationlayers spirv-tools renderdoccmd python3-renderdoc
+    g++ cmake graphviz clang-format clang-tidy shellcheck python3-venv ca-certificates
 )
 bench_packages=(libyuv-dev ffmpeg python3-venv ca-certificates)
 

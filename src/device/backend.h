@@ -12,6 +12,7 @@ struct WeftDevice {
     const WeftBackend *backend;
     void *state; /* The back end's own, as in the two structs below. */
     uint32_t threads;
+    const WeftGpuLimits *gpu; /* Set by `create`, for a GPU. */
     WeftLog log;
 };
 

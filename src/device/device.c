@@ -112,6 +112,11 @@ const char *weft_device_name(const WeftDevice *device)
     return device->backend->name;
 }
 
+const WeftGpuLimits *weft_device_gpu(const WeftDevice *device)
+{
+    return device->gpu;
+}
+
 uint32_t weft_device_threads(const WeftDevice *device)
 {
     return device->threads;

@@ -5,11 +5,14 @@
 #include <weft/device.h>
 
 #include "base/thread.h"
+#include "zeta/ir/gpu.h"
 #include "zeta/ir/ir.h"
 
 typedef struct WeftProgram WeftProgram;
 
 uint32_t weft_device_threads(const WeftDevice *device);
+/* What to plan for, or NULL if the device runs on the host. */
+const WeftGpuLimits *weft_device_gpu(const WeftDevice *device);
 
 /* Compiles a kernel, or finds it in the cache. `ir` is not kept. */
 WeftStatus weft_program_build(WeftDevice *device, const WeftIr *ir, WeftProgram **out,

@@ -1,1 +1,12 @@
-weft_sources += files('damage.c', 'deadlock.c', 'line_up.c', 'network.c', 'node.c', 'packet.c', 'queue.c', 'scheduler.c')
+weft_sources += files(
+  'blueprint.c',
+  'damage.c',
+  'deadlock.c',
+  'faults.c',
+  'line_up.c',
+  'network.c',
+  'node.c',
+  'packet.c',
+  'queue.c',
+  'scheduler.c',
+)

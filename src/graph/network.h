@@ -26,15 +26,26 @@ typedef struct WeftNetworkDesc {
     void (*tick)(void *user);
     void *user;
     int64_t tick_ns;
+    size_t queue_packets; /* If not zero, a queue is also full with this many packets. */
+    bool report_deadlock; /* Fail rather than let a queue grow. */
+    bool trace;           /* Record each step, and each queue's depth. */
 } WeftNetworkDesc;
 
 WeftStatus weft_network_create(const WeftNetworkDesc *desc, WeftNetwork **out, WeftError *err);
 void weft_network_destroy(WeftNetwork *graph);
 
 typedef struct WeftStreamDesc {
-    const WeftPacketType *type;
+    const WeftPacketType *type; /* NULL: any. */
     WeftRational time_base;
+    const char *name; /* For errors, the report and the trace. Optional, and copied. */
 } WeftStreamDesc;
+
+typedef struct WeftInputDesc {
+    /* It closes a cycle. The node flushes when its other inputs have ended and the cycle has come
+     * to rest, and a cycle that nothing outside it wants any longer stops. */
+    bool back_edge;
+    uint32_t set; /* For WEFT_LINE_UP_SETS. */
+} WeftInputDesc;
 
 /* A node's contract. Everything but `kind` and `self` is copied. */
 typedef struct WeftNodeDesc {
@@ -42,21 +53,46 @@ typedef struct WeftNodeDesc {
     void *self;
     const char *name; /* For errors and the report. Default: the class's. */
     WeftLineUp line_up;
-    WeftStream *const *inputs; /* Outputs of earlier nodes. A stream may feed any number. */
+    /* A stream may feed any number. One that is NULL is silent until weft_network_connect(). */
+    WeftStream *const *inputs;
     size_t input_count;
     const WeftPacketType *input_type; /* What every input must carry. Default: anything. */
     const WeftStreamDesc *outputs;
     size_t output_count;
+    const WeftInputDesc *input_descs; /* Optional; one per input. */
+    /* It runs even when nothing wants its outputs, as an application's node does. */
+    bool has_effects;
+    /* For EXACT and SETS: `process` is also called, with no packets, when later keys are settled
+     * or an input ends. */
+    bool steps_on_bounds;
+    bool tracks_bounds;
+    /* MediaPipe's fixed-size handler, for EXACT: with `drop_at` packets waiting, only the newest
+     * `keep` stay. */
+    uint32_t drop_at, keep;
+    bool fixed_min_size;
 } WeftNodeDesc;
 
-/* The graph owns `self` from here on, and destroys it at once on failure. `out` may be NULL. */
+/* The network owns `self` from here on, and destroys it at once on failure. `out` may be NULL.
+ * During a run, any thread may add nodes and connect them, a node's step included. Such a node is
+ * opened by its first step, and gets only the packets that are sent from then on. */
 WeftStatus weft_network_add(WeftNetwork *graph, const WeftNodeDesc *desc, WeftNode **out,
                             WeftError *err);
+
+WeftStatus weft_network_connect(WeftNode *node, size_t input, WeftStream *stream, WeftError *err);
+/* Nodes that are added between these two take no step until the second, so that a group can be
+ * wired up whole before any of it runs. Pairs may overlap. */
+void weft_network_hold(WeftNetwork *network);
+void weft_network_release(WeftNetwork *network);
 
 /* Runs the graph, once, until every node has closed, and then commits. The first failure cancels
  * the rest and is the one reported, in the node's own words. WEFT_DAMAGED from a node with
  * outputs first lets its consumers use what came before, and is forgotten if that was enough. */
 WeftStatus weft_network_run(WeftNetwork *graph, WeftError *err);
+/* The same, but it returns once the nodes are open, and the run goes on, on `threads` of its own.
+ * Destroying the network cancels it and waits. Timeouts are as in ends.h. */
+WeftStatus weft_network_start(WeftNetwork *network, WeftError *err);
+WeftStatus weft_network_wait_idle(WeftNetwork *network, int64_t timeout_ns, WeftError *err);
+WeftStatus weft_network_wait_done(WeftNetwork *network, int64_t timeout_ns, WeftError *err);
 void weft_network_cancel(WeftNetwork *graph); /* Safe from any thread and in a signal handler. */
 
 size_t weft_network_node_count(const WeftNetwork *graph);
@@ -77,5 +113,8 @@ typedef struct WeftQueueStats {
 /* Any thread may ask, during the run or after it. */
 WeftNodeStats weft_node_stats(const WeftNode *node);
 WeftQueueStats weft_node_queue_stats(const WeftNode *node, size_t input);
+
+/* What was recorded, as JSON in the Trace Event Format. The caller calls free(). */
+WeftStatus weft_network_trace(WeftNetwork *network, char **out, WeftError *err);
 
 #endif

@@ -25,7 +25,12 @@ typedef enum WeftLineUp {
     WEFT_LINE_UP_ARRIVAL,
     /* A step for each packet, in order of time, the lower input first on a tie. A silent input
      * holds the others back only until its bound passes them. */
-    WEFT_LINE_UP_MERGE
+    WEFT_LINE_UP_MERGE,
+    /* EXACT within each set of inputs, and the sets take turns as they become ready. */
+    WEFT_LINE_UP_SETS,
+    /* A step for each packet of the last input, with the packet of that time from the input that
+     * the class's `select` names. The others' packets of that time are dropped. */
+    WEFT_LINE_UP_MUX
 } WeftLineUp;
 
 /* The packets are lent for the step: weft_packet_ref() keeps one. A source's step has none. */
@@ -34,6 +39,11 @@ typedef struct WeftStep {
     size_t input;               /* and the input that it came from. */
     WeftPacket *const *packets; /* One per input, or NULL where an input gives none. */
     bool resumed;               /* This is a repeat that weft_node_again() asked for. */
+    /* The step's key. With WeftNodeDesc.steps_on_bounds, the latest key that is now settled. */
+    int64_t key;
+    /* With WeftNodeDesc.tracks_bounds, one per input: the earliest key that it may give after this
+     * step, or INT64_MAX once it has ended. */
+    const int64_t *bounds;
 } WeftStep;
 
 /* `self` is the node's own state. Only `name` and `process` are required. */
@@ -48,6 +58,10 @@ typedef struct WeftNodeClass {
     /* The first input is silent, but has promised no key below `bound`. A node that delays nothing
      * sets this to weft_node_pass_bound. */
     WeftStatus (*advance)(WeftNode *node, void *self, int64_t bound, WeftError *err);
+    /* For MUX. It runs under the lock, so it only reads the packet. Out of range: none. */
+    size_t (*select)(const WeftPacket *control);
+    /* A step with no packets, after weft_node_poke(); also while the node is paused. */
+    WeftStatus (*poked)(WeftNode *node, void *self, WeftError *err);
     /* The last step, with no packets: emit what is held back; complete and sync a file. Skipped
      * when the run has failed, or when the node has outputs and none is wanted. */
     WeftStatus (*flush)(WeftNode *node, void *self, const WeftStep *step, WeftError *err);
@@ -102,6 +116,14 @@ void weft_node_again_at(WeftNode *node, int64_t clock_ns);
 void weft_node_close_input(WeftNode *node, size_t input);
 /* Closes every input, so that `flush` comes next. This is also how a source ends. */
 void weft_node_finish(WeftNode *node);
+
+/* Takes no further step, not even `flush`, until `poked` has run and not called this again. If the
+ * whole network then waits for it, the run fails, with `awaited` as what this node lacks. */
+void weft_node_pause(WeftNode *node, const char *awaited);
+/* These two are for any thread, another node's step included. The second closes the node's inputs
+ * from outside, or ends it if it is a source. */
+void weft_node_poke(WeftNode *node);
+void weft_node_retire(WeftNode *node);
 
 /* For ARRIVAL: takes steps only from this input until it ends or another is chosen, so that the
  * others wait under back-pressure. */

@@ -12,6 +12,7 @@ static WeftPacket *allocate(const WeftPacketType *type, int64_t key, size_t byte
     if (packet)
         *packet = (WeftPacket){.type = type,
                                .key = key,
+                               .time = key,
                                .bytes = bytes,
                                .payload = (char *)packet + PAYLOAD_OFFSET,
                                .references = {1}};
@@ -38,6 +39,28 @@ WeftPacket *weft_packet_retime(const WeftPacket *packet, WeftTiming timing, int6
     return copy;
 }
 
+WeftPacket *weft_packet_stamp(WeftPacket *packet, int64_t time, int64_t key)
+{
+    if (!packet || (packet->time == time && packet->key == key))
+        return packet;
+    if (weft_atomic_load(&packet->references) == 1) {
+        packet->time = time;
+        packet->key = key;
+        return packet;
+    }
+    WeftPacket *alias = malloc(sizeof *alias);
+    if (alias)
+        *alias = (WeftPacket){.type = packet->type,
+                              .key = key,
+                              .time = time,
+                              .owner = weft_packet_ref(packet->owner ? packet->owner : packet),
+                              .bytes = packet->bytes,
+                              .payload = packet->payload,
+                              .references = {1}};
+    weft_packet_unref(packet);
+    return alias;
+}
+
 WeftPacket *weft_packet_ref(WeftPacket *packet)
 {
     if (packet)
@@ -49,7 +72,9 @@ void weft_packet_unref(WeftPacket *packet)
 {
     if (!packet || weft_atomic_add(&packet->references, -1) > 0)
         return;
-    if (packet->type->release)
+    if (packet->owner)
+        weft_packet_unref(packet->owner);
+    else if (packet->type->release)
         packet->type->release(packet->payload);
     free(packet);
 }

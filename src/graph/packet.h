@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <weft/packet.h>
 
 #include "base/thread.h"
 
@@ -25,13 +26,15 @@ typedef struct WeftPacketType {
     bool (*retime)(void *to, const void *from, WeftTiming timing);
 } WeftPacketType;
 
-typedef struct WeftPacket {
+struct WeftPacket {
     const WeftPacketType *type;
     int64_t key;  /* Orders the packet on its stream. */
-    size_t bytes; /* The memory that it keeps alive. */
+    int64_t time; /* What weft_packet_time() gives: the key, unless it was stamped otherwise. */
+    WeftPacket *owner; /* If set, the payload is that packet's. */
+    size_t bytes;      /* The memory that it keeps alive. */
     void *payload;
     WeftAtomic references;
-} WeftPacket;
+};
 
 /* Moves `*payload` into a new packet. When memory runs out it releases the payload, and returns
  * NULL, which weft_node_emit() reports. */
@@ -39,8 +42,10 @@ WeftPacket *weft_packet_create(const WeftPacketType *type, void *payload, int64_
                                size_t bytes);
 /* The same content at another time, for a type that has `retime`. NULL when memory runs out. */
 WeftPacket *weft_packet_retime(const WeftPacket *packet, WeftTiming timing, int64_t key);
-WeftPacket *weft_packet_ref(WeftPacket *packet); /* Both accept NULL. */
-void weft_packet_unref(WeftPacket *packet);
+
+/* The same content, of any type, under another time and key; the payload is not told. It takes the
+ * reference, and reuses the packet if it can. NULL for NULL, and when memory runs out. */
+WeftPacket *weft_packet_stamp(WeftPacket *packet, int64_t time, int64_t key);
 
 WeftTiming weft_packet_timing(const WeftPacket *packet);
 

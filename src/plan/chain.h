@@ -3,6 +3,7 @@
 #define WEFT_PLAN_CHAIN_H
 
 #include "plan/filter.h"
+#include "zeta/ir/gpu.h"
 
 enum { WEFT_MAX_FILTER_INPUTS = 8 };
 
@@ -22,6 +23,7 @@ typedef struct WeftChain {
     const WeftVideoFormat *output;
     const char *output_why; /* For `weft explain`, as "libx264 takes it". */
     bool no_fuse;
+    const WeftGpuLimits *gpu; /* If set, the passes are scheduled for such a GPU, not the CPU. */
 } WeftChain;
 
 /* Checks the chain against its input formats and gives the format of its result, which is far

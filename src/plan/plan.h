@@ -13,6 +13,8 @@ typedef struct WeftSlot {
     uint32_t plane;
     uint32_t age;    /* A store as it was this many frames ago. */
     uint32_t moment; /* Of an input. */
+    size_t offset,
+        size; /* On a GPU: the bytes to bind, so that one plane may take several slots. */
 } WeftSlot;
 
 typedef enum WeftArgKind {
@@ -28,7 +30,14 @@ typedef struct WeftArg {
     WeftUniform uniform;
 } WeftArg;
 
-/* Any number of groups along x share its work between them, as bands of rows. */
+/* A GPU plan knows the layout of every plane: the top row first, on a multiple of 256 bytes, and
+ * the rows this far apart. It reads and writes whole words, so it may touch a row's padding. */
+static inline size_t weft_gpu_pitch(size_t row_bytes)
+{
+    return (row_bytes + 63) / 64 * 64;
+}
+
+/* On the CPU, any number of groups along x share its work between them, as bands of rows. */
 typedef struct WeftPass {
     WeftIr *kernel;
     WeftSlot *slots;
@@ -36,6 +45,7 @@ typedef struct WeftPass {
     size_t slot_count, slot_capacity, arg_capacity;
     uint32_t most_bands; /* With more, the rows that two bands both make would begin to count. */
     bool undivided;      /* It must have one band. */
+    uint32_t groups[3];  /* On a GPU. */
 } WeftPass;
 
 /* A whole channel that one pass leaves for later ones, or for later frames. */

@@ -334,8 +334,9 @@ static void add_actor(WeftNetwork *graph, Actor *actor)
     for (size_t i = 0; i < spec->input_count; i++)
         inputs[i] =
             weft_node_output(weft_network_node(graph, spec->from[i].node), spec->from[i].output);
-    const WeftStreamDesc outputs[] = {{&value_type, {1, spec->outputs[0].per_second}},
-                                      {&value_type, {1, spec->outputs[1].per_second}}};
+    const WeftStreamDesc outputs[] = {
+        {.type = &value_type, .time_base = {1, spec->outputs[0].per_second}},
+        {.type = &value_type, .time_base = {1, spec->outputs[1].per_second}}};
     const WeftNodeDesc desc = {.kind = &kind,
                                .self = actor,
                                .line_up = spec->line_up,

@@ -7,7 +7,8 @@
 enum { PACKET_BYTES = 1 << 20 };
 
 static const WeftPacketType blank = {.name = "blank"};
-static const WeftStreamDesc two_streams[] = {{&blank, {1, 1}}, {&blank, {1, 1}}};
+static const WeftStreamDesc two_streams[] = {{.type = &blank, .time_base = {1, 1}},
+                                             {.type = &blank, .time_base = {1, 1}}};
 static WeftError err;
 
 /* Sends 0, 1, 2... on its first output, and nothing on its second. */

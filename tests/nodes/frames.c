@@ -75,7 +75,7 @@ static WeftStatus send_frame(WeftNode *node, void *self, const WeftStep *step, W
 WeftStream *test_frames_send(WeftNetwork *graph, TestFrames *frames, WeftRational time_base)
 {
     static const WeftNodeClass kind = {.name = "send", .process = send_frame};
-    const WeftStreamDesc output = {&weft_video_packet, time_base};
+    const WeftStreamDesc output = {.type = &weft_video_packet, .time_base = time_base};
     const WeftNodeDesc desc = {
         .kind = &kind, .self = frames, .outputs = &output, .output_count = 1};
     WeftError err;

@@ -67,7 +67,8 @@ WeftStatus weft_fields_add(WeftNetwork *graph, WeftStream *input, WeftNode **out
                                        .close = fields_close,
                                        .destroy = free};
     const WeftRational base = weft_stream_time_base(input);
-    const WeftStreamDesc output = {weft_stream_type(input), weft_fields_time_base(base)};
+    const WeftStreamDesc output = {.type = weft_stream_type(input),
+                                   .time_base = weft_fields_time_base(base)};
     if (!output.type->retime)
         return weft_fail(err, WEFT_UNSUPPORTED, "%s packets cannot be repeated", output.type->name);
     Fields *fields = calloc(1, sizeof *fields);

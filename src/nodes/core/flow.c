@@ -9,7 +9,8 @@ static WeftStatus add_relay(WeftNetwork *graph, const WeftNodeClass *kind, void 
 {
     if (!self)
         return weft_fail_memory(err);
-    const WeftStreamDesc output = {weft_stream_type(input), weft_stream_time_base(input)};
+    const WeftStreamDesc output = {.type = weft_stream_type(input),
+                                   .time_base = weft_stream_time_base(input)};
     const WeftNodeDesc desc = {.kind = kind,
                                .self = self,
                                .inputs = &input,

@@ -143,7 +143,7 @@ WeftStatus weft_rate_add(WeftNetwork *graph, WeftStream *input, const WeftRateDe
         return weft_fail_memory(err);
     rate->desc = *desc;
     rate->slots_per_tick = (double)base.num * desc->rate.num / ((double)base.den * desc->rate.den);
-    const WeftStreamDesc output = {type, {desc->rate.den, desc->rate.num}};
+    const WeftStreamDesc output = {.type = type, .time_base = {desc->rate.den, desc->rate.num}};
     const WeftNodeDesc node = {.kind = &rate_class,
                                .self = rate,
                                .inputs = &input,

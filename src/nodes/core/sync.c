@@ -180,7 +180,7 @@ WeftStatus weft_sync_add(WeftNetwork *graph, WeftStream *const *inputs, size_t c
         sync->clock = weft_time_base_common(sync->clock, weft_stream_time_base(inputs[i]));
     sync->base = desc->has_main ? weft_stream_time_base(inputs[0]) : sync->clock;
     for (size_t i = 0; i < count; i++)
-        outputs[i] = (WeftStreamDesc){type, sync->base};
+        outputs[i] = (WeftStreamDesc){.type = type, .time_base = sync->base};
     const WeftNodeDesc node = {.kind = &kind,
                                .self = sync,
                                .line_up = WEFT_LINE_UP_ARRIVAL,

@@ -342,7 +342,8 @@ WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **
         if (format->kind == WEFT_AV_AUDIO && codec->sample_rate > 0)
             lanes[i].whole_frame_ticks =
                 av_rescale_q(codec->frame_size, (AVRational){1, codec->sample_rate}, base);
-        outputs[i] = (WeftStreamDesc){&weft_av_coded_packet, format->time_base};
+        outputs[i] =
+            (WeftStreamDesc){.type = &weft_av_coded_packet, .time_base = format->time_base};
     }
     const WeftNodeDesc desc = {.kind = &demux_class,
                                .self = demuxer,

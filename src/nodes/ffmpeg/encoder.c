@@ -296,7 +296,8 @@ WeftStatus weft_av_encoder_node_add(WeftNetwork *graph, WeftAvTrack *track,
     const char *name = weft_arena_printf(&track->scope.av->arena, "encode %s", track->codec->name);
     if (!name)
         return weft_fail_memory(err);
-    const WeftStreamDesc output = {&weft_av_coded_packet, weft_av_rational(track->time_base)};
+    const WeftStreamDesc output = {.type = &weft_av_coded_packet,
+                                   .time_base = weft_av_rational(track->time_base)};
     const WeftNodeDesc desc = {
         .kind = kind,
         .self = self,

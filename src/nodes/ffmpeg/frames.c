@@ -72,7 +72,7 @@ WeftStreamDesc weft_av_stream_desc(const WeftAvFormat *format)
     const WeftPacketType *type = format->kind == WEFT_AV_AUDIO ? &audio_packet
                                  : format->foreign             ? &foreign_packet
                                                                : &weft_video_packet;
-    return (WeftStreamDesc){type, format->time_base};
+    return (WeftStreamDesc){.type = type, .time_base = format->time_base};
 }
 
 size_t weft_av_frame_bytes(const AVFrame *frame)

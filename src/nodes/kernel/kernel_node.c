@@ -325,7 +325,8 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
     }
     kernel->output = weft_plan_info(kernel->plan)->output;
 
-    const WeftStreamDesc output = {&weft_video_packet, weft_stream_time_base(desc->inputs[0])};
+    const WeftStreamDesc output = {.type = &weft_video_packet,
+                                   .time_base = weft_stream_time_base(desc->inputs[0])};
     const WeftNodeDesc node = {.kind = &kernel_class,
                                .self = kernel,
                                .name = desc->name,

@@ -380,7 +380,7 @@ WeftStatus weft_raw_source_add(WeftNetwork *graph, WeftRawSource *source, WeftNo
                                        .verify = verify,
                                        .destroy = destroy};
     const WeftRational rate = source->info.rate;
-    const WeftStreamDesc output = {&weft_video_packet, {rate.den, rate.num}};
+    const WeftStreamDesc output = {.type = &weft_video_packet, .time_base = {rate.den, rate.num}};
     const char *name = weft_input_label(source->input);
     const WeftNodeDesc desc = {
         .kind = &kind, .self = source, .name = name, .outputs = &output, .output_count = 1};

@@ -1,0 +1,111 @@
+/* A graph as an application wrote it: in a MediaPipe file, in a BMF file or in code. Nothing in it
+ * has been checked but its syntax, and its types of node are only names. */
+#ifndef WEFT_GRAPH_BLUEPRINT_H
+#define WEFT_GRAPH_BLUEPRINT_H
+
+#include <jansson.h>
+#include <weft/node.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum { WEFT_PORT_KINDS = 4 };
+
+/* Where something was written. `file` is NULL for code, and `line` is 0 if it is unknown. */
+typedef struct WeftPlace {
+    const char *file;
+    uint32_t line, column;
+} WeftPlace;
+
+/* Faults that are reported together, in order of place. A zeroed list is empty. */
+typedef struct WeftFaults {
+    struct WeftFault *items;
+    size_t count, capacity;
+    bool out_of_memory;
+} WeftFaults;
+
+/* Becomes "file:line:column: error: ...". A last line of "hint: ..." gives the fix. */
+void weft_faults_add(WeftFaults *faults, WeftPlace place, const char *format, ...)
+    WEFT_PRINTF(3, 4);
+/* Releases the list. Gives WEFT_INVALID with every fault, or WEFT_OK if there is none. */
+WeftStatus weft_faults_finish(WeftFaults *faults, WeftError *err);
+
+/* One port, and the stream or side packet that is joined to it. */
+typedef struct WeftLink {
+    const char *tag; /* "" if there is none. */
+    uint32_t index;
+    const char *name;
+    const char *type; /* Of an input of the whole graph, if it is stated. */
+    WeftPlace place;
+    bool back_edge;
+    uint32_t sync_set; /* For WEFT_HANDLER_SYNC_SETS; inputs that no set names are in set 0. */
+} WeftLink;
+
+/* In the order of their port numbers: by tag, and then by index. */
+typedef struct WeftLinks {
+    WeftLink *items;
+    size_t count, capacity;
+} WeftLinks;
+
+typedef enum WeftHandlerKind {
+    WEFT_HANDLER_UNSTATED, /* The contract's. */
+    WEFT_HANDLER_DEFAULT,
+    WEFT_HANDLER_IMMEDIATE,
+    WEFT_HANDLER_SYNC_SETS,
+    WEFT_HANDLER_FIXED_SIZE,
+    WEFT_HANDLER_MUX
+} WeftHandlerKind;
+
+typedef struct WeftHandler {
+    WeftHandlerKind kind;
+    uint32_t trigger_size, target_size; /* FIXED_SIZE, as is the next. */
+    bool fixed_min_size;
+} WeftHandler;
+
+typedef struct WeftBlueprintNode {
+    const char *type;
+    const char *name;   /* NULL: it is named after its type. */
+    const char *module; /* The library that has the type, as written, or NULL. */
+    WeftPlace place;
+    WeftLinks ports[WEFT_PORT_KINDS]; /* By WeftPortKind. */
+    WeftHandler handler;
+    json_t *options; /* An object that the blueprint owns, or NULL. */
+    /* A filter's options in FFmpeg's spelling, in place of or before `options`. */
+    const char *option_text;
+} WeftBlueprintNode;
+
+typedef struct WeftBlueprint {
+    const char *path;                 /* NULL for code. */
+    const char *type;                 /* Its name as a subgraph, or NULL. */
+    WeftLinks ports[WEFT_PORT_KINDS]; /* Of the graph as a whole. */
+    WeftBlueprintNode **nodes;
+    size_t node_count, node_capacity;
+    WeftHandler handler;    /* For nodes that state none, in the graph or in their contract. */
+    int32_t max_queue_size; /* In packets; 0 if unstated, and -1 for no limit. */
+    bool report_deadlock;   /* Fail rather than pass `max_queue_size`. */
+    bool unordered_inputs;  /* The times of packets that are sent need not rise. */
+    uint32_t threads;       /* 0 if unstated. */
+    WeftArena arena;        /* Holds the nodes and every string. */
+} WeftBlueprint;
+
+/* A zeroed blueprint is empty. */
+void weft_blueprint_release(WeftBlueprint *blueprint);
+
+/* Copies `type`. NULL when memory runs out. */
+WeftBlueprintNode *weft_blueprint_add_node(WeftBlueprint *blueprint, const char *type,
+                                           WeftPlace place);
+
+/* Each adds a link in its place in the order, and copies the strings. The result is good until the
+ * next is added. NULL, with a fault, for a port that is taken or when memory runs out. */
+WeftLink *weft_links_add(WeftBlueprint *blueprint, WeftLinks *links, const WeftLink *link,
+                         WeftFaults *faults);
+/* From "name", "TAG:name" or "TAG:index:name". */
+WeftLink *weft_links_parse(WeftBlueprint *blueprint, WeftLinks *links, const char *text,
+                           WeftPlace place, WeftFaults *faults);
+
+/* The readers. Each fills an empty blueprint whose `path` is set, from UTF-8 `text`. It returns
+ * false if the syntax was too broken to go on; other faults leave a blueprint worth checking. */
+bool weft_pbtxt_read(const char *text, WeftBlueprint *blueprint, WeftFaults *faults);
+bool weft_bmf_read(const char *text, WeftBlueprint *blueprint, WeftFaults *faults);
+
+#endif
