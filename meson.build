@@ -90,9 +90,22 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lweft'],
 )
 
-# The program links the archive, and so starts without one more library to find and relocate.
+# The program links the archive, and so starts without one more library to find and relocate. It
+# answers to the library's name, so that a module which is linked with that gets this same copy.
 subdir('src/cli')
-executable('weft', cli_sources, dependencies: weft_internal, install: true)
+executable(
+  'weft',
+  cli_sources,
+  include_directories: internal_includes,
+  link_whole: weft_archive,
+  dependencies: weft_deps,
+  export_dynamic: true,
+  gnu_symbol_visibility: 'hidden',
+  link_args: cc.get_supported_link_arguments(
+    '-Wl,-soname,libweft.so.' + meson.project_version().split('.')[0],
+  ),
+  install: true,
+)
 executable('example_dispatch', 'examples/dispatch.c', dependencies: weft_public)
 subdir('bench')
 

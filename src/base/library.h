@@ -12,6 +12,11 @@ typedef void (*WeftAnyFn)(void);
 
 /* `name` is a path, or a file name for the system to look for. Fails with WEFT_UNSUPPORTED. */
 WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err);
+/* With NOW, a function that the library needs and lacks is an error here, not a crash later. */
+typedef enum WeftBinding { WEFT_BIND_LAZY, WEFT_BIND_NOW } WeftBinding;
+/* The same for a file, which is never searched for. The error starts with its path. */
+WeftStatus weft_library_open_file(const char *path, WeftBinding binding, WeftLibrary **out,
+                                  WeftError *err);
 void weft_library_close(WeftLibrary *library);
 
 WeftAnyFn weft_library_find(WeftLibrary *library, const char *symbol); /* NULL if there is none. */

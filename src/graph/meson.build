@@ -4,6 +4,7 @@ weft_sources += files(
   'deadlock.c',
   'faults.c',
   'line_up.c',
+  'modules.c',
   'network.c',
   'node.c',
   'packet.c',

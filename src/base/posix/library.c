@@ -20,11 +20,31 @@
 
 #include "base/hash.h"
 #include "base/pages.h"
+#include "base/text.h"
 
 WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err)
 {
     *out = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
     return *out ? WEFT_OK : weft_fail(err, WEFT_UNSUPPORTED, "%s", dlerror());
+}
+
+WeftStatus weft_library_open_file(const char *path, WeftBinding binding, WeftLibrary **out,
+                                  WeftError *err)
+{
+    *out = NULL;
+    WeftText name = {0};
+    weft_text_printf(&name, "%s%s", strchr(path, '/') ? "" : "./", path);
+    WeftStatus status = name.failed ? weft_fail_memory(err) : WEFT_OK;
+    if (status == WEFT_OK)
+        *out = dlopen(name.data, (binding == WEFT_BIND_NOW ? RTLD_NOW : RTLD_LAZY) | RTLD_LOCAL);
+    if (status == WEFT_OK && !*out) {
+        const char *reason = dlerror();
+        const bool has_path = strncmp(reason, name.data, name.size) == 0;
+        status = weft_fail(err, WEFT_UNSUPPORTED, "%s%s%s", path, has_path ? "" : ": ",
+                           reason + (has_path ? name.size : 0));
+    }
+    weft_text_release(&name);
+    return status;
 }
 
 void weft_library_close(WeftLibrary *library)
