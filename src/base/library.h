@@ -13,9 +13,9 @@ typedef void (*WeftAnyFn)(void);
 /* `name` is a path, or a file name for the system to look for. Fails with WEFT_UNSUPPORTED. */
 WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err);
 /* With NOW, a function that the library needs and lacks is an error here, not a crash later. */
-typedef enum WeftBinding { WEFT_BIND_LAZY, WEFT_BIND_NOW } WeftBinding;
+typedef enum WeftLinkTime { WEFT_BIND_LAZY, WEFT_BIND_NOW } WeftLinkTime;
 /* The same for a file, which is never searched for. The error starts with its path. */
-WeftStatus weft_library_open_file(const char *path, WeftBinding binding, WeftLibrary **out,
+WeftStatus weft_library_open_file(const char *path, WeftLinkTime binding, WeftLibrary **out,
                                   WeftError *err);
 void weft_library_close(WeftLibrary *library);
 

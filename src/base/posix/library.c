@@ -28,7 +28,7 @@ WeftStatus weft_library_open(const char *name, WeftLibrary **out, WeftError *err
     return *out ? WEFT_OK : weft_fail(err, WEFT_UNSUPPORTED, "%s", dlerror());
 }
 
-WeftStatus weft_library_open_file(const char *path, WeftBinding binding, WeftLibrary **out,
+WeftStatus weft_library_open_file(const char *path, WeftLinkTime binding, WeftLibrary **out,
                                   WeftError *err)
 {
     *out = NULL;
