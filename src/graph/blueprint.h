@@ -62,6 +62,35 @@ typedef struct WeftHandler {
     bool fixed_min_size;
 } WeftHandler;
 
+/* BMF's input managers, where they do more than the node's handler. */
+typedef enum WeftManager {
+    WEFT_MANAGER_NONE,
+    WEFT_MANAGER_DEFAULT,
+    WEFT_MANAGER_FRAME_SYNC,
+    WEFT_MANAGER_CLOCK_SYNC
+} WeftManager;
+
+typedef enum WeftAction {
+    WEFT_ACTION_NONE,
+    WEFT_ACTION_ADD,
+    WEFT_ACTION_REMOVE,
+    WEFT_ACTION_RESET
+} WeftAction;
+
+/* The program's callback gets `id` when the module calls with `key`. */
+typedef struct WeftCallbackBinding {
+    int64_t key, id;
+} WeftCallbackBinding;
+
+/* What only a BMF file says of a node. */
+typedef struct WeftTaskNotes {
+    WeftManager manager;
+    WeftAction action; /* In an update. */
+    bool has_alias;    /* Its name was chosen, so an update may name it. */
+    const WeftCallbackBinding *bindings;
+    size_t binding_count;
+} WeftTaskNotes;
+
 typedef struct WeftBlueprintNode {
     const char *type;
     const char *name;   /* NULL: it is named after its type. */
@@ -72,6 +101,7 @@ typedef struct WeftBlueprintNode {
     json_t *options; /* An object that the blueprint owns, or NULL. */
     /* A filter's options in FFmpeg's spelling, in place of or before `options`. */
     const char *option_text;
+    WeftTaskNotes task;
 } WeftBlueprintNode;
 
 typedef struct WeftBlueprint {
@@ -84,6 +114,7 @@ typedef struct WeftBlueprint {
     int32_t max_queue_size; /* In packets; 0 if unstated, and -1 for no limit. */
     bool report_deadlock;   /* Fail rather than pass `max_queue_size`. */
     bool unordered_inputs;  /* The times of packets that are sent need not rise. */
+    bool serves_jobs;       /* BMF's server mode. */
     uint32_t threads;       /* 0 if unstated. */
     WeftArena arena;        /* Holds the nodes and every string. */
 } WeftBlueprint;
@@ -107,5 +138,7 @@ WeftLink *weft_links_parse(WeftBlueprint *blueprint, WeftLinks *links, const cha
  * false if the syntax was too broken to go on; other faults leave a blueprint worth checking. */
 bool weft_pbtxt_read(const char *text, WeftBlueprint *blueprint, WeftFaults *faults);
 bool weft_bmf_read(const char *text, WeftBlueprint *blueprint, WeftFaults *faults);
+/* For a file whose nodes each have an action. */
+bool weft_bmf_read_update(const char *text, WeftBlueprint *blueprint, WeftFaults *faults);
 
 #endif

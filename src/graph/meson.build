@@ -1,5 +1,8 @@
 weft_sources += files(
   'blueprint.c',
+  'bmf/document.c',
+  'bmf/read.c',
+  'bmf/streams.c',
   'damage.c',
   'deadlock.c',
   'faults.c',
