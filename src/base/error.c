@@ -2,21 +2,37 @@
 
 #include <stdarg.h>
 #include <string.h>
+#include <weft/node.h>
 
 #include "base/text.h"
 
-WeftStatus weft_fail(WeftError *err, WeftStatus status, const char *format, ...)
+WeftStatus weft_vfail(WeftError *err, WeftStatus status, const char *format, va_list args)
 {
     if (err) {
         /* Formatted aside, since an argument may be the message that `err` holds now. */
         char message[sizeof err->message];
-        va_list args;
-        va_start(args, format);
         (void)weft_vsnprintf(message, sizeof message, format, args);
-        va_end(args);
         err->status = status;
         memcpy(err->message, message, strlen(message) + 1);
     }
+    return status;
+}
+
+WeftStatus weft_fail(WeftError *err, WeftStatus status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    weft_vfail(err, status, format, args);
+    va_end(args);
+    return status;
+}
+
+WeftStatus weft_error(WeftError *err, WeftStatus status, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    weft_vfail(err, status, format, args);
+    va_end(args);
     return status;
 }
 

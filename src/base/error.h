@@ -2,6 +2,7 @@
 #ifndef WEFT_BASE_ERROR_H
 #define WEFT_BASE_ERROR_H
 
+#include <stdarg.h>
 #include <weft/status.h>
 
 #if defined(__GNUC__)
@@ -16,6 +17,8 @@
 
 /* Records a failure in `err`, which may be NULL, and returns `status`. */
 WeftStatus weft_fail(WeftError *err, WeftStatus status, const char *format, ...) WEFT_PRINTF(3, 4);
+WeftStatus weft_vfail(WeftError *err, WeftStatus status, const char *format, va_list args)
+    WEFT_PRINTF(3, 0);
 WeftStatus weft_fail_memory(WeftError *err);
 
 /* Puts "<context>: " before the message that `err` already holds, and returns `status`. */

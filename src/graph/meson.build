@@ -13,4 +13,5 @@ weft_sources += files(
   'packet.c',
   'queue.c',
   'scheduler.c',
+  'values.c',
 )

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <weft/packet.h>
 
+#include "base/text.h"
 #include "base/thread.h"
 
 /* When a packet is presented, in its stream's time base. A duration of 0 is unknown. */
@@ -24,6 +25,8 @@ typedef struct WeftPacketType {
     /* Fills `to` with a new reference to the same content at another time. False when memory runs
      * out. Nodes that shift or repeat packets need it. */
     bool (*retime)(void *to, const void *from, WeftTiming timing);
+    /* For weft_packet_describe(). Default: the name. */
+    void (*describe)(const void *payload, WeftText *text);
 } WeftPacketType;
 
 struct WeftPacket {
