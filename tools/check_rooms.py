@@ -53,7 +53,8 @@ def judge(path: str, header: str, *, quoted: bool) -> str | None:
     if header.startswith(FFMPEG_PREFIXES):
         return None if path.startswith(FFMPEG_FOLDER) else f"only {FFMPEG_FOLDER} includes FFmpeg"
     if header.startswith(VULKAN_PREFIXES):
-        return None if path.startswith(VULKAN_FOLDER) else f"only {VULKAN_FOLDER} includes Vulkan"
+        allowed = path.startswith(VULKAN_FOLDER) or path == "include/weft/vulkan.h"
+        return None if allowed else f"only {VULKAN_FOLDER} includes Vulkan"
     if first == "weft" or PORTABLE.fullmatch(header):
         return None
     if quoted:

@@ -15,8 +15,8 @@ typedef struct WeftBuffer WeftBuffer;
 
 typedef struct WeftDeviceDesc {
     size_t struct_size;
-    /* "cpu" or "interpreter": that device, or failure. Default: "auto", the fastest that works;
-     * it logs a warning if that is the interpreter. */
+    /* "cpu", "interpreter", "vulkan" or "vulkan:N": that device, or failure. Default: "auto", which
+     * here, with no work to weigh, is the CPU, or else the interpreter and a warning. */
     const char *name;
     uint32_t threads; /* Default: the cores that the process may use. */
     WeftLogFn log;    /* Default: messages are dropped. */
@@ -31,6 +31,10 @@ WEFT_API void weft_device_destroy(WeftDevice *device);
 
 /* The name that opens this device; never "auto". It lives as long as the device. */
 WEFT_API const char *weft_device_name(const WeftDevice *device);
+
+/* How long a GPU has spent on the kernels that have finished since it was opened, by its own clock
+ * and without transfers. Negative for a device that has no such clock. */
+WEFT_API double weft_device_busy_seconds(const WeftDevice *device);
 
 /* Describes every device, and why one cannot be used here. Release `*out` with weft_free(). */
 WEFT_API WeftStatus weft_devices_describe(WeftStyle style, char **out, WeftError *err);

@@ -1,6 +1,7 @@
 /* The kinds of device: choosing, opening and describing them. */
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@ typedef struct Kind {
 static const Kind kinds[] = {
     {"cpu", "vector code for this processor, compiled by LLVM", &weft_cpu_backend},
     {"interpreter", "the reference: slow, and needs nothing", &weft_interpreter_backend},
-    {"vulkan", "a GPU, through Vulkan", NULL},
+    {"vulkan", "a GPU, through Vulkan", &weft_vulkan_backend},
     {"d3d11", "a GPU, through Direct3D 11", NULL},
     {"fpga", "an FPGA card, or its simulator", NULL},
 };
@@ -38,6 +39,7 @@ WeftStatus weft_device_create(const WeftBackend *backend, const WeftDeviceDesc *
     *device = (WeftDevice){.backend = backend,
                            .threads = WEFT_MIN(threads, WEFT_MAX_THREADS),
                            .log = {full.log, full.log_user}};
+    snprintf(device->name, sizeof device->name, "%s", backend->name);
     status = backend->create(device, options, err);
     if (status == WEFT_OK)
         *out = device;
@@ -46,12 +48,38 @@ WeftStatus weft_device_create(const WeftBackend *backend, const WeftDeviceDesc *
     return status;
 }
 
-static WeftStatus open_kind(const Kind *kind, const WeftDeviceDesc *desc, WeftDevice **out,
-                            WeftError *err)
+static WeftStatus open_kind(const Kind *kind, uint32_t card, const WeftDeviceDesc *desc,
+                            WeftDevice **out, WeftError *err)
 {
     if (!kind->backend)
         return weft_fail(err, WEFT_UNSUPPORTED, "it is not available in this release");
+    if (kind->backend->open_card)
+        return kind->backend->open_card(desc, (WeftCardChoice){.index = card}, out, err);
     return weft_device_create(kind->backend, desc, NULL, out, err);
+}
+
+/* What follows a colon picks one of several cards, as in "vulkan:1". */
+static WeftStatus read_card(const Kind *kind, const char *name, uint32_t *card, WeftError *err)
+{
+    const char *colon = strchr(name, ':');
+    *card = 0;
+    if (!colon || !kind->backend)
+        return WEFT_OK;
+    if (!kind->backend->open_card)
+        return weft_fail(err, WEFT_INVALID, "there is only one %s device, so '%s' names none",
+                         kind->name, name);
+    const size_t digits = strspn(colon + 1, "0123456789");
+    if (digits == 0 || digits > 4 || colon[1 + digits] != '\0')
+        return weft_fail(err, WEFT_INVALID,
+                         "'%s' names no device; give a number from 'weft devices', as in '%s:0'",
+                         name, kind->name);
+    *card = (uint32_t)strtoul(colon + 1, NULL, 10);
+    return WEFT_OK;
+}
+
+WeftStatus weft_device_open_hardware(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err)
+{
+    return weft_vulkan_backend.open_card(desc, (WeftCardChoice){.hardware_only = true}, out, err);
 }
 
 static WeftStatus open_fastest(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err)
@@ -79,7 +107,6 @@ WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftEr
     if (!full.name || strcmp(full.name, "auto") == 0)
         return open_fastest(desc, out, err);
 
-    /* What follows a colon picks one of several cards, as in "vulkan:1". */
     const size_t length = strcspn(full.name, ":");
     WeftSuggestion suggestion = {.word = full.name};
     weft_suggestion_offer(&suggestion, "auto");
@@ -88,10 +115,10 @@ WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftEr
         weft_suggestion_offer(&suggestion, kind->name);
         if (strlen(kind->name) != length || memcmp(kind->name, full.name, length) != 0)
             continue;
-        if (kind->backend && full.name[length] != '\0')
-            return weft_fail(err, WEFT_INVALID, "there is only one %s device, so '%s' names none",
-                             kind->name, full.name);
-        status = open_kind(kind, desc, out, err);
+        uint32_t card;
+        status = read_card(kind, full.name, &card, err);
+        if (status == WEFT_OK)
+            status = open_kind(kind, card, desc, out, err);
         if (status == WEFT_UNSUPPORTED)
             weft_fail_within(err, status, "cannot use the device '%s'", full.name);
         return status;
@@ -109,7 +136,12 @@ void weft_device_destroy(WeftDevice *device)
 
 const char *weft_device_name(const WeftDevice *device)
 {
-    return device->backend->name;
+    return device->name;
+}
+
+double weft_device_busy_seconds(const WeftDevice *device)
+{
+    return device->backend->busy_seconds ? device->backend->busy_seconds(device) : -1;
 }
 
 const WeftGpuLimits *weft_device_gpu(const WeftDevice *device)
@@ -134,13 +166,18 @@ static json_t *json_text(char *text)
     return json_string(text);
 }
 
-/* Opens the device, since nothing less shows that it works. */
-static bool describe_kind(const Kind *kind, WeftText *text, json_t *list)
+/* Opens the device, since nothing less shows that it works. Says how many its kind has. */
+static bool describe_card(const Kind *kind, uint32_t card, uint32_t *count, WeftText *text,
+                          json_t *list)
 {
+    char name[24];
+    snprintf(name, sizeof name, card ? "%s:%" PRIu32 : "%s", kind->name, card);
     const WeftDeviceDesc desc = {.struct_size = sizeof desc, .threads = 1};
     WeftDevice *device = NULL;
     WeftError why;
-    const WeftStatus status = open_kind(kind, &desc, &device, &why);
+    const WeftStatus status = open_kind(kind, card, &desc, &device, &why);
+    if (device && device->backend->card_count)
+        *count = device->backend->card_count(device);
     WeftText detail = {0};
     weft_text_printf(&detail, "%s", device ? "" : why.message);
     if (device && device->backend->describe)
@@ -151,12 +188,12 @@ static bool describe_kind(const Kind *kind, WeftText *text, json_t *list)
     bool described = status != WEFT_NO_MEMORY && !detail.failed;
     if (described) {
         char none[] = "";
-        weft_text_printf(text, "%-12s %-12s %s\n", kind->name,
-                         available ? "available" : "unavailable", kind->summary);
+        weft_text_printf(text, "%-12s %-12s %s\n", name, available ? "available" : "unavailable",
+                         kind->summary);
         if (detail.size > 0)
             weft_text_printf(text, "%26s%s\n", "", detail.data);
         json_t *row =
-            json_pack("{s:s, s:b, s:s, s:o}", "name", kind->name, "available", available, "summary",
+            json_pack("{s:s, s:b, s:s, s:o}", "name", name, "available", available, "summary",
                       kind->summary, "detail", json_text(detail.data ? detail.data : none));
         described = json_array_append_new(list, row) == 0;
     }
@@ -177,7 +214,9 @@ WeftStatus weft_devices_describe(WeftStyle style, char **out, WeftError *err)
     json_t *root = json_pack("{s:[]}", "devices");
     bool complete = root != NULL;
     for (size_t i = 0; complete && i < WEFT_COUNT(kinds); i++)
-        complete = describe_kind(&kinds[i], &text, json_object_get(root, "devices"));
+        for (uint32_t card = 0, count = 1; complete && card < count; card++)
+            complete =
+                describe_card(&kinds[i], card, &count, &text, json_object_get(root, "devices"));
     if (complete && style == WEFT_STYLE_JSON) {
         weft_text_release(&text);
         complete = json_dump_callback(root, append_json, &text, JSON_INDENT(2)) == 0;

@@ -10,6 +10,9 @@
 
 typedef struct WeftProgram WeftProgram;
 
+/* Opens the best GPU that is not a software one, or gives WEFT_UNSUPPORTED and the reason. */
+WeftStatus weft_device_open_hardware(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err);
+
 uint32_t weft_device_threads(const WeftDevice *device);
 /* What to plan for, or NULL if the device runs on the host. */
 const WeftGpuLimits *weft_device_gpu(const WeftDevice *device);
@@ -19,11 +22,29 @@ WeftStatus weft_program_build(WeftDevice *device, const WeftIr *ir, WeftProgram 
                               WeftError *err);
 void weft_program_destroy(WeftProgram *program);
 
-/* A buffer over the caller's memory, which must outlive it. */
+typedef enum WeftPlace {
+    WEFT_ON_DEVICE,
+    WEFT_ON_HOST /* Pinned: a GPU copies to and from it at the link's full rate. */
+} WeftPlace;
+
+/* A buffer whose bytes start as anything. */
+WeftStatus weft_buffer_allocate(WeftDevice *device, WeftPlace place, size_t size, WeftBuffer **out,
+                                WeftError *err);
+
+/* A buffer over the caller's memory, which must outlive it. A GPU works on a copy, so a submission
+ * that binds one does all its work, transfers included, before it returns. */
 WeftStatus weft_buffer_import(WeftDevice *device, void *memory, size_t size, WeftBuffer **out,
                               WeftError *err);
 
 size_t weft_buffer_size(const WeftBuffer *buffer);
+void *weft_buffer_memory(const WeftBuffer *buffer);          /* NULL if the host cannot see it. */
+void weft_buffer_name(WeftBuffer *buffer, const char *name); /* For debuggers. */
+
+enum { WEFT_RANGE_ALIGN = 256 };
+
+typedef struct WeftRange {
+    size_t offset, size;
+} WeftRange;
 
 /* A buffer is as long as the whole elements in it, and is aligned to them. One that the kernel may
  * write overlaps no other. With no groups along an axis, nothing runs. */
@@ -33,15 +54,48 @@ typedef struct WeftDispatch {
     const WeftScalar *params;
     size_t buffer_count, param_count;
     uint32_t groups[3];
+    /* The part of each buffer to bind, from a multiple of WEFT_RANGE_ALIGN. Default: all of it. */
+    const WeftRange *ranges;
+    const char *label; /* For debuggers. Default: the kernel's name. */
 } WeftDispatch;
+
+/* Between two different buffers, neither of them imported. */
+typedef struct WeftCopy {
+    WeftBuffer *to;
+    const WeftBuffer *from;
+    size_t to_offset, from_offset, size;
+} WeftCopy;
+
+/* Uploads, then dispatches in order, then downloads. A dispatch or a download sees what earlier
+ * uploads and dispatches wrote, those of earlier submissions too.
+ *
+ * Copies run at the same time as each other and as other submissions. So no unfinished submission
+ * may use what a copy writes or write what an upload reads, and no later one may write what a copy
+ * reads until this one has finished. Only a GPU takes copies. */
+typedef struct WeftSubmission {
+    const WeftCopy *uploads, *downloads;
+    const WeftDispatch *dispatches;
+    size_t upload_count, download_count, dispatch_count;
+    const WeftAtomic
+        *cancel; /* May be NULL. Once it is non-zero, long work gives WEFT_CANCELLED. */
+} WeftSubmission;
 
 typedef uint64_t WeftTicket;
 
-/* Runs dispatches in order; each sees what the earlier ones wrote. The list may go once this
- * returns, its programs and buffers once the ticket has been waited for. A device may do the work
- * in either call. When `cancel`, which may be NULL, turns non-zero, one gives WEFT_CANCELLED. */
+/* The lists may go once this returns, their programs and buffers once the ticket has been waited
+ * for. A device may do the work in either call. After a failure nothing is left running. */
+WeftStatus weft_device_start(WeftDevice *device, const WeftSubmission *work, WeftTicket *ticket,
+                             WeftError *err);
+/* The same for dispatches alone. */
 WeftStatus weft_device_submit(WeftDevice *device, const WeftDispatch *list, size_t count,
                               const WeftAtomic *cancel, WeftTicket *ticket, WeftError *err);
+
+#define WEFT_NO_TIMEOUT INT64_MAX
+
+/* Gives WEFT_TIMED_OUT, or else spends the ticket, as must be done once for each. It adds the time
+ * that a GPU took over the dispatches to `*busy_ns`, unless that is NULL. */
+WeftStatus weft_device_wait_for(WeftDevice *device, WeftTicket ticket, int64_t timeout_ns,
+                                int64_t *busy_ns, WeftError *err);
 WeftStatus weft_device_wait(WeftDevice *device, WeftTicket ticket, WeftError *err);
 
 #endif

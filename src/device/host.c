@@ -133,9 +133,9 @@ static WeftStatus run_dispatch(WeftHost *host, Workspace *space, const WeftDispa
         !WEFT_GROW(space->bindings, space->binding_capacity, dispatch->buffer_count + 1))
         return weft_fail_memory(err);
     for (size_t i = 0; i < dispatch->buffer_count; i++) {
-        const WeftBuffer *buffer = dispatch->buffers[i];
-        space->bindings[i] =
-            (WeftBinding){buffer->memory, buffer->size / dispatch->program->slots[i].element_size};
+        const WeftRange range = weft_dispatch_range(dispatch, i);
+        space->bindings[i] = (WeftBinding){(uint8_t *)dispatch->buffers[i]->memory + range.offset,
+                                           range.size / dispatch->program->slots[i].element_size};
     }
 
     /* Whole rows of groups keep two workers from writing to one line of the cache. */
@@ -176,27 +176,12 @@ WeftStatus weft_host_buffer_create(WeftBuffer *buffer, WeftError *err)
     buffer->memory = buffer->state = weft_aligned_alloc(WEFT_MAX(buffer->size, 1));
     if (!buffer->memory)
         return weft_fail(err, WEFT_NO_MEMORY, "out of memory for %zu bytes", buffer->size);
-    memset(buffer->memory, 0, buffer->size);
+    if (buffer->zeroed)
+        memset(buffer->memory, 0, buffer->size);
     return WEFT_OK;
 }
 
 void weft_host_buffer_destroy(WeftBuffer *buffer)
 {
     weft_aligned_free(buffer->state);
-}
-
-WeftStatus weft_host_buffer_write(WeftBuffer *buffer, size_t offset, const void *data, size_t size,
-                                  WeftError *err)
-{
-    (void)err;
-    memmove((uint8_t *)buffer->memory + offset, data, size);
-    return WEFT_OK;
-}
-
-WeftStatus weft_host_buffer_read(const WeftBuffer *buffer, size_t offset, void *data, size_t size,
-                                 WeftError *err)
-{
-    (void)err;
-    memmove(data, (const uint8_t *)buffer->memory + offset, size);
-    return WEFT_OK;
 }

@@ -26,9 +26,5 @@ WeftStatus weft_host_run(WeftHost *host, const WeftDispatch *list, size_t count,
 /* Entries for a WeftBackend. */
 WeftStatus weft_host_buffer_create(WeftBuffer *buffer, WeftError *err);
 void weft_host_buffer_destroy(WeftBuffer *buffer);
-WeftStatus weft_host_buffer_write(WeftBuffer *buffer, size_t offset, const void *data, size_t size,
-                                  WeftError *err);
-WeftStatus weft_host_buffer_read(const WeftBuffer *buffer, size_t offset, void *data, size_t size,
-                                 WeftError *err);
 
 #endif

@@ -47,11 +47,11 @@ static void program_destroy(WeftProgram *program)
     free(state);
 }
 
-static WeftStatus submit(WeftDevice *device, const WeftDispatch *list, size_t count,
-                         const WeftAtomic *cancel, WeftTicket *ticket, WeftError *err)
+static WeftStatus submit(WeftDevice *device, const WeftSubmission *work, WeftTicket *ticket,
+                         WeftError *err)
 {
     (void)ticket;
-    return weft_host_run(device->state, list, count, cancel, err);
+    return weft_host_run(device->state, work->dispatches, work->dispatch_count, work->cancel, err);
 }
 
 const WeftBackend weft_interpreter_backend = {
@@ -62,7 +62,5 @@ const WeftBackend weft_interpreter_backend = {
     .program_destroy = program_destroy,
     .buffer_create = weft_host_buffer_create,
     .buffer_destroy = weft_host_buffer_destroy,
-    .buffer_write = weft_host_buffer_write,
-    .buffer_read = weft_host_buffer_read,
     .submit = submit,
 };

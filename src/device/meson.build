@@ -11,4 +11,6 @@ weft_sources += files(
   'host.c',
   'interpreter.c',
   'program.c',
+  'submit.c',
 )
+subdir('vulkan')

@@ -125,6 +125,7 @@ WeftStatus weft_dispatcher_set_buffer(WeftDispatcher *dispatcher, const char *na
         return weft_fail(err, WEFT_INVALID,
                          "%zu bytes do not fit '%s', a %s whose items have %zu bytes each",
                          weft_buffer_size(buffer), param->name, param->type, param->item_size);
+    weft_buffer_name(buffer, param->name);
     dispatcher->buffers[dispatcher->arguments[index].place] = buffer;
     dispatcher->arguments[index].is_set = true;
     return WEFT_OK;

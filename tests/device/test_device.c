@@ -120,7 +120,8 @@ static void run_twice(void *user)
     const WeftScalar factor = {.u = caller->factor};
     WeftDispatch list[2];
     for (int i = 0; i < 2; i++) {
-        list[i] = (WeftDispatch){caller->program, buffers + i, &factor, 2, 1, {0}};
+        list[i] = (WeftDispatch){caller->program, buffers + i, &factor, .buffer_count = 2,
+                                 .param_count = 1};
         memcpy(list[i].groups, caller->groups, sizeof caller->groups);
     }
     caller->status = run(caller->device, list, 2, NULL, &caller->err);
@@ -209,7 +210,7 @@ static void test_a_wrong_dispatch_is_refused(void **state)
     assert_ok(weft_buffer_create(other, 4, &foreign, &err), &err);
 
     WeftBuffer *buffers[2] = {low};
-    WeftDispatch dispatch = {program, buffers, &(WeftScalar){0}, 2, 1, {1, 1, 1}};
+    WeftDispatch dispatch = {program, buffers, &(WeftScalar){0}, 2, 1, .groups = {1, 1, 1}};
     check_refused(other, dispatch, "it was built for another device");
     check_refused(device, dispatch, "'sums' has no buffer");
     buffers[1] = middle;

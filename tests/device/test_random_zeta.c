@@ -36,7 +36,8 @@ static void run(WeftDevice *device, const WeftIr *ir, const WeftScalar *params, 
     WeftProgram *program;
     WeftTicket ticket;
     assert_ok(weft_program_build(device, ir, &program, &err), &err);
-    const WeftDispatch dispatch = {program, buffers, params, WEFT_COUNT(parts), 2, {GROUPS, 1, 1}};
+    const WeftDispatch dispatch = {program,           buffers, params,
+                                   WEFT_COUNT(parts), 2,       .groups = {GROUPS, 1, 1}};
     assert_ok(weft_device_submit(device, &dispatch, 1, NULL, &ticket, &err), &err);
     assert_ok(weft_device_wait(device, ticket, &err), &err);
     weft_program_destroy(program);

@@ -247,8 +247,8 @@ static void program_destroy(WeftProgram *program)
     free(compiled);
 }
 
-static WeftStatus submit(WeftDevice *device, const WeftDispatch *list, size_t count,
-                         const WeftAtomic *cancel, WeftTicket *ticket, WeftError *err)
+static WeftStatus submit(WeftDevice *device, const WeftSubmission *work, WeftTicket *ticket,
+                         WeftError *err)
 {
     (void)ticket;
     Cpu *cpu = device->state;
@@ -257,7 +257,7 @@ static WeftStatus submit(WeftDevice *device, const WeftDispatch *list, size_t co
         weft_atomic_store(&cpu->needs_trim, 0);
         weft_llvm_trim(cpu->llvm);
     }
-    return weft_host_run(cpu->host, list, count, cancel, err);
+    return weft_host_run(cpu->host, work->dispatches, work->dispatch_count, work->cancel, err);
 }
 
 const WeftBackend weft_cpu_backend = {
@@ -269,8 +269,6 @@ const WeftBackend weft_cpu_backend = {
     .program_destroy = program_destroy,
     .buffer_create = weft_host_buffer_create,
     .buffer_destroy = weft_host_buffer_destroy,
-    .buffer_write = weft_host_buffer_write,
-    .buffer_read = weft_host_buffer_read,
     .submit = submit,
 };
 

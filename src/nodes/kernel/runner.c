@@ -78,9 +78,12 @@ static WeftStatus prepare(WeftRunner *runner, WeftError *err)
         const uint32_t bands = threads == 1 || pass->undivided
                                    ? 1
                                    : WEFT_MIN(threads * each, WEFT_MAX(pass->most_bands, 2));
-        runner->dispatches[i] =
-            (WeftDispatch){runner->programs[i], runner->buffers[i],        runner->params[i],
-                           pass->slot_count,    pass->kernel->param_count, {bands, 1, 1}};
+        runner->dispatches[i] = (WeftDispatch){.program = runner->programs[i],
+                                               .buffers = runner->buffers[i],
+                                               .params = runner->params[i],
+                                               .buffer_count = pass->slot_count,
+                                               .param_count = pass->kernel->param_count,
+                                               .groups = {bands, 1, 1}};
     }
     return status;
 }

@@ -54,6 +54,9 @@ typedef struct WeftSpirv {
     uint32_t table_binding;
     void *tables;
     size_t table_bytes;
+    /* With `limits->loop_turns`: a buffer of one u32, which starts as 0 and is set if the driver
+     * cut a loop short. */
+    uint32_t fault_binding;
 } WeftSpirv;
 
 /* Takes any kernel that weft_ir_verify() accepts. The same IR always gives the same words. Release
