@@ -22,7 +22,7 @@ struct WeftBuffer {
     void *state;
     void *memory; /* Where the host sees the bytes, or NULL if it cannot. */
     size_t size;
-    WeftPlace place;
+    WeftMemoryKind place;
     bool imported; /* `memory` is the caller's. */
     bool zeroed;   /* It must start so. */
 };
@@ -90,10 +90,10 @@ extern const WeftBackend weft_interpreter_backend;
 extern const WeftBackend weft_cpu_backend;
 extern const WeftBackend weft_vulkan_backend;
 
-static inline WeftRange weft_dispatch_range(const WeftDispatch *dispatch, size_t index)
+static inline WeftByteRange weft_dispatch_range(const WeftDispatch *dispatch, size_t index)
 {
     return dispatch->ranges ? dispatch->ranges[index]
-                            : (WeftRange){0, dispatch->buffers[index]->size};
+                            : (WeftByteRange){0, dispatch->buffers[index]->size};
 }
 
 static inline bool weft_buffer_holds(const WeftBuffer *buffer, size_t offset, size_t size)

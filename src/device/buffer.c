@@ -28,8 +28,8 @@ WeftStatus weft_buffer_create(WeftDevice *device, size_t size, WeftBuffer **out,
     return create((WeftBuffer){.device = device, .size = size, .zeroed = true}, out, err);
 }
 
-WeftStatus weft_buffer_allocate(WeftDevice *device, WeftPlace place, size_t size, WeftBuffer **out,
-                                WeftError *err)
+WeftStatus weft_buffer_allocate(WeftDevice *device, WeftMemoryKind place, size_t size,
+                                WeftBuffer **out, WeftError *err)
 {
     return create((WeftBuffer){.device = device, .size = size, .place = place}, out, err);
 }

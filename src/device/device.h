@@ -22,14 +22,14 @@ WeftStatus weft_program_build(WeftDevice *device, const WeftIr *ir, WeftProgram 
                               WeftError *err);
 void weft_program_destroy(WeftProgram *program);
 
-typedef enum WeftPlace {
+typedef enum WeftMemoryKind {
     WEFT_ON_DEVICE,
     WEFT_ON_HOST /* Pinned: a GPU copies to and from it at the link's full rate. */
-} WeftPlace;
+} WeftMemoryKind;
 
 /* A buffer whose bytes start as anything. */
-WeftStatus weft_buffer_allocate(WeftDevice *device, WeftPlace place, size_t size, WeftBuffer **out,
-                                WeftError *err);
+WeftStatus weft_buffer_allocate(WeftDevice *device, WeftMemoryKind place, size_t size,
+                                WeftBuffer **out, WeftError *err);
 
 /* A buffer over the caller's memory, which must outlive it. A GPU works on a copy, so a submission
  * that binds one does all its work, transfers included, before it returns. */
@@ -40,11 +40,11 @@ size_t weft_buffer_size(const WeftBuffer *buffer);
 void *weft_buffer_memory(const WeftBuffer *buffer);          /* NULL if the host cannot see it. */
 void weft_buffer_name(WeftBuffer *buffer, const char *name); /* For debuggers. */
 
-enum { WEFT_RANGE_ALIGN = 256 };
+enum { WEFT_BIND_ALIGN = 256 };
 
-typedef struct WeftRange {
+typedef struct WeftByteRange {
     size_t offset, size;
-} WeftRange;
+} WeftByteRange;
 
 /* A buffer is as long as the whole elements in it, and is aligned to them. One that the kernel may
  * write overlaps no other. With no groups along an axis, nothing runs. */
@@ -54,17 +54,17 @@ typedef struct WeftDispatch {
     const WeftScalar *params;
     size_t buffer_count, param_count;
     uint32_t groups[3];
-    /* The part of each buffer to bind, from a multiple of WEFT_RANGE_ALIGN. Default: all of it. */
-    const WeftRange *ranges;
+    /* The part of each buffer to bind, from a multiple of WEFT_BIND_ALIGN. Default: all of it. */
+    const WeftByteRange *ranges;
     const char *label; /* For debuggers. Default: the kernel's name. */
 } WeftDispatch;
 
 /* Between two different buffers, neither of them imported. */
-typedef struct WeftCopy {
+typedef struct WeftBufferCopy {
     WeftBuffer *to;
     const WeftBuffer *from;
     size_t to_offset, from_offset, size;
-} WeftCopy;
+} WeftBufferCopy;
 
 /* Uploads, then dispatches in order, then downloads. A dispatch or a download sees what earlier
  * uploads and dispatches wrote, those of earlier submissions too.
@@ -73,7 +73,7 @@ typedef struct WeftCopy {
  * may use what a copy writes or write what an upload reads, and no later one may write what a copy
  * reads until this one has finished. Only a GPU takes copies. */
 typedef struct WeftSubmission {
-    const WeftCopy *uploads, *downloads;
+    const WeftBufferCopy *uploads, *downloads;
     const WeftDispatch *dispatches;
     size_t upload_count, download_count, dispatch_count;
     const WeftAtomic

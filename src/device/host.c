@@ -133,7 +133,7 @@ static WeftStatus run_dispatch(WeftHost *host, Workspace *space, const WeftDispa
         !WEFT_GROW(space->bindings, space->binding_capacity, dispatch->buffer_count + 1))
         return weft_fail_memory(err);
     for (size_t i = 0; i < dispatch->buffer_count; i++) {
-        const WeftRange range = weft_dispatch_range(dispatch, i);
+        const WeftByteRange range = weft_dispatch_range(dispatch, i);
         space->bindings[i] = (WeftBinding){(uint8_t *)dispatch->buffers[i]->memory + range.offset,
                                            range.size / dispatch->program->slots[i].element_size};
     }

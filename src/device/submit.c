@@ -6,8 +6,8 @@
 static bool overlap(const WeftDispatch *dispatch, size_t i, size_t k)
 {
     const WeftBuffer *a = dispatch->buffers[i], *b = dispatch->buffers[k];
-    const WeftRange a_part = weft_dispatch_range(dispatch, i);
-    const WeftRange b_part = weft_dispatch_range(dispatch, k);
+    const WeftByteRange a_part = weft_dispatch_range(dispatch, i);
+    const WeftByteRange b_part = weft_dispatch_range(dispatch, k);
     if (a_part.size == 0 || b_part.size == 0 || (a != b && (!a->memory || !b->memory)))
         return false;
     const uintptr_t a_start = (uintptr_t)a->memory + a_part.offset;
@@ -18,9 +18,9 @@ static bool overlap(const WeftDispatch *dispatch, size_t i, size_t k)
 static WeftStatus check_range(const WeftDispatch *dispatch, size_t index, WeftError *err)
 {
     const WeftSlot *slot = &dispatch->program->slots[index];
-    const WeftRange range = weft_dispatch_range(dispatch, index);
+    const WeftByteRange range = weft_dispatch_range(dispatch, index);
     const WeftGpuLimits *gpu = dispatch->program->device->gpu;
-    if (range.offset % WEFT_RANGE_ALIGN != 0 ||
+    if (range.offset % WEFT_BIND_ALIGN != 0 ||
         !weft_buffer_holds(dispatch->buffers[index], range.offset, range.size))
         return weft_fail(err, WEFT_INVALID,
                          "the range for '%s' is not aligned, or not inside its buffer", slot->name);
@@ -99,11 +99,11 @@ static bool can_copy(const WeftDevice *device, const WeftBuffer *buffer, size_t 
            weft_buffer_holds(buffer, offset, size);
 }
 
-static WeftStatus check_copies(const WeftDevice *device, const WeftCopy *list, size_t count,
+static WeftStatus check_copies(const WeftDevice *device, const WeftBufferCopy *list, size_t count,
                                WeftError *err)
 {
     for (size_t i = 0; i < count; i++) {
-        const WeftCopy *copy = &list[i];
+        const WeftBufferCopy *copy = &list[i];
         if (copy->to == copy->from || !can_copy(device, copy->to, copy->to_offset, copy->size) ||
             !can_copy(device, copy->from, copy->from_offset, copy->size))
             return weft_fail(err, WEFT_INVALID, "copy %zu is not between two buffers of this GPU",
@@ -138,7 +138,7 @@ static WeftStatus mirror(const WeftSubmission *work, Direction direction, bool *
         const WeftBackend *backend = dispatch->program->device->backend;
         for (size_t k = 0; k < dispatch->buffer_count && status == WEFT_OK; k++) {
             WeftBuffer *buffer = dispatch->buffers[k];
-            const WeftRange range = weft_dispatch_range(dispatch, k);
+            const WeftByteRange range = weft_dispatch_range(dispatch, k);
             if (!buffer->imported || range.size == 0)
                 continue;
             *any = true;

@@ -11,7 +11,7 @@ enum { PIECE_BYTES = 4 << 20 };
 
 enum { WIDEST_ACCESS = 16 };
 
-static WeftStatus start_copy(const WeftCopy *copy, WeftVkStep step, WeftTicket *ticket,
+static WeftStatus start_copy(const WeftBufferCopy *copy, WeftVkStep step, WeftTicket *ticket,
                              WeftError *err)
 {
     static const WeftAtomic never = {0};
@@ -67,7 +67,8 @@ WeftStatus weft_vk_buffer_create(WeftBuffer *buffer, WeftError *err)
     if (status != WEFT_OK || !buffer->zeroed)
         return status;
     WeftTicket ticket = 0;
-    status = start_copy(&(WeftCopy){.to = buffer, .size = size}, WEFT_VK_UPLOAD, &ticket, err);
+    status =
+        start_copy(&(WeftBufferCopy){.to = buffer, .size = size}, WEFT_VK_UPLOAD, &ticket, err);
     return status == WEFT_OK ? weft_device_wait(buffer->device, ticket, err) : status;
 }
 
@@ -120,8 +121,9 @@ static WeftStatus transfer(WeftBuffer *buffer, size_t offset, const uint8_t *sou
         const size_t bytes = piece_size(size, piece);
         if (source)
             memcpy((uint8_t *)staging->memory + half, source + at, bytes);
-        const WeftCopy copy = source ? (WeftCopy){buffer, staging, offset + at, half, bytes}
-                                     : (WeftCopy){staging, buffer, half, offset + at, bytes};
+        const WeftBufferCopy copy =
+            source ? (WeftBufferCopy){buffer, staging, offset + at, half, bytes}
+                   : (WeftBufferCopy){staging, buffer, half, offset + at, bytes};
         status =
             start_copy(&copy, source ? WEFT_VK_UPLOAD : WEFT_VK_DOWNLOAD, &tickets[piece % 2], err);
     }

@@ -49,6 +49,6 @@ typedef struct WeftVkCursor {
 WeftStatus weft_vk_record_dispatches(WeftVk *vk, WeftVkFlight *flight, const WeftSubmission *work,
                                      WeftVkCursor *cursor, WeftError *err);
 WeftStatus weft_vk_record_copies(WeftVk *vk, WeftVkFlight *flight, WeftVkStep step,
-                                 const WeftCopy *list, size_t count, WeftError *err);
+                                 const WeftBufferCopy *list, size_t count, WeftError *err);
 
 #endif

@@ -15,7 +15,7 @@ struct WeftVkBlock {
     WeftVkBlock *next;
     VkDeviceMemory handle;
     VkDeviceSize size;
-    WeftPlace place;
+    WeftMemoryKind place;
     uint32_t type;
     uint8_t *mapped;
     WeftVkMemory *used; /* By offset. The gaps are what is free. */
@@ -28,12 +28,12 @@ struct WeftVkBlock {
 /* In order of preference. Vulkan lists types with fewer properties first, and promises that every
  * buffer can have the last row of each place. */
 static const struct {
-    WeftPlace place;
+    WeftMemoryKind place;
     VkMemoryPropertyFlags flags;
 } preferences[] = {
     {WEFT_ON_DEVICE, LOCAL}, {WEFT_ON_HOST, MAPPED | CACHED}, {WEFT_ON_HOST, MAPPED}};
 
-static uint32_t choose_type(const WeftVk *vk, WeftPlace place, uint32_t allowed)
+static uint32_t choose_type(const WeftVk *vk, WeftMemoryKind place, uint32_t allowed)
 {
     for (size_t i = 0; i < WEFT_COUNT(preferences); i++) {
         const VkMemoryPropertyFlags flags = preferences[i].flags;
@@ -78,7 +78,7 @@ static void free_empty(WeftVk *vk, const WeftVkBlock *kept)
     }
 }
 
-static VkResult add_block(WeftVk *vk, WeftPlace place, uint32_t type, VkDeviceSize size)
+static VkResult add_block(WeftVk *vk, WeftMemoryKind place, uint32_t type, VkDeviceSize size)
 {
     WeftVkBlock *block = malloc(sizeof *block);
     if (!block)
@@ -103,7 +103,7 @@ static VkResult add_block(WeftVk *vk, WeftPlace place, uint32_t type, VkDeviceSi
     return VK_SUCCESS;
 }
 
-static VkResult allocate(WeftVk *vk, WeftPlace place, uint32_t type,
+static VkResult allocate(WeftVk *vk, WeftMemoryKind place, uint32_t type,
                          const VkMemoryRequirements *needs, WeftVkMemory *out)
 {
     VkDeviceSize total = 0;
@@ -127,8 +127,9 @@ static VkResult allocate(WeftVk *vk, WeftPlace place, uint32_t type,
     return result;
 }
 
-WeftStatus weft_vk_memory_allocate(WeftVk *vk, WeftPlace place, const VkMemoryRequirements *needs,
-                                   WeftVkMemory *out, WeftError *err)
+WeftStatus weft_vk_memory_allocate(WeftVk *vk, WeftMemoryKind place,
+                                   const VkMemoryRequirements *needs, WeftVkMemory *out,
+                                   WeftError *err)
 {
     const uint32_t type = choose_type(vk, place, needs->memoryTypeBits);
     if (type == VK_MAX_MEMORY_TYPES)

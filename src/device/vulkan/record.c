@@ -79,14 +79,14 @@ static WeftStatus end(Recorder *r, VkPipelineStageFlags stage, VkAccessFlags wri
 }
 
 WeftStatus weft_vk_record_copies(WeftVk *vk, WeftVkFlight *flight, WeftVkStep step,
-                                 const WeftCopy *list, size_t count, WeftError *err)
+                                 const WeftBufferCopy *list, size_t count, WeftError *err)
 {
     Recorder r = {.vk = vk, .flight = flight};
     const WeftStatus status = begin(&r, step, err);
     if (status != WEFT_OK)
         return status;
     set_label(&r, step == WEFT_VK_UPLOAD ? "upload" : "download");
-    for (const WeftCopy *copy = list; copy < list + count; copy++) {
+    for (const WeftBufferCopy *copy = list; copy < list + count; copy++) {
         const WeftVkBuffer *to = copy->to->state, *from = copy->from ? copy->from->state : NULL;
         const VkBufferCopy region = {from ? from->offset + copy->from_offset : 0,
                                      to->offset + copy->to_offset, copy->size};
@@ -99,13 +99,13 @@ WeftStatus weft_vk_record_copies(WeftVk *vk, WeftVkFlight *flight, WeftVkStep st
     return end(&r, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, err);
 }
 
-static bool meets(const WeftVkTouch *touch, uint64_t epoch, WeftRange range)
+static bool meets(const WeftVkTouch *touch, uint64_t epoch, WeftByteRange range)
 {
     return touch->epoch == epoch && range.offset < touch->end &&
            touch->begin < range.offset + range.size;
 }
 
-static void note(WeftVkTouch *touch, uint64_t epoch, WeftRange range)
+static void note(WeftVkTouch *touch, uint64_t epoch, WeftByteRange range)
 {
     const size_t end = range.offset + range.size;
     if (touch->epoch != epoch)
@@ -115,11 +115,11 @@ static void note(WeftVkTouch *touch, uint64_t epoch, WeftRange range)
 }
 
 /* What a descriptor spans: whole words, and never nothing. */
-static WeftRange bound_range(const WeftDispatch *dispatch, size_t index)
+static WeftByteRange bound_range(const WeftDispatch *dispatch, size_t index)
 {
-    const WeftRange range = weft_dispatch_range(dispatch, index);
-    return range.size ? (WeftRange){range.offset, weft_vk_round_up(range.size, 4)}
-                      : (WeftRange){0, 16};
+    const WeftByteRange range = weft_dispatch_range(dispatch, index);
+    return range.size ? (WeftByteRange){range.offset, weft_vk_round_up(range.size, 4)}
+                      : (WeftByteRange){0, 16};
 }
 
 static void order_after_hazards(Recorder *r, const WeftDispatch *dispatch)
@@ -129,7 +129,7 @@ static void order_after_hazards(Recorder *r, const WeftDispatch *dispatch)
     bool hazard = false;
     for (size_t i = 0; i < dispatch->buffer_count && !hazard; i++) {
         const WeftVkBuffer *buffer = dispatch->buffers[i]->state;
-        const WeftRange range = bound_range(dispatch, i);
+        const WeftByteRange range = bound_range(dispatch, i);
         hazard = meets(&buffer->written, vk->epoch, range) ||
                  (slots[i].writable && meets(&buffer->read, vk->epoch, range));
     }
@@ -279,7 +279,7 @@ static WeftStatus bind(Recorder *r, const WeftDispatch *dispatch, const uint32_t
     VkDescriptorBufferInfo infos[WEFT_VK_MAX_BINDINGS];
     for (size_t i = 0; i < dispatch->buffer_count; i++) {
         const WeftVkBuffer *buffer = dispatch->buffers[i]->state;
-        const WeftRange range = bound_range(dispatch, i);
+        const WeftByteRange range = bound_range(dispatch, i);
         infos[i] =
             (VkDescriptorBufferInfo){buffer->handle, buffer->offset + range.offset, range.size};
     }

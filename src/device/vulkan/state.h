@@ -116,8 +116,9 @@ typedef struct WeftVkMemory {
 } WeftVkMemory;
 
 /* `*out` must stay where it is until it is freed. Freeing accepts a zeroed one. */
-WeftStatus weft_vk_memory_allocate(WeftVk *vk, WeftPlace place, const VkMemoryRequirements *needs,
-                                   WeftVkMemory *out, WeftError *err);
+WeftStatus weft_vk_memory_allocate(WeftVk *vk, WeftMemoryKind place,
+                                   const VkMemoryRequirements *needs, WeftVkMemory *out,
+                                   WeftError *err);
 void weft_vk_memory_free(WeftVk *vk, WeftVkMemory *memory);
 void weft_vk_memory_trim(WeftVk *vk); /* Gives back the blocks that hold nothing. */
 
