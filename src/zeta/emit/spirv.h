@@ -3,12 +3,12 @@
  *
  * Loads or stores of a 32-bit BUFFER that are all WEFT_INST_IN_RANGE, in one region, at a multiple
  * of four plus 0, 1, 2 and 3, become one access of 16 bytes; so do pairs, of 8. Bound ranges
- * therefore start on a multiple of 16 bytes. */
+ * therefore start on a multiple of 16 bytes. They hold at least one element, even for a buffer
+ * whose length is zero. */
 #ifndef WEFT_ZETA_EMIT_SPIRV_H
 #define WEFT_ZETA_EMIT_SPIRV_H
 
-#include "zeta/ir/gpu.h"
-#include "zeta/ir/ir.h"
+#include "zeta/emit/shader.h"
 
 typedef struct WeftSpirvDesc {
     /* For a stranger's host: no hidden arguments. Lengths come from the bound ranges, and the
@@ -22,22 +22,12 @@ typedef struct WeftSpirvDesc {
     const WeftGpuLimits *limits; /* A kernel past them is WEFT_UNSUPPORTED. NULL: no check. */
 } WeftSpirvDesc;
 
-typedef enum WeftSpirvArgKind {
-    WEFT_SPIRV_PARAM,  /* The kernel's parameter `index`. */
-    WEFT_SPIRV_LENGTH, /* Elements in buffer `index`, as a u32. */
-    /* Along axis `index`, as u32: the first group of this part of a dispatch, and the count of
-     * groups in the whole. With them a host can split one that is too large or too long. */
-    WEFT_SPIRV_FIRST_GROUP,
-    WEFT_SPIRV_GROUP_COUNT
-} WeftSpirvArgKind;
-
-/* One member of the block of arguments. A bool, and an integer under 32 bits, takes 4 bytes. */
-typedef struct WeftSpirvArg {
-    WeftSpirvArgKind kind;
-    uint32_t index;
-    WeftType type;
-    uint32_t offset, size;
-} WeftSpirvArg;
+typedef WeftShaderArgKind WeftSpirvArgKind;
+typedef WeftShaderArg WeftSpirvArg;
+#define WEFT_SPIRV_PARAM WEFT_SHADER_PARAM
+#define WEFT_SPIRV_LENGTH WEFT_SHADER_LENGTH
+#define WEFT_SPIRV_FIRST_GROUP WEFT_SHADER_FIRST_GROUP
+#define WEFT_SPIRV_GROUP_COUNT WEFT_SHADER_GROUP_COUNT
 
 #define WEFT_SPIRV_NO_BINDING UINT32_MAX
 
@@ -45,7 +35,7 @@ typedef struct WeftSpirvArg {
 typedef struct WeftSpirv {
     uint32_t *words;
     size_t word_count;
-    WeftSpirvArg *args;
+    WeftShaderArg *args;
     size_t arg_count;
     uint32_t arg_bytes;
     /* The arguments are push constants, unless they are too many and this names a buffer. */
@@ -57,6 +47,8 @@ typedef struct WeftSpirv {
     /* With `limits->loop_turns`: a buffer of one u32, which starts as 0 and is set if the driver
      * cut a loop short. */
     uint32_t fault_binding;
+    const char *features[4]; /* The optional ones that it requires, by their names in Vulkan. */
+    size_t feature_count;
 } WeftSpirv;
 
 /* Takes any kernel that weft_ir_verify() accepts. The same IR always gives the same words. Release

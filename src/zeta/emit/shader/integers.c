@@ -1,0 +1,148 @@
+/* Integer and boolean operations. Ranges decide which wraps and guards are needed. */
+#include "zeta/emit/shader/lowering.h"
+
+/* The operations that map to one instruction: unsigned, then signed. */
+static const WeftShaderOp direct[WEFT_OP_COUNT][2] = {
+    [WEFT_OP_ADD] = {WEFT_SH_ADD, WEFT_SH_ADD},
+    [WEFT_OP_SUB] = {WEFT_SH_SUB, WEFT_SH_SUB},
+    [WEFT_OP_MUL] = {WEFT_SH_MUL, WEFT_SH_MUL},
+    [WEFT_OP_NEG] = {WEFT_SH_NEG, WEFT_SH_NEG},
+    [WEFT_OP_ABS] = {WEFT_SH_NONE, WEFT_SH_ABS},
+    [WEFT_OP_MIN] = {WEFT_SH_MIN, WEFT_SH_SIGNED_MIN},
+    [WEFT_OP_MAX] = {WEFT_SH_MAX, WEFT_SH_SIGNED_MAX},
+    [WEFT_OP_AND] = {WEFT_SH_AND, WEFT_SH_AND},
+    [WEFT_OP_OR] = {WEFT_SH_OR, WEFT_SH_OR},
+    [WEFT_OP_XOR] = {WEFT_SH_XOR, WEFT_SH_XOR},
+    [WEFT_OP_NOT] = {WEFT_SH_NOT, WEFT_SH_NOT},
+    [WEFT_OP_SHL] = {WEFT_SH_SHL, WEFT_SH_SHL},
+    [WEFT_OP_SHR] = {WEFT_SH_SHR, WEFT_SH_SIGNED_SHR},
+    [WEFT_OP_EQ] = {WEFT_SH_EQ, WEFT_SH_EQ},
+    [WEFT_OP_NE] = {WEFT_SH_NE, WEFT_SH_NE},
+    [WEFT_OP_LT] = {WEFT_SH_LT, WEFT_SH_SIGNED_LT},
+    [WEFT_OP_LE] = {WEFT_SH_LE, WEFT_SH_SIGNED_LE},
+};
+
+static bool may_be(WeftInterval range, double number)
+{
+    return range.low <= number && range.high >= number;
+}
+
+static bool is_valid_count(WeftType type, WeftInterval count)
+{
+    return count.low >= 0 && count.high < 8 * weft_type_info(type)->size;
+}
+
+/* Whether a narrow operation that is done in 32 bits may give what its own type does not hold. */
+static bool may_overflow(const WeftLowering *l, const WeftInst *inst)
+{
+    const WeftTypeInfo *info = weft_type_info(inst->type);
+    if (!info->is_integer || info->size >= 4 || inst->op == WEFT_OP_AND || inst->op == WEFT_OP_OR ||
+        inst->op == WEFT_OP_XOR)
+        return false;
+    WeftInterval b = l->ranges[inst->args[1]];
+    if ((inst->op == WEFT_OP_SHL || inst->op == WEFT_OP_SHR) && !is_valid_count(inst->type, b))
+        b = (WeftInterval){0, 8 * info->size - 1, false};
+    const WeftInterval exact = weft_range_integer(inst->op, WEFT_I64, l->ranges[inst->args[0]], b,
+                                                  inst->args[0] == inst->args[1]);
+    return !weft_range_fits(inst->type, exact.low, exact.high);
+}
+
+static WeftValue equals(WeftLowering *l, WeftType type, WeftValue a, uint64_t bits)
+{
+    return weft_sh_op(l, WEFT_SH_EQ, a, weft_sh_const(l, type, bits));
+}
+
+/* Dividing by 1 instead of by 0, or MIN by 1 instead of by -1, gives the right remainder and all
+ * but one of the right quotients. A GPU's own remainder is undefined for negative operands. */
+static WeftValue divide(WeftLowering *l, const WeftInst *inst, WeftValue a, WeftValue b)
+{
+    const WeftType type = inst->type;
+    const WeftInterval top = l->ranges[inst->args[0]], bottom = l->ranges[inst->args[1]];
+    const double least = weft_range_of_type(type).low;
+    const WeftValue by_zero = may_be(bottom, 0) ? equals(l, type, b, 0) : 0;
+    WeftValue undefined = by_zero;
+    if (weft_type_info(type)->size >= 4 && may_be(bottom, -1) && top.low <= least) {
+        const WeftValue is_least = equals(l, type, a, (uint64_t)(int64_t)least);
+        const WeftValue both = weft_sh_op(l, WEFT_SH_AND, is_least, equals(l, type, b, UINT64_MAX));
+        undefined = by_zero ? weft_sh_op(l, WEFT_SH_OR, by_zero, both) : both;
+    }
+    if (undefined)
+        b = weft_sh_select(l, undefined, weft_sh_const(l, type, 1), b);
+    const bool has_sign = top.low < 0 || bottom.low < 0;
+    if (inst->op == WEFT_OP_REM && !has_sign)
+        return weft_sh_op(l, WEFT_SH_REM, a, b);
+    const WeftValue quotient = weft_sh_op(l, has_sign ? WEFT_SH_SIGNED_DIV : WEFT_SH_DIV, a, b);
+    if (inst->op == WEFT_OP_REM)
+        return weft_sh_op(l, WEFT_SH_SUB, a, weft_sh_op(l, WEFT_SH_MUL, quotient, b));
+    return by_zero ? weft_sh_select(l, by_zero, weft_sh_const(l, type, 0), quotient) : quotient;
+}
+
+static WeftValue shift_count(WeftLowering *l, const WeftInst *inst, WeftValue b)
+{
+    const WeftValue count = weft_sh_as(l, WEFT_SH_CONVERT, WEFT_U32, b);
+    if (is_valid_count(inst->type, l->ranges[inst->args[1]]))
+        return count;
+    return weft_sh_op_word(l, WEFT_SH_AND, count, 8u * weft_type_info(inst->type)->size - 1);
+}
+
+/* COUNT_ONES or LEADING_ZEROS of the low `width` bits of a word whose other bits are clear. */
+static WeftValue count_in_word(WeftLowering *l, WeftOp op, WeftValue word, uint32_t width)
+{
+    if (op == WEFT_OP_COUNT_ONES)
+        return weft_sh_op(l, WEFT_SH_COUNT_ONES, word, 0);
+    const WeftValue highest = weft_sh_op(l, WEFT_SH_HIGHEST_BIT, word, 0);
+    return weft_sh_op(l, WEFT_SH_SUB, weft_sh_word(l, width - 1), highest);
+}
+
+static WeftValue count_bits(WeftLowering *l, const WeftInst *inst, WeftValue a)
+{
+    const uint32_t width = 8u * weft_type_info(inst->type)->size;
+    if (width < 32 && l->ranges[inst->args[0]].low < 0)
+        a = weft_sh_op_word(l, WEFT_SH_AND, a, (UINT32_C(1) << width) - 1);
+    if (width <= 32)
+        return count_in_word(l, inst->op, a, width);
+    const WeftValue low = weft_sh_as(l, WEFT_SH_CONVERT, WEFT_U32, a);
+    const WeftValue high =
+        weft_sh_as(l, WEFT_SH_CONVERT, WEFT_U32, weft_sh_op_word(l, WEFT_SH_SHR, a, 32));
+    const WeftValue of_high = count_in_word(l, inst->op, high, 32);
+    WeftValue total = weft_sh_op(l, WEFT_SH_ADD, of_high, count_in_word(l, inst->op, low, 32));
+    if (inst->op == WEFT_OP_LEADING_ZEROS)
+        total = weft_sh_select(l, equals(l, WEFT_U32, high, 0), total, of_high);
+    return weft_sh_as(l, WEFT_SH_CONVERT, WEFT_U64, total);
+}
+
+static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
+{
+    const WeftType type = l->ir->insts[inst->args[0]].type;
+    const WeftShaderOp op = direct[inst->op][weft_type_info(type)->is_signed];
+    const WeftValue a = l->map[inst->args[0]], b = l->map[inst->args[1]];
+    switch (inst->op) {
+    case WEFT_OP_DIV:
+    case WEFT_OP_REM:
+        return divide(l, inst, a, b);
+    case WEFT_OP_SHL:
+    case WEFT_OP_SHR:
+        return weft_sh_op(l, op, a, shift_count(l, inst, b));
+    case WEFT_OP_COUNT_ONES:
+    case WEFT_OP_LEADING_ZEROS:
+        return count_bits(l, inst, a);
+    case WEFT_OP_MUL_Q15:
+        return weft_sh_op_word(
+            l, WEFT_SH_SIGNED_SHR,
+            weft_sh_op_word(l, WEFT_SH_ADD, weft_sh_op(l, WEFT_SH_MUL, a, b), 0x4000), 15);
+    case WEFT_OP_LT:
+    case WEFT_OP_LE:
+        if (type == WEFT_BOOL)
+            return weft_sh_op(l, inst->op == WEFT_OP_LT ? WEFT_SH_AND : WEFT_SH_OR,
+                              weft_sh_op(l, WEFT_SH_NOT, a, 0), b);
+        return weft_sh_op(l, op, a, b);
+    default:
+        return op ? weft_sh_op(l, op, a, b) : a;
+    }
+}
+
+WeftValue weft_lower_integer(WeftLowering *l, const WeftInst *inst)
+{
+    const WeftValue result = unwrapped(l, inst);
+    return may_overflow(l, inst) ? weft_sh_wrap(l, inst->type, result) : result;
+}
