@@ -158,6 +158,9 @@ typedef struct WeftShader {
     uint32_t buffer_count; /* The kernel's own. The tables, if there are any, are bound next. */
     uint8_t *tables;
     size_t table_bytes;
+    /* With `limits->loop_turns` and a loop, a buffer of one u32 is bound after those. The shader
+     * sets it if the driver has cut a loop short. */
+    bool reports_cut_loops;
     WeftArena arena;
 } WeftShader;
 

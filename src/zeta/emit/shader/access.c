@@ -16,7 +16,7 @@ static const WeftShaderOp atomics[WEFT_OP_COUNT][2] = {
                                          WEFT_SH_ATOMIC_COMPARE_EXCHANGE},
 };
 
-static WeftValue touch(WeftLowering *l, WeftShaderOp op, const WeftPlace *place, WeftValue index,
+static WeftValue touch(WeftLowering *l, WeftShaderOp op, const WeftArrayPlace *place, WeftValue index,
                        WeftValue b, WeftValue c)
 {
     const bool gives_value = op != WEFT_SH_STORE && op != WEFT_SH_CLEAR;
@@ -31,7 +31,7 @@ typedef struct Part {
     WeftValue word, bit;
 } Part;
 
-static Part locate(WeftLowering *l, const WeftPlace *place, WeftValue index)
+static Part locate(WeftLowering *l, const WeftArrayPlace *place, WeftValue index)
 {
     const bool is_byte = weft_type_info(place->type)->size == 1;
     const WeftValue word = weft_sh_op_word(l, WEFT_SH_SHR, index, is_byte ? 2 : 1);
@@ -39,7 +39,7 @@ static Part locate(WeftLowering *l, const WeftPlace *place, WeftValue index)
     return (Part){word, weft_sh_op_word(l, WEFT_SH_SHL, lane, is_byte ? 3 : 4)};
 }
 
-static WeftValue load(WeftLowering *l, const WeftPlace *place, WeftValue index)
+static WeftValue load(WeftLowering *l, const WeftArrayPlace *place, WeftValue index)
 {
     WeftValue element;
     if (place->packed) {
@@ -53,7 +53,7 @@ static WeftValue load(WeftLowering *l, const WeftPlace *place, WeftValue index)
     return place->type == WEFT_BOOL ? weft_sh_op_word(l, WEFT_SH_NE, element, 0) : element;
 }
 
-static void store(WeftLowering *l, const WeftPlace *place, WeftValue index, WeftValue element)
+static void store(WeftLowering *l, const WeftArrayPlace *place, WeftValue index, WeftValue element)
 {
     if (place->type == WEFT_BOOL) {
         const WeftValue one = weft_sh_word(l, 1);
@@ -78,7 +78,7 @@ static WeftValue length_of(WeftLowering *l, uint32_t array)
 {
     if (l->ir->arrays[array].kind != WEFT_ARRAY_BUFFER)
         return weft_sh_word(l, l->ir->arrays[array].length);
-    const WeftPlace *place = &l->arrays[array];
+    const WeftArrayPlace *place = &l->arrays[array];
     if (!l->desc->standalone)
         return weft_sh_arg(l, WEFT_SHADER_LENGTH, place->view.binding);
     return weft_sh_append(l, (WeftShaderInst){.op = WEFT_SH_LENGTH,
@@ -88,7 +88,7 @@ static WeftValue length_of(WeftLowering *l, uint32_t array)
 
 static WeftValue unchecked(WeftLowering *l, const WeftInst *inst, WeftValue index)
 {
-    const WeftPlace *place = weft_lower_array_place(l, inst->ref);
+    const WeftArrayPlace *place = weft_lower_array_place(l, inst->ref);
     const WeftValue b = l->map[inst->args[1]], c = l->map[inst->args[2]];
     if (inst->op == WEFT_OP_LOAD)
         return load(l, place, index);
@@ -164,7 +164,7 @@ static WeftValue access_wide(WeftLowering *l, WeftValue value)
 }
 
 typedef struct Window {
-    const WeftPlace *samples, *weights;
+    const WeftArrayPlace *samples, *weights;
     WeftValue first_sample, first_weight;
 } Window;
 
@@ -180,7 +180,7 @@ static WeftValue weigh(WeftLowering *l, const Window *window, WeftValue k)
 static WeftValue sum_taps(WeftLowering *l, const WeftInst *inst)
 {
     const uint32_t count = l->ir->taps[inst->imm.u].count;
-    const WeftPlace *table = weft_lower_taps_places(l, (size_t)inst->imm.u);
+    const WeftArrayPlace *table = weft_lower_taps_places(l, (size_t)inst->imm.u);
     const WeftValue output = l->map[inst->args[1]];
     Window window = {.samples = weft_lower_array_place(l, inst->ref), .weights = &table[1]};
     window.first_sample = weft_sh_op(l, WEFT_SH_ADD, l->map[inst->args[0]], load(l, table, output));
@@ -224,7 +224,7 @@ void weft_lower_clear_shared(WeftLowering *l)
     const uint32_t invocations = ir->workgroup[0] * ir->workgroup[1] * ir->workgroup[2];
     WeftValue self = 0;
     for (size_t i = 0; i < ir->array_count; i++) {
-        const WeftPlace *place = &l->arrays[i];
+        const WeftArrayPlace *place = &l->arrays[i];
         if (ir->arrays[i].kind != WEFT_ARRAY_SHARED || !ir->arrays[i].length)
             continue;
         if (!self)
@@ -248,10 +248,37 @@ void weft_lower_clear_private(WeftLowering *l, WeftValue each)
             v = l->partners[v];
         if (!weft_op_has(inst->op, WEFT_TRAIT_ARRAY) || inst->op == WEFT_OP_LENGTH)
             continue;
-        WeftPlace *place = &l->arrays[inst->ref];
+        WeftArrayPlace *place = &l->arrays[inst->ref];
         if (ir->arrays[inst->ref].kind == WEFT_ARRAY_PRIVATE && place->view.length &&
             !place->cleared)
             touch(l, WEFT_SH_CLEAR, place, 0, 0, 0);
         place->cleared = true;
     }
+}
+
+/* A driver that limits loops lets each turn only once when the limit is spent. So the shader ends
+ * with one that should turn twice, and whose bound the driver cannot know. */
+void weft_lower_report_cut_loops(WeftLowering *l)
+{
+    WeftShader *out = l->out;
+    const bool is_limited = l->desc->limits && l->desc->limits->loop_turns && !l->desc->standalone;
+    for (size_t v = 0; is_limited && v < out->inst_count; v++)
+        out->reports_cut_loops |= out->insts[v].op == WEFT_SH_LOOP;
+    if (!out->reports_cut_loops)
+        return;
+    const WeftArrayPlace flag = {.view = {.name = "loop_was_cut",
+                                          .space = WEFT_SPACE_BUFFER,
+                                          .type = WEFT_U32,
+                                          .binding = out->buffer_count + (out->table_bytes > 0),
+                                          .writable = true}};
+    const WeftValue zero = weft_sh_word(l, 0), last = weft_sh_variable(l, zero);
+    const WeftValue hidden_zero =
+        weft_sh_op_word(l, WEFT_SH_SHR, touch(l, WEFT_SH_ATOMIC_LOAD, &flag, zero, 0, 0), 1);
+    const WeftValue turn =
+        weft_sh_count(l, WEFT_SH_LT, zero, weft_sh_op_word(l, WEFT_SH_ADD, hidden_zero, 2), 1);
+    weft_sh_do(l, WEFT_SH_SET, last, turn);
+    weft_sh_do(l, WEFT_SH_END, 0, 0);
+    weft_sh_do(l, WEFT_SH_IF, weft_sh_op(l, WEFT_SH_EQ, weft_sh_op(l, WEFT_SH_GET, last, 0), zero), 0);
+    touch(l, WEFT_SH_ATOMIC_OR, &flag, zero, weft_sh_word(l, 1), 0);
+    weft_sh_do(l, WEFT_SH_END, 0, 0);
 }

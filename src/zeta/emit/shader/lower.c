@@ -145,6 +145,8 @@ static WeftStatus lower_kernel(WeftLowering *l, WeftError *err)
         l->line = ir->insts[v].line;
         l->map[v] = lower_inst(l, v);
     }
+    l->line = 0;
+    weft_lower_report_cut_loops(l);
     weft_lower_declare_unused_buffers(l);
     return l->failed ? weft_fail_memory(err) : WEFT_OK;
 }
@@ -162,8 +164,8 @@ WeftStatus weft_shader_lower(const WeftIr *ir, const WeftShaderDesc *desc, WeftS
     l.ranges = WEFT_NEW(&l.arena, WeftInterval, ir->inst_count);
     l.zero_sign_matters = WEFT_NEW(&l.arena, bool, ir->inst_count);
     l.wide = WEFT_NEW(&l.arena, WeftWideAccess, ir->inst_count);
-    l.arrays = WEFT_NEW(&l.arena, WeftPlace, ir->array_count);
-    l.taps = WEFT_NEW(&l.arena, WeftPlace, 2 * ir->taps_count);
+    l.arrays = WEFT_NEW(&l.arena, WeftArrayPlace, ir->array_count);
+    l.taps = WEFT_NEW(&l.arena, WeftArrayPlace, 2 * ir->taps_count);
     if (l.map && l.partners && l.ranges && l.zero_sign_matters && l.wide && l.arrays && l.taps)
         status = lower_kernel(&l, err);
     else

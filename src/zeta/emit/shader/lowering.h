@@ -9,13 +9,13 @@
 #include "zeta/ir/ranges.h"
 
 /* Where an array, or a column of a table of taps, lives. */
-typedef struct WeftPlace {
+typedef struct WeftArrayPlace {
     WeftShaderView view; /* It joins the shader's views when it is first used. */
     WeftType type;       /* Of the elements, as the IR sees them. */
     uint32_t first;      /* The index in the view of element 0. */
     bool packed;         /* Elements are parts of 32-bit words. */
     bool ready, cleared;
-} WeftPlace;
+} WeftArrayPlace;
 
 /* The loads, or the stores, that make up one wide access. */
 typedef struct WeftWideAccess {
@@ -37,8 +37,8 @@ typedef struct WeftLowering {
     WeftInterval *ranges;
     bool *zero_sign_matters;
     WeftWideAccess *wide;
-    WeftPlace *arrays;
-    WeftPlace *taps; /* For each table its firsts, then its weights. */
+    WeftArrayPlace *arrays;
+    WeftArrayPlace *taps; /* For each table its firsts, then its weights. */
     bool has_coherent_buffer;
 } WeftLowering;
 
@@ -77,15 +77,16 @@ WeftValue weft_lower_root(WeftLowering *l, WeftValue a, WeftValue estimate);
 
 /* places.c */
 WeftStatus weft_lower_place_arrays(WeftLowering *l, WeftError *err);
-const WeftPlace *weft_lower_array_place(WeftLowering *l, uint32_t array);
-const WeftPlace *weft_lower_taps_places(WeftLowering *l, size_t taps);
-uint32_t weft_lower_view(WeftLowering *l, const WeftPlace *place, uint32_t lanes);
+const WeftArrayPlace *weft_lower_array_place(WeftLowering *l, uint32_t array);
+const WeftArrayPlace *weft_lower_taps_places(WeftLowering *l, size_t taps);
+uint32_t weft_lower_view(WeftLowering *l, const WeftArrayPlace *place, uint32_t lanes);
 void weft_lower_declare_unused_buffers(WeftLowering *l);
 
 /* access.c */
 WeftValue weft_lower_access(WeftLowering *l, WeftValue value);
 void weft_lower_clear_shared(WeftLowering *l);
 void weft_lower_clear_private(WeftLowering *l, WeftValue each); /* 0: those outside any EACH. */
+void weft_lower_report_cut_loops(WeftLowering *l);
 
 /* wide.c */
 void weft_lower_find_wide(WeftLowering *l);

@@ -23,9 +23,9 @@ static bool is_shared(const WeftArray *array)
 }
 
 /* Narrow elements take a word each, unless they are `packed`. */
-static WeftPlace in_words(const WeftArray *array, WeftShaderSpace space, bool packed)
+static WeftArrayPlace in_words(const WeftArray *array, WeftShaderSpace space, bool packed)
 {
-    WeftPlace place = {.view = {.name = array->name,
+    WeftArrayPlace place = {.view = {.name = array->name,
                                 .space = space,
                                 .type = array->type,
                                 .lanes = 1,
@@ -42,23 +42,23 @@ static WeftPlace in_words(const WeftArray *array, WeftShaderSpace space, bool pa
     return place;
 }
 
-static uint64_t bytes_of(const WeftPlace *place)
+static uint64_t bytes_of(const WeftArrayPlace *place)
 {
     return (uint64_t)place->view.length * weft_type_info(place->view.type)->size;
 }
 
-static WeftPlace place_buffer(const WeftLowering *l, const WeftArray *array, uint32_t binding)
+static WeftArrayPlace place_buffer(const WeftLowering *l, const WeftArray *array, uint32_t binding)
 {
     const size_t size = weft_type_info(array->type)->size;
     const bool native = size == 1 ? l->desc->has_storage8 : size != 2 || l->desc->has_storage16;
-    WeftPlace place = in_words(array, WEFT_SPACE_BUFFER, !native);
+    WeftArrayPlace place = in_words(array, WEFT_SPACE_BUFFER, !native);
     if (native)
         place.view.type = array->type == WEFT_BOOL ? WEFT_U8 : array->type;
     place.view.binding = binding;
     return place;
 }
 
-static void fill(const WeftPlace *place, const WeftArray *array, void *room)
+static void fill(const WeftArrayPlace *place, const WeftArray *array, void *room)
 {
     if (place->packed || !is_narrow(array->type)) {
         memcpy(room, array->data, (size_t)array->length * weft_type_info(array->type)->size);
@@ -68,11 +68,11 @@ static void fill(const WeftPlace *place, const WeftArray *array, void *room)
         weft_scalar_store(WEFT_U32, room, i, weft_scalar_load(array->type, array->data, i));
 }
 
-static WeftPlace place_constant(WeftLowering *l, const WeftArray *array)
+static WeftArrayPlace place_constant(WeftLowering *l, const WeftArray *array)
 {
     WeftShader *out = l->out;
     const bool is_inline = l->desc->standalone || array->length <= MAX_INLINE_ELEMENTS;
-    WeftPlace place = in_words(array, is_inline ? WEFT_SPACE_CONSTANT : WEFT_SPACE_BUFFER,
+    WeftArrayPlace place = in_words(array, is_inline ? WEFT_SPACE_CONSTANT : WEFT_SPACE_BUFFER,
                                l->desc->standalone || array->length > MAX_WIDENED_ELEMENTS);
     const size_t size = (size_t)bytes_of(&place), start = out->table_bytes;
     void *room = NULL;
@@ -92,17 +92,17 @@ static WeftPlace place_constant(WeftLowering *l, const WeftArray *array)
     return place;
 }
 
-const WeftPlace *weft_lower_array_place(WeftLowering *l, uint32_t array)
+const WeftArrayPlace *weft_lower_array_place(WeftLowering *l, uint32_t array)
 {
     if (!l->arrays[array].ready)
         l->arrays[array] = place_constant(l, &l->ir->arrays[array]);
     return &l->arrays[array];
 }
 
-const WeftPlace *weft_lower_taps_places(WeftLowering *l, size_t taps)
+const WeftArrayPlace *weft_lower_taps_places(WeftLowering *l, size_t taps)
 {
     const WeftTaps *table = &l->ir->taps[taps];
-    WeftPlace *places = &l->taps[2 * taps];
+    WeftArrayPlace *places = &l->taps[2 * taps];
     if (places->ready)
         return places;
     places[0] = place_constant(l, &(WeftArray){.name = "first_taps",
@@ -118,7 +118,7 @@ const WeftPlace *weft_lower_taps_places(WeftLowering *l, size_t taps)
     return places;
 }
 
-uint32_t weft_lower_view(WeftLowering *l, const WeftPlace *place, uint32_t lanes)
+uint32_t weft_lower_view(WeftLowering *l, const WeftArrayPlace *place, uint32_t lanes)
 {
     WeftShader *out = l->out;
     WeftShaderView wanted = place->view;
@@ -139,7 +139,7 @@ uint32_t weft_lower_view(WeftLowering *l, const WeftPlace *place, uint32_t lanes
 void weft_lower_declare_unused_buffers(WeftLowering *l)
 {
     for (size_t i = 0; i < l->ir->array_count; i++) {
-        const WeftPlace *place = &l->arrays[i];
+        const WeftArrayPlace *place = &l->arrays[i];
         bool wanted = l->ir->arrays[i].kind == WEFT_ARRAY_BUFFER;
         for (size_t v = 0; wanted && v < l->out->view_count; v++)
             wanted = l->out->views[v].space != WEFT_SPACE_BUFFER ||
@@ -153,7 +153,7 @@ static uint64_t shared_bytes(const WeftIr *ir, bool packed)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < ir->array_count; i++) {
-        const WeftPlace place = in_words(&ir->arrays[i], WEFT_SPACE_SHARED, packed);
+        const WeftArrayPlace place = in_words(&ir->arrays[i], WEFT_SPACE_SHARED, packed);
         total += is_shared(&ir->arrays[i]) ? bytes_of(&place) : 0;
     }
     return total;

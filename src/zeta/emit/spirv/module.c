@@ -138,7 +138,7 @@ WeftStatus weft_emit_spirv(const WeftIr *ir, const WeftSpirvDesc *desc, WeftSpir
                            WeftError *err)
 {
     *out =
-        (WeftSpirv){.arg_binding = WEFT_SPIRV_NO_BINDING, .table_binding = WEFT_SPIRV_NO_BINDING};
+        (WeftSpirv){.arg_binding = WEFT_SPIRV_NO_BINDING, .table_binding = WEFT_SPIRV_NO_BINDING, .fault_binding = WEFT_SPIRV_NO_BINDING};
     /* A length that comes from a bound range must be in elements, which words would round. */
     const WeftShaderDesc lowering = {.standalone = desc->standalone,
                                      .has_storage8 = desc->has_storage8 || desc->standalone,
@@ -149,6 +149,8 @@ WeftStatus weft_emit_spirv(const WeftIr *ir, const WeftSpirvDesc *desc, WeftSpir
     uint32_t binding = shader.buffer_count;
     if (shader.table_bytes)
         out->table_binding = binding++;
+    if (shader.reports_cut_loops)
+        out->fault_binding = binding++;
     if (!desc->standalone &&
         shader.arg_bytes > (desc->push_bytes ? desc->push_bytes : DEFAULT_PUSH_BYTES))
         out->arg_binding = binding;
