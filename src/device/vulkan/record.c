@@ -195,15 +195,15 @@ static void write_arguments(const WeftDispatch *dispatch, const uint32_t first[3
 {
     const WeftSpirv *spirv = &((const WeftVkProgram *)dispatch->program->state)->spirv;
     memset(block, 0, spirv->arg_bytes);
-    for (const WeftSpirvArg *arg = spirv->args; arg < spirv->args + spirv->arg_count; arg++) {
+    for (const WeftShaderArg *arg = spirv->args; arg < spirv->args + spirv->arg_count; arg++) {
         WeftScalar value;
-        if (arg->kind == WEFT_SPIRV_PARAM)
+        if (arg->kind == WEFT_SHADER_PARAM)
             value = dispatch->params[arg->index];
-        else if (arg->kind == WEFT_SPIRV_LENGTH)
+        else if (arg->kind == WEFT_SHADER_LENGTH)
             value.u = weft_dispatch_range(dispatch, arg->index).size /
                       dispatch->program->slots[arg->index].element_size;
         else
-            value.u = (arg->kind == WEFT_SPIRV_FIRST_GROUP ? first : dispatch->groups)[arg->index];
+            value.u = (arg->kind == WEFT_SHADER_FIRST_GROUP ? first : dispatch->groups)[arg->index];
         const WeftType type = arg->size == 4 && arg->type != WEFT_F32 ? WEFT_U32 : arg->type;
         weft_scalar_store(type, block + arg->offset, 0, value);
     }

@@ -22,13 +22,6 @@ typedef struct WeftSpirvDesc {
     const WeftGpuLimits *limits; /* A kernel past them is WEFT_UNSUPPORTED. NULL: no check. */
 } WeftSpirvDesc;
 
-typedef WeftShaderArgKind WeftSpirvArgKind;
-typedef WeftShaderArg WeftSpirvArg;
-#define WEFT_SPIRV_PARAM WEFT_SHADER_PARAM
-#define WEFT_SPIRV_LENGTH WEFT_SHADER_LENGTH
-#define WEFT_SPIRV_FIRST_GROUP WEFT_SHADER_FIRST_GROUP
-#define WEFT_SPIRV_GROUP_COUNT WEFT_SHADER_GROUP_COUNT
-
 #define WEFT_SPIRV_NO_BINDING UINT32_MAX
 
 /* A module, and what its host must give it. */

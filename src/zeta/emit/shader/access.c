@@ -16,8 +16,8 @@ static const WeftShaderOp atomics[WEFT_OP_COUNT][2] = {
                                          WEFT_SH_ATOMIC_COMPARE_EXCHANGE},
 };
 
-static WeftValue touch(WeftLowering *l, WeftShaderOp op, const WeftArrayPlace *place, WeftValue index,
-                       WeftValue b, WeftValue c)
+static WeftValue touch(WeftLowering *l, WeftShaderOp op, const WeftArrayPlace *place,
+                       WeftValue index, WeftValue b, WeftValue c)
 {
     const bool gives_value = op != WEFT_SH_STORE && op != WEFT_SH_CLEAR;
     return weft_sh_append(
@@ -278,7 +278,8 @@ void weft_lower_report_cut_loops(WeftLowering *l)
         weft_sh_count(l, WEFT_SH_LT, zero, weft_sh_op_word(l, WEFT_SH_ADD, hidden_zero, 2), 1);
     weft_sh_do(l, WEFT_SH_SET, last, turn);
     weft_sh_do(l, WEFT_SH_END, 0, 0);
-    weft_sh_do(l, WEFT_SH_IF, weft_sh_op(l, WEFT_SH_EQ, weft_sh_op(l, WEFT_SH_GET, last, 0), zero), 0);
+    weft_sh_do(l, WEFT_SH_IF, weft_sh_op(l, WEFT_SH_EQ, weft_sh_op(l, WEFT_SH_GET, last, 0), zero),
+               0);
     touch(l, WEFT_SH_ATOMIC_OR, &flag, zero, weft_sh_word(l, 1), 0);
     weft_sh_do(l, WEFT_SH_END, 0, 0);
 }

@@ -26,14 +26,14 @@ static bool is_shared(const WeftArray *array)
 static WeftArrayPlace in_words(const WeftArray *array, WeftShaderSpace space, bool packed)
 {
     WeftArrayPlace place = {.view = {.name = array->name,
-                                .space = space,
-                                .type = array->type,
-                                .lanes = 1,
-                                .length = array->length,
-                                .writable = !weft_array_is_read_only(array)},
-                       .type = array->type,
-                       .packed = packed && is_narrow(array->type),
-                       .ready = true};
+                                     .space = space,
+                                     .type = array->type,
+                                     .lanes = 1,
+                                     .length = array->length,
+                                     .writable = !weft_array_is_read_only(array)},
+                            .type = array->type,
+                            .packed = packed && is_narrow(array->type),
+                            .ready = true};
     if (is_narrow(array->type))
         place.view.type = WEFT_U32;
     if (place.packed)
@@ -73,7 +73,7 @@ static WeftArrayPlace place_constant(WeftLowering *l, const WeftArray *array)
     WeftShader *out = l->out;
     const bool is_inline = l->desc->standalone || array->length <= MAX_INLINE_ELEMENTS;
     WeftArrayPlace place = in_words(array, is_inline ? WEFT_SPACE_CONSTANT : WEFT_SPACE_BUFFER,
-                               l->desc->standalone || array->length > MAX_WIDENED_ELEMENTS);
+                                    l->desc->standalone || array->length > MAX_WIDENED_ELEMENTS);
     const size_t size = (size_t)bytes_of(&place), start = out->table_bytes;
     void *room = NULL;
     if (is_inline) {

@@ -137,8 +137,9 @@ done:
 WeftStatus weft_emit_spirv(const WeftIr *ir, const WeftSpirvDesc *desc, WeftSpirv *out,
                            WeftError *err)
 {
-    *out =
-        (WeftSpirv){.arg_binding = WEFT_SPIRV_NO_BINDING, .table_binding = WEFT_SPIRV_NO_BINDING, .fault_binding = WEFT_SPIRV_NO_BINDING};
+    *out = (WeftSpirv){.arg_binding = WEFT_SPIRV_NO_BINDING,
+                       .table_binding = WEFT_SPIRV_NO_BINDING,
+                       .fault_binding = WEFT_SPIRV_NO_BINDING};
     /* A length that comes from a bound range must be in elements, which words would round. */
     const WeftShaderDesc lowering = {.standalone = desc->standalone,
                                      .has_storage8 = desc->has_storage8 || desc->standalone,
