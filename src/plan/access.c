@@ -28,8 +28,8 @@ static WeftValue add_arg(WeftPassWriter *writer, WeftArg arg, const char *name, 
     return weft_ir_append(writer->ir, (WeftInst){.op = WEFT_OP_PARAM, .type = type, .ref = param});
 }
 
-static uint32_t add_slot(WeftPassWriter *writer, WeftSlot slot, const char *name, WeftType type,
-                         bool writable)
+uint32_t weft_pass_add_slot(WeftPassWriter *writer, WeftSlot slot, const char *name, WeftType type,
+                            bool writable)
 {
     WeftPass *pass = writer->pass;
     if (!WEFT_GROW(pass->slots, pass->slot_capacity, pass->slot_count + 1))
@@ -46,7 +46,8 @@ static WeftRowMemory frame_plane(WeftPassWriter *writer, WeftSlot slot, WeftType
     const bool output = slot.kind == WEFT_SLOT_OUTPUT;
     const uint32_t index = (uint32_t)writer->pass->slot_count;
     WeftRowMemory memory = {
-        .known = true, .array = add_slot(writer, slot, output ? "output" : "input", type, output)};
+        .known = true,
+        .array = weft_pass_add_slot(writer, slot, output ? "output" : "input", type, output)};
     memory.origin =
         add_arg(writer, (WeftArg){.kind = WEFT_ARG_ORIGIN, .slot = index}, "origin", WEFT_I32);
     memory.stride =
@@ -58,6 +59,14 @@ static WeftRowMemory frame_plane(WeftPassWriter *writer, WeftSlot slot, WeftType
 static const WeftNode *holder(const WeftNodes *nodes, const WeftNode *node)
 {
     return node->stage.kind == WEFT_STAGE_PAST ? &nodes->items[node->stage.source] : node;
+}
+
+uint32_t weft_plan_store(const WeftPlan *plan, WeftChannel channel)
+{
+    uint32_t index = 0;
+    while (memcmp(&plan->stores[index].channel, &channel, sizeof channel) != 0)
+        index++;
+    return index;
 }
 
 static void declare_channel(WeftPassWriter *writer, WeftChannel channel, bool written)
@@ -92,10 +101,9 @@ static void declare_channel(WeftPassWriter *writer, WeftChannel channel, bool wr
         return;
     }
     const WeftChannel held = {(uint32_t)(node - writer->nodes->items), channel.index};
-    WeftSlot slot = {.kind = WEFT_SLOT_STORE, .age = stage->age};
-    while (memcmp(&writer->plan->stores[slot.index].channel, &held, sizeof held) != 0)
-        slot.index++;
-    memory->array = add_slot(writer, slot, "frame", type, written);
+    const WeftSlot slot = {
+        .kind = WEFT_SLOT_STORE, .index = weft_plan_store(writer->plan, held), .age = stage->age};
+    memory->array = weft_pass_add_slot(writer, slot, "frame", type, written);
 }
 
 static void declare_uniform(WeftPassWriter *writer, uint32_t index, WeftType type)
@@ -106,14 +114,24 @@ static void declare_uniform(WeftPassWriter *writer, uint32_t index, WeftType typ
         writer->uniforms[index] = add_arg(writer, arg, "uniform", type);
 }
 
-void weft_pass_declare_node(WeftPassWriter *writer, uint32_t index)
+void weft_pass_declare_uniforms(WeftPassWriter *writer, uint32_t index)
 {
-    const WeftNode *node = &writer->nodes->items[index];
-    const WeftIr *body = node->stage.body;
+    const WeftIr *body = writer->nodes->items[index].stage.body;
     for (uint32_t bit = 0; bit < WEFT_MAX_SWITCHES; bit++) {
         if (writer->switches.needed_by[index] >> bit & 1)
             declare_uniform(writer, bit, WEFT_BOOL);
     }
+    for (WeftValue v = 1; v < body->inst_count; v++) {
+        if (body->insts[v].op == WEFT_OP_UNIFORM)
+            declare_uniform(writer, body->insts[v].ref, body->insts[v].type);
+    }
+}
+
+void weft_pass_declare_node(WeftPassWriter *writer, uint32_t index)
+{
+    const WeftNode *node = &writer->nodes->items[index];
+    const WeftIr *body = node->stage.body;
+    weft_pass_declare_uniforms(writer, index);
     for (WeftValue v = 1; v < body->inst_count; v++) {
         const WeftInst *inst = &body->insts[v];
         if (inst->op == WEFT_OP_READ)
@@ -121,8 +139,6 @@ void weft_pass_declare_node(WeftPassWriter *writer, uint32_t index)
                 writer,
                 (WeftChannel){weft_nodes_stored(writer->nodes, inst->ref), (uint32_t)inst->imm.u},
                 false);
-        if (inst->op == WEFT_OP_UNIFORM)
-            declare_uniform(writer, inst->ref, inst->type);
         if (inst->op != WEFT_OP_OUTPUT)
             continue;
         const uint32_t plane = node->note->targets[inst->ref].plane;
@@ -145,10 +161,15 @@ static WeftValue row_start(WeftIr *ir, const WeftRowMemory *memory, WeftValue y)
                           memory->origin);
 }
 
+WeftValue weft_rows_index(WeftIr *ir, const WeftRowMemory *memory, WeftValue x, WeftValue y)
+{
+    return weft_ir_binary(ir, WEFT_OP_ADD, row_start(ir, memory, y), x);
+}
+
 WeftValue weft_rows_touch(WeftIr *ir, const WeftRowMemory *memory, WeftValue x, WeftValue y,
                           WeftValue value)
 {
-    const WeftValue index = weft_ir_binary(ir, WEFT_OP_ADD, row_start(ir, memory, y), x);
+    const WeftValue index = weft_rows_index(ir, memory, x, y);
     if (ir->status != WEFT_OK)
         return 0;
     return weft_ir_append(ir, (WeftInst){.op = value ? WEFT_OP_STORE : WEFT_OP_LOAD,
@@ -187,6 +208,14 @@ static bool taps_by_column(WeftPassWriter *writer, const WeftIr *body, WeftValue
     return true;
 }
 
+WeftValue weft_read_bounded(WeftIr *ir, const WeftNode *source, const WeftInst *read,
+                            WeftValue value)
+{
+    /* The range of fixed point is what lets the device narrow it with one instruction. */
+    const bool fixed = (read->type == WEFT_I16 || read->type == WEFT_I32) && !source->stage.scan;
+    return fixed ? weft_body_assume(ir, value, source->edges[read->imm.u].stored) : value;
+}
+
 static WeftValue write_read(WeftPassWriter *writer, const WeftCopy *copy, const WeftInst *inst)
 {
     WeftIr *ir = writer->ir;
@@ -213,9 +242,7 @@ static WeftValue write_read(WeftPassWriter *writer, const WeftCopy *copy, const 
     } else {
         value = weft_rows_touch(ir, memory, x, y, 0);
     }
-    /* The range of fixed point is what lets the device narrow it with one instruction. */
-    const bool fixed = (inst->type == WEFT_I16 || inst->type == WEFT_I32) && !source->stage.scan;
-    return fixed ? weft_body_assume(ir, value, source->edges[inst->imm.u].stored) : value;
+    return weft_read_bounded(ir, source, inst, value);
 }
 
 void weft_pass_write_output(WeftPassWriter *writer, uint32_t channel, WeftValue value)

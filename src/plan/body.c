@@ -103,6 +103,11 @@ WeftValue weft_body_affine(WeftIr *body, WeftValue value, int32_t factor, int32_
                           offset);
 }
 
+void weft_body_close(WeftIr *body)
+{
+    weft_ir_append(body, (WeftInst){.op = WEFT_OP_END});
+}
+
 WeftValue weft_body_confine(WeftIr *body, WeftValue value, WeftInterval range, int32_t low,
                             int32_t high)
 {

@@ -38,6 +38,9 @@ bool weft_body_is_straight(const WeftIr *body);
 /* value * factor + offset, on i32. */
 WeftValue weft_body_affine(WeftIr *body, WeftValue value, int32_t factor, int32_t offset);
 
+/* Ends the innermost region. */
+void weft_body_close(WeftIr *body);
+
 /* An i32 that lies in `range`, held to `low` .. `high` on the sides where it needs to be. */
 WeftValue weft_body_confine(WeftIr *body, WeftValue value, WeftInterval range, int32_t low,
                             int32_t high);

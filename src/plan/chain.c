@@ -1,7 +1,7 @@
 /* From a chain of filters to a plan: build the stages, rewrite them, then schedule them. */
 #include <stdlib.h>
-#include <string.h>
 
+#include "plan/gpu/gpu.h"
 #include "plan/pass.h"
 #include "plan/survey.h"
 
@@ -95,49 +95,6 @@ static bool add_stores(WeftPlan *plan, const WeftNodes *nodes)
     return plan->stores != NULL;
 }
 
-static const char *describe_node(WeftArena *arena, const WeftNode *node)
-{
-    const WeftStage *stage = &node->stage;
-    const char *lanes = node->fixed ? "16-bit" : "f32";
-    const char *kept = "inlined";
-    if (node->keep == WEFT_KEEP_RING)
-        kept = weft_arena_printf(arena, "ring of %d row%s", (int)node->rows,
-                                 node->rows == 1 ? "" : "s");
-    else if (node->keep != WEFT_KEEP_NOTHING)
-        kept = node->keep == WEFT_KEEP_FRAME ? "whole frame" : "written out";
-    if (!kept)
-        return NULL;
-    return weft_arena_printf(arena, "%s: %s, %dx%d, %s, %s", node->note->filter, stage->label,
-                             (int)stage->width, (int)stage->height, lanes, kept);
-}
-
-/* What would only crowd a description. */
-static bool is_plumbing(const WeftNode *node)
-{
-    const char *label = node->stage.label;
-    return node->stage.kind == WEFT_STAGE_PAST ||
-           (node->keep == WEFT_KEEP_NOTHING &&
-            (node->note->role == WEFT_ROLE_NORMALISE || strcmp(label, "collect") == 0));
-}
-
-static bool describe_pass(WeftPlan *plan, const WeftNodes *nodes, uint32_t first, uint32_t last,
-                          WeftPassInfo *info)
-{
-    const char **lines = WEFT_NEW(&plan->arena, const char *, nodes->count);
-    info->stages = lines;
-    for (uint32_t i = 0; lines && i < nodes->count; i++) {
-        const WeftNode *node = &nodes->items[i];
-        const WeftNode *host = &nodes->items[node->host];
-        if (host->keep == WEFT_KEEP_NOTHING || host->nest < first || host->nest > last ||
-            is_plumbing(node))
-            continue;
-        lines[info->stage_count] = describe_node(&plan->arena, node);
-        if (!lines[info->stage_count++])
-            return false;
-    }
-    return lines != NULL;
-}
-
 /* Nests were made from the last to the first. Those of the sinks share the last pass. */
 static WeftStatus add_passes(WeftPlan *plan, const WeftNodes *nodes, WeftError *err)
 {
@@ -155,10 +112,21 @@ static WeftStatus add_passes(WeftPlan *plan, const WeftNodes *nodes, WeftError *
         if (status != WEFT_OK)
             return status;
         infos[index].kernel = plan->passes[index].kernel;
-        if (!describe_pass(plan, nodes, end, last, &infos[index]))
+        if (!weft_pass_describe(plan, nodes, end, last, &infos[index]))
             return weft_fail_memory(err);
     }
     return WEFT_OK;
+}
+
+static WeftStatus schedule(WeftPlan *plan, const WeftChain *chain, WeftNodes *nodes, WeftError *err)
+{
+    const WeftShouldInline judge = chain->gpu ? weft_gpu_should_inline : weft_cpu_should_inline;
+    WeftStatus status = weft_nodes_inline(nodes, chain->no_fuse ? NULL : judge, err);
+    if (status == WEFT_OK && chain->gpu)
+        return weft_gpu_add_passes(plan, nodes, chain->gpu, err);
+    if (status == WEFT_OK)
+        status = weft_nodes_schedule(nodes, err);
+    return status == WEFT_OK ? add_passes(plan, nodes, err) : status;
 }
 
 static bool keep_facts(WeftPlan *plan, const WeftChain *chain, const WeftCanvas *canvas)
@@ -222,17 +190,13 @@ WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *e
     WeftPicture picture = {0};
     WeftStatus status = build(chain, &canvas, &picture, NULL, err);
     if (status == WEFT_OK)
-        status = weft_picture_pack(&canvas, &picture, plan->shares, err);
+        status = weft_picture_pack(&canvas, chain, &picture, plan->shares, err);
     if (status == WEFT_OK)
         status = weft_nodes_create(&canvas, &nodes, err);
     if (status == WEFT_OK)
         status = weft_nodes_rewrite(&nodes, err);
     if (status == WEFT_OK)
-        status = weft_nodes_inline(&nodes, chain->no_fuse, err);
-    if (status == WEFT_OK)
-        status = weft_nodes_schedule(&nodes, err);
-    if (status == WEFT_OK)
-        status = add_passes(plan, &nodes, err);
+        status = schedule(plan, chain, &nodes, err);
     if (status == WEFT_OK && !(keep_facts(plan, chain, &canvas) && keep_timing(plan, &canvas)))
         status = weft_fail_memory(err);
     plan->info.output = picture.format;

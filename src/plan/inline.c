@@ -72,8 +72,7 @@ typedef struct Tally {
     bool must_store;
 } Tally;
 
-/* The channels that are read at the place of READ `first`, or 0 if an earlier READ is there. */
-static unsigned channels_at(const WeftIr *body, WeftValue first)
+unsigned weft_body_channels_at(const WeftIr *body, WeftValue first)
 {
     const WeftInst *read = &body->insts[first];
     unsigned channels = 0;
@@ -111,7 +110,7 @@ static void tally_site(const Producer *producer, const Reader *reader, WeftValue
 {
     const WeftIr *body = reader->stage->body;
     const WeftValue *at = body->insts[site].args;
-    const unsigned channels = channels_at(body, site);
+    const unsigned channels = weft_body_channels_at(body, site);
     if (!channels)
         return;
     double loads = 0, count = 0;
@@ -172,7 +171,7 @@ static bool tally_reader(const WeftNodes *nodes, const Producer *producer, uint3
     return ready;
 }
 
-static bool reads(const WeftNode *node, uint32_t source)
+bool weft_node_reads(const WeftNode *node, uint32_t source)
 {
     WeftChannel read;
     for (uint32_t at = 0;
@@ -183,8 +182,8 @@ static bool reads(const WeftNode *node, uint32_t source)
     return false;
 }
 
-static WeftStatus should_inline(const WeftNodes *nodes, uint32_t index, bool *answer,
-                                WeftError *err)
+WeftStatus weft_cpu_should_inline(const WeftNodes *nodes, uint32_t index, bool *answer,
+                                  WeftError *err)
 {
     Producer producer = {.index = index, .node = &nodes->items[index]};
     if (!measure(nodes, &producer))
@@ -196,7 +195,7 @@ static WeftStatus should_inline(const WeftNodes *nodes, uint32_t index, bool *an
 
     Tally tally = {.stored = each * stage->width * stage->height};
     for (uint32_t i = index + 1; i < nodes->count; i++) {
-        if (reads(&nodes->items[i], index) && !tally_reader(nodes, &producer, i, &tally))
+        if (weft_node_reads(&nodes->items[i], index) && !tally_reader(nodes, &producer, i, &tally))
             return weft_fail_memory(err);
     }
     *answer = !tally.must_store && tally.inlined <= tally.stored;
@@ -279,14 +278,14 @@ static void keep_source(WeftNodes *nodes, uint32_t index, WeftKeep keep)
     source->history = WEFT_MAX(source->history, node->stage.age);
     source->keep = source->history ? WEFT_KEEP_FRAME : keep;
     for (uint32_t i = index + 1; i < nodes->count; i++) {
-        if (reads(&nodes->items[i], index))
+        if (weft_node_reads(&nodes->items[i], index))
             node->host = i;
     }
 }
 
-WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err)
+WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, WeftError *err)
 {
-    const WeftKeep stored = no_fuse ? WEFT_KEEP_FRAME : WEFT_KEEP_RING;
+    const WeftKeep stored = should_inline ? WEFT_KEEP_RING : WEFT_KEEP_FRAME;
     WeftStatus status = WEFT_OK;
     for (uint32_t i = nodes->count; i-- > 0 && status == WEFT_OK;) {
         WeftNode *node = &nodes->items[i];
@@ -299,13 +298,13 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err)
         bool inlines = false;
         if (node->note->role == WEFT_ROLE_SINK)
             node->keep = WEFT_KEEP_OUTPUT;
-        if (node->keep == WEFT_KEEP_NOTHING && !no_fuse && !node->stage.scan)
+        if (node->keep == WEFT_KEEP_NOTHING && should_inline && !node->stage.scan)
             status = should_inline(nodes, i, &inlines, err);
         if (node->keep == WEFT_KEEP_NOTHING && !inlines)
             node->keep = stored;
         for (uint32_t reader = i + 1; inlines && reader < nodes->count && status == WEFT_OK;
              reader++) {
-            if (reads(&nodes->items[reader], i))
+            if (weft_node_reads(&nodes->items[reader], i))
                 status = inline_into(nodes, i, reader, err);
         }
     }

@@ -118,12 +118,16 @@ static bool follows(const WeftIr *body, WeftValue value, uint32_t axis)
            !weft_value_along(body, value, 1 - axis, 0, NULL);
 }
 
+bool weft_read_is_of_columns(const WeftIr *body, const WeftInst *read)
+{
+    return follows(body, read->args[0], 1) && follows(body, read->args[1], 0);
+}
+
 bool weft_body_reads_columns(const WeftIr *body)
 {
     for (WeftValue v = 1; v < body->inst_count; v++) {
         const WeftInst *inst = &body->insts[v];
-        if (inst->op == WEFT_OP_READ && follows(body, inst->args[0], 1) &&
-            follows(body, inst->args[1], 0))
+        if (inst->op == WEFT_OP_READ && weft_read_is_of_columns(body, inst))
             return true;
     }
     return false;

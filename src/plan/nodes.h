@@ -16,7 +16,7 @@ typedef struct WeftEdge {
 
 typedef enum WeftKeep {
     WEFT_KEEP_NOTHING, /* Unused, inlined, or not computed: an input, a past frame, or taps. */
-    WEFT_KEEP_RING,    /* The few rows that its readers need next. */
+    WEFT_KEEP_RING,    /* The few rows that its readers need next; on a GPU, a tile. */
     WEFT_KEEP_FRAME,   /* Whole, by a pass of its own. */
     WEFT_KEEP_OUTPUT
 } WeftKeep;
@@ -44,6 +44,7 @@ typedef struct WeftNode {
     int32_t rows; /* That are stored. */
     bool upwards; /* Rows are made from the last to the first. */
     const WeftStepRows *steps;
+    const char *placement; /* For people: where a GPU keeps it. */
 } WeftNode;
 
 /* One loop over rows. Threads take bands of its steps. */
@@ -71,8 +72,19 @@ void weft_nodes_release(WeftNodes *nodes);
 /* Gives each node its body, in fixed point wherever the output stays within one code. */
 WeftStatus weft_nodes_rewrite(WeftNodes *nodes, WeftError *err);
 
-/* Inlines what is cheaper to compute where it is read than to store, and sets `keep`. */
-WeftStatus weft_nodes_inline(WeftNodes *nodes, bool no_fuse, WeftError *err);
+/* Says whether a node is cheaper to compute where it is read than to store. */
+typedef WeftStatus (*WeftShouldInline)(const WeftNodes *nodes, uint32_t index, bool *answer,
+                                       WeftError *err);
+WeftStatus weft_cpu_should_inline(const WeftNodes *nodes, uint32_t index, bool *answer,
+                                  WeftError *err);
+
+/* Inlines what should be, and sets `keep`. Without a `should_inline`, nothing is fused. */
+WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, WeftError *err);
+
+/* Whether the node is kept, and reads stage `source`. */
+bool weft_node_reads(const WeftNode *node, uint32_t source);
+/* The channels that are read at the place of READ `first`, or 0 if an earlier READ is there. */
+unsigned weft_body_channels_at(const WeftIr *body, WeftValue first);
 
 /* Replaces the costly functions of one code, or of x, in a node's body with tables. */
 WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err);
@@ -85,6 +97,7 @@ WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
 /* A node that reads down its source's columns makes this many rows in one loop, whose reads are
  * then neighbours in memory. */
 enum { WEFT_BLOCK_ROWS = 8 };
+bool weft_read_is_of_columns(const WeftIr *body, const WeftInst *read);
 bool weft_body_reads_columns(const WeftIr *body);
 bool weft_node_works_in_blocks(const WeftNode *node);
 

@@ -1,5 +1,7 @@
 #include "plan/packing.h"
 
+#include "plan/plan.h"
+
 static WeftType element_type(const WeftFormat *pixels)
 {
     return pixels->is_float ? WEFT_F32 : pixels->element_size == 2 ? WEFT_U16 : WEFT_U8;
@@ -145,6 +147,17 @@ static WeftShare share_plane(const WeftFormat *pixels, const WeftSamples *sample
     return agreed;
 }
 
+static bool keeps_gpu_layout(const WeftShare *share, const WeftChain *chain,
+                             const WeftVideoFormat *output, int plane)
+{
+    const WeftVideoFormat *input = &chain->inputs[share->input];
+    const size_t pitch =
+        weft_gpu_pitch(weft_format_row_bytes(input->pixels, (int)share->plane, input->width));
+    return !share->upside_down && share->byte == 0 &&
+           (size_t)share->row * pitch % WEFT_GPU_ALIGNMENT == 0 &&
+           pitch == weft_gpu_pitch(weft_format_row_bytes(output->pixels, plane, output->width));
+}
+
 /* One sink for the components in `mask`, on the grid of `like`. Where luma is packed with chroma,
  * that is the chroma grid, and each turn stores `repeat` luma samples. */
 static WeftStatus add_sink(WeftCanvas *canvas, const WeftFormat *pixels, WeftSamples *samples,
@@ -169,7 +182,7 @@ static WeftStatus add_sink(WeftCanvas *canvas, const WeftFormat *pixels, WeftSam
     return weft_draft_end(&draft, err);
 }
 
-WeftStatus weft_picture_pack(WeftCanvas *canvas, WeftPicture *picture,
+WeftStatus weft_picture_pack(WeftCanvas *canvas, const WeftChain *chain, WeftPicture *picture,
                              WeftShare shares[WEFT_MAX_PLANES], WeftError *err)
 {
     const WeftFormat *pixels = picture->format.pixels;
@@ -185,8 +198,12 @@ WeftStatus weft_picture_pack(WeftCanvas *canvas, WeftPicture *picture,
     }
 
     unsigned needed = 0;
-    for (int p = 0; p < WEFT_MAX_PLANES; p++)
+    for (int p = 0; p < WEFT_MAX_PLANES; p++) {
         shares[p] = share_plane(pixels, &samples, p);
+        if (chain->gpu && shares[p].shared &&
+            !keeps_gpu_layout(&shares[p], chain, &picture->format, p))
+            shares[p] = (WeftShare){0};
+    }
     for (int c = 0; c < 4; c++) {
         if (is_stored(pixels, c) && !shares[pixels->components[c].plane].shared)
             needed |= 1U << c;

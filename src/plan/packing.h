@@ -17,7 +17,7 @@ typedef struct WeftShare {
 } WeftShare;
 
 /* Adds the sink stages for the planes of the picture's format that cannot be shared. */
-WeftStatus weft_picture_pack(WeftCanvas *canvas, WeftPicture *picture,
+WeftStatus weft_picture_pack(WeftCanvas *canvas, const WeftChain *chain, WeftPicture *picture,
                              WeftShare shares[WEFT_MAX_PLANES], WeftError *err);
 
 #endif

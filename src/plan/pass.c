@@ -19,11 +19,6 @@ static WeftValue open_span(WeftIr *ir, WeftOp op, uint32_t flags, int32_t from, 
         ir, (WeftInst){.op = op, .type = WEFT_I32, .args = {begin, end}, .flags = flags});
 }
 
-static void close_region(WeftIr *ir)
-{
-    weft_ir_append(ir, (WeftInst){.op = WEFT_OP_END});
-}
-
 static void write_pads(WeftPassWriter *writer, const WeftNode *node, const WeftRowMemory *memory)
 {
     WeftIr *ir = writer->ir;
@@ -37,7 +32,7 @@ static void write_pads(WeftPassWriter *writer, const WeftNode *node, const WeftR
             pad > 4 ? open_span(ir, WEFT_OP_EACH, WEFT_INST_REPEATABLE, start, start + pad)
                     : open_span(ir, WEFT_OP_FOR, 0, start, start + pad);
         weft_rows_touch(ir, memory, x, writer->at[1], edge);
-        close_region(ir);
+        weft_body_close(ir);
     }
 }
 
@@ -53,7 +48,7 @@ static void sum_across(WeftPassWriter *writer, const WeftNode *node)
         weft_ir_binary(ir, WEFT_OP_ADD, before, weft_rows_touch(ir, memory, x, writer->at[1], 0));
     weft_ir_binary(ir, WEFT_OP_SET, total, sum);
     weft_rows_touch(ir, memory, x, writer->at[1], sum);
-    close_region(ir);
+    weft_body_close(ir);
 }
 
 /* Adds `value` to its column's total. Going upwards, the same differences come from the negated
@@ -114,7 +109,7 @@ static void write_run(WeftPassWriter *writer, const WeftNode *node, const WeftPi
     if (sums)
         writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
     write_outputs(writer, node);
-    close_region(ir);
+    weft_body_close(ir);
 }
 
 static void write_runs(WeftPassWriter *writer, const WeftNode *node, const WeftPiece *piece,
@@ -142,7 +137,7 @@ static void write_around_core(WeftPassWriter *writer, const WeftNode *node, cons
     if (runs->outside.body)
         write_runs(writer, node, &runs->outside, side[0], side[1], cuts);
     write_run(writer, node, piece, side[2], side[3]);
-    close_region(ir);
+    weft_body_close(ir);
 }
 
 /* As write_run(), but cut where up to `cuts` of the piece's moving tests change. */
@@ -165,7 +160,7 @@ static void write_runs(WeftPassWriter *writer, const WeftNode *node, const WeftP
         write_runs(writer, node, &runs.core, first, end, cuts - 1);
         weft_ir_append(ir, (WeftInst){.op = WEFT_OP_ELSE});
         write_runs(writer, node, &runs.outside, first, end, cuts - 1);
-        close_region(ir);
+        weft_body_close(ir);
     } else {
         write_around_core(writer, node, piece, &runs, first, end, cuts - 1);
     }
@@ -183,7 +178,7 @@ static void write_piece(WeftPassWriter *writer, const WeftNode *node, const Weft
     }
     write_runs(writer, node, piece, 0, 0, piece->body->inst_count > LONG_BODY ? 1 : 2);
     if (!all_rows)
-        close_region(ir);
+        weft_body_close(ir);
 }
 
 /* Opens a loop over the rows `top` to `end` in blocks of `rows`, and gives each block's first. The
@@ -223,18 +218,26 @@ static void write_piece_in_blocks(WeftPassWriter *writer, const WeftNode *node,
             weft_body_append(ir, piece->body, weft_pass_write_inst, writer);
             write_outputs(writer, node);
         }
-        close_region(ir);
-        close_region(ir);
+        weft_body_close(ir);
+        weft_body_close(ir);
     }
     writer->at[1] = weft_body_assume(ir, open_loop(ir, top, weft_ir_select(ir, singly, end, top)),
                                      (WeftInterval){piece->from[1], piece->to[1] - 1, false});
     write_runs(writer, node, piece, 0, 0, 1);
-    close_region(ir);
+    weft_body_close(ir);
 }
 
-/* The rows that a node makes in step `step` of a band that began at `begin`. */
-static void write_node(WeftPassWriter *writer, uint32_t index, WeftValue step, WeftValue begin)
+typedef struct Band {
+    WeftPassWriter *writer;
+    WeftValue step, begin;
+} Band;
+
+/* The rows that a node makes in one step of a band. */
+static void write_node(void *user, uint32_t index)
 {
+    const Band *band = user;
+    WeftPassWriter *writer = band->writer;
+    const WeftValue step = band->step, begin = band->begin;
     WeftIr *ir = writer->ir;
     const WeftNode *node = &writer->nodes->items[index];
     const uint32_t length = 3 * writer->nodes->nests[node->nest].steps;
@@ -275,7 +278,7 @@ static void write_node(WeftPassWriter *writer, uint32_t index, WeftValue step, W
         if (writer->channels[index][c].known)
             write_pads(writer, node, &writer->channels[index][c]);
     }
-    close_region(ir);
+    weft_body_close(ir);
 }
 
 static void open_if_any(const WeftPassWriter *writer, uint64_t switches)
@@ -288,8 +291,8 @@ static void open_if_any(const WeftPassWriter *writer, uint64_t switches)
     weft_ir_unary(writer->ir, WEFT_OP_IF, any);
 }
 
-/* The same as write_node(), with no more work than the frame's switches call for. */
-static void write_switched(WeftPassWriter *writer, uint32_t index, WeftValue step, WeftValue begin)
+void weft_pass_write_switched(WeftPassWriter *writer, uint32_t index,
+                              void (*write)(void *user, uint32_t index), void *user)
 {
     const WeftNodes *nodes = writer->nodes;
     const uint64_t needed_by = writer->switches.needed_by[index];
@@ -298,16 +301,16 @@ static void write_switched(WeftPassWriter *writer, uint32_t index, WeftValue ste
         open_if_any(writer, needed_by);
     if (read)
         open_if_any(writer, read);
-    write_node(writer, index, step, begin);
+    write(user, index);
     if (read) {
         weft_ir_append(writer->ir, (WeftInst){.op = WEFT_OP_ELSE});
         writer->nodes = &writer->switches.idle;
-        write_node(writer, index, step, begin);
+        write(user, index);
         writer->nodes = nodes;
-        close_region(writer->ir);
+        weft_body_close(writer->ir);
     }
     if (needed_by)
-        close_region(writer->ir);
+        weft_body_close(writer->ir);
 }
 
 static bool is_in(const WeftNode *node, uint32_t first, uint32_t last)
@@ -333,37 +336,47 @@ static void write_nest(WeftPassWriter *writer, uint32_t nest)
         const WeftNode *node = &nodes->items[i];
         if (!is_in(node, nest, nest))
             continue;
-        write_switched(writer, i, step, ends[0]);
+        weft_pass_write_switched(writer, i, write_node, &(Band){writer, step, ends[0]});
         const int32_t overlap = node->keep == WEFT_KEEP_RING ? node->rows - 1 : 0;
         const uint32_t most = (uint32_t)WEFT_MAX(node->stage.height / WEFT_MAX(4 * overlap, 4), 1);
         writer->pass->most_bands = WEFT_MIN(writer->pass->most_bands, most);
     }
-    close_region(ir);
+    weft_body_close(ir);
+}
+
+WeftStatus weft_pass_begin(WeftPassWriter *writer, const WeftNodes *nodes, const WeftPlan *plan,
+                           WeftPass *pass, WeftError *err)
+{
+    WeftPipeline *pipeline = &nodes->canvas->pipeline;
+    *pass = (WeftPass){.kernel = weft_ir_create("pass"), .most_bands = UINT32_MAX};
+    *writer = (WeftPassWriter){.nodes = nodes, .plan = plan, .pass = pass, .ir = pass->kernel};
+    writer->channels = weft_arena_alloc(&pipeline->arena, nodes->count, sizeof *writer->channels);
+    writer->uniforms = WEFT_NEW(&pipeline->arena, WeftValue, pipeline->uniform_count + 1);
+    if (!pass->kernel || !writer->channels || !writer->uniforms)
+        return weft_fail_memory(err);
+    return weft_switches_find(nodes, &writer->switches, err);
+}
+
+WeftStatus weft_pass_end(WeftPassWriter *writer, WeftStatus status, WeftError *err)
+{
+    weft_switches_release(&writer->switches);
+    if (status == WEFT_OK)
+        status = weft_ir_status(writer->pass->kernel, err);
+    return status == WEFT_OK ? weft_ir_optimise(&writer->pass->kernel, NULL, err) : status;
 }
 
 WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_t first,
                            uint32_t last, WeftPass *pass, WeftError *err)
 {
-    WeftPipeline *pipeline = &nodes->canvas->pipeline;
-    *pass = (WeftPass){.kernel = weft_ir_create("pass"), .most_bands = UINT32_MAX};
-    WeftPassWriter writer = {.nodes = nodes, .plan = plan, .pass = pass, .ir = pass->kernel};
-    writer.channels = weft_arena_alloc(&pipeline->arena, nodes->count, sizeof *writer.channels);
-    writer.uniforms = WEFT_NEW(&pipeline->arena, WeftValue, pipeline->uniform_count + 1);
-    if (!pass->kernel || !writer.channels || !writer.uniforms)
-        return weft_fail_memory(err);
-
-    WeftStatus status = weft_switches_find(nodes, &writer.switches, err);
+    WeftPassWriter writer;
+    WeftStatus status = weft_pass_begin(&writer, nodes, plan, pass, err);
     for (uint32_t i = 0; i < nodes->count && status == WEFT_OK; i++) {
         if (is_in(&nodes->items[i], first, last))
             weft_pass_declare_node(&writer, i);
     }
     for (uint32_t nest = last + 1; nest-- > first && status == WEFT_OK;)
         write_nest(&writer, nest);
-    weft_switches_release(&writer.switches);
-    if (status == WEFT_OK)
-        status = weft_ir_status(pass->kernel, err);
-    if (status == WEFT_OK)
-        status = weft_ir_optimise(&pass->kernel, NULL, err);
+    status = weft_pass_end(&writer, status, err);
     return status == WEFT_OK ? weft_kernel_tabulate(&pass->kernel, err) : status;
 }
 

@@ -13,4 +13,8 @@ WeftStatus weft_pass_write(const WeftNodes *nodes, const WeftPlan *plan, uint32_
                            uint32_t last, WeftPass *pass, WeftError *err);
 void weft_pass_release(WeftPass *pass);
 
+/* Gives `info` a line for each stage of those nests. False when memory runs out. */
+bool weft_pass_describe(WeftPlan *plan, const WeftNodes *nodes, uint32_t first, uint32_t last,
+                        WeftPassInfo *info);
+
 #endif

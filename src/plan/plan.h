@@ -13,8 +13,8 @@ typedef struct WeftSlot {
     uint32_t plane;
     uint32_t age;    /* A store as it was this many frames ago. */
     uint32_t moment; /* Of an input. */
-    size_t offset,
-        size; /* On a GPU: the bytes to bind, so that one plane may take several slots. */
+    /* On a GPU: the bytes to bind, so that one plane may take several slots. */
+    size_t offset, size;
 } WeftSlot;
 
 typedef enum WeftArgKind {
@@ -29,6 +29,8 @@ typedef struct WeftArg {
     uint32_t slot;
     WeftUniform uniform;
 } WeftArg;
+
+enum { WEFT_GPU_ALIGNMENT = 256 }; /* Of a plane, and of the part of one that a slot binds. */
 
 /* A GPU plan knows the layout of every plane: the top row first, on a multiple of 256 bytes, and
  * the rows this far apart. It reads and writes whole words, so it may touch a row's padding. */

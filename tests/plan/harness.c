@@ -166,7 +166,7 @@ WeftFrame test_frame(const TestImage *image, bool upside_down)
     return frame;
 }
 
-static TestImage image_of(const WeftFrame *frame)
+TestImage test_image_of(const WeftFrame *frame)
 {
     TestImage image = test_image(&frame->format);
     for (int c = 0; c < 4; c++) {
@@ -200,7 +200,8 @@ void test_chain_bind(const TestChain *chain, const WeftVideoFormat *input, TestB
                                       .input_count = 1,
                                       .steps = out->steps,
                                       .output = chain->output,
-                                      .no_fuse = chain->no_fuse}};
+                                      .no_fuse = chain->no_fuse,
+                                      .gpu = chain->gpu}};
     for (uint32_t i = 0; chain->filters[i]; i++, out->chain.step_count++) {
         out->filters[i] = bind_filter(chain->filters[i], &out->sources[i]);
         out->steps[i] = (WeftChainStep){out->filters[i], {i, 0}};
@@ -246,7 +247,7 @@ TestImage test_run_plan(const WeftPlan *plan, WeftDevice *device, const TestImag
         weft_frame_release(&out);
         assert_ok(weft_runner_catch_up(runner, NULL, &out, &err), &err);
     }
-    const TestImage result = image_of(&out);
+    const TestImage result = test_image_of(&out);
     weft_frame_release(&out);
     weft_runner_destroy(runner);
     return result;

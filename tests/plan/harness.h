@@ -28,6 +28,7 @@ TestImage test_image(const WeftVideoFormat *format);
 TestImage test_noise(TestRandom *random, const WeftVideoFormat *format);
 void test_image_release(TestImage *image);
 WeftFrame test_frame(const TestImage *image, bool upside_down);
+TestImage test_image_of(const WeftFrame *frame);
 
 /* Fails unless each sample is within `codes` of the other's. For floats a code is 1/65535. */
 void assert_images_near(const TestImage *got, const TestImage *want, double codes,
@@ -41,6 +42,7 @@ typedef struct TestChain {
     const char *filters[TEST_MAX_STEPS + 1];
     const WeftVideoFormat *output;
     bool no_fuse;
+    const WeftGpuLimits *gpu;
 } TestChain;
 
 /* It points into itself, so it stays where it was filled in. */

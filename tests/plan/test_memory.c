@@ -71,12 +71,30 @@ static void expressions_and_switches(void **state)
           &(TestChain){.filters = {"geq='if(X,p(X/2,Y),T)':enable=n", "lut=val^2"}});
 }
 
+/* A tile, taps and a running sum, with so few buffers that reads are bundled. */
+static void plans_for_a_gpu(void **state)
+{
+    (void)state;
+    const WeftGpuLimits limits = {16, {16, 16, 1}, {8, 8, 1}, 4096, 2, .buffer_bytes = 4096};
+    const TestChain chain = {
+        .filters = {"scale=4:1:flags=bilinear",
+                    "pub fn f(a: Plane, b: Plane) -> Plane { let c = a.box_y(9);"
+                    " image(a.size, |p| c[p] * b[p]) }"},
+        .gpu = &limits};
+    const WeftVideoFormat input = test_format("gray", 6, 1);
+    TestBoundChain bound;
+    test_chain_bind(&chain, &input, &bound);
+    test_each_allocation_failing(plan_chain, &(Attempt){.chain = bound.chain});
+    test_chain_release(&bound);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(resizes_and_conversions),
         cmocka_unit_test(boxes_loops_and_other_frames),
         cmocka_unit_test(expressions_and_switches),
+        cmocka_unit_test(plans_for_a_gpu),
     };
     return cmocka_run_group_tests(tests, test_open_interpreter, test_close_device);
 }

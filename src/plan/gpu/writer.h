@@ -1,0 +1,92 @@
+/* Writes the kernel of a GPU's pass. Planes, stores and tiles are all rows of 32-bit words. */
+#ifndef WEFT_PLAN_GPU_WRITER_H
+#define WEFT_PLAN_GPU_WRITER_H
+
+#include "plan/access.h"
+#include "plan/gpu/tiles.h"
+
+/* The part of a plane or a store that a pass reads or writes. */
+typedef struct WeftUse {
+    WeftChannel channel; /* Of the node that is read or written. A sink's is the plane's first. */
+    WeftSlot slot;       /* All of the part, however large. */
+    size_t pitch;        /* In bytes. */
+    int32_t first_row;
+    bool written;
+    bool bundled; /* The pass reads a copy of it, which starts `place` bytes into the bundle. */
+    size_t place;
+} WeftUse;
+
+/* A pass is some of a nest's groups, and some of the planes or channels that its roots write. */
+typedef struct WeftPortion {
+    uint32_t nest;
+    WeftArea groups;
+    unsigned writes; /* A bit for each plane of sinks, or for each channel of a frame. */
+    WeftUse *uses;
+    size_t use_count, use_capacity;
+    /* A store for copies of what the pass reads, where that would take too many slots. */
+    WeftSlot bundle;
+} WeftPortion;
+
+/* slots.c */
+
+/* Fills in the portion's uses, in place of any that it had. */
+WeftStatus weft_portion_find_uses(const WeftTiling *tiling, const WeftPlan *plan,
+                                  WeftPortion *portion, WeftError *err);
+size_t weft_portion_slots(const WeftPortion *portion, const WeftGpuLimits *limits);
+size_t weft_gpu_binding_bytes(const WeftGpuLimits *limits);
+size_t weft_store_pitch(const WeftStage *stage, uint32_t channel);    /* In bytes. */
+unsigned weft_node_write_bit(const WeftNode *node, uint32_t channel); /* As in `writes`. */
+
+/* Rows of words, which may be spread over several arrays of `part` words each. */
+typedef struct WeftWords {
+    WeftRowMemory rows;
+    uint32_t parts;
+    int32_t part;
+} WeftWords;
+
+typedef struct WeftGpuWriter {
+    WeftPassWriter pass;
+    const WeftTiling *tiling;
+    const WeftPortion *portion;
+    WeftWords (*words)[WEFT_MAX_CHANNELS]; /* Per node. */
+    WeftValue invocation, group[2];
+    WeftValue (*starts)[2]; /* Of each node's tile, in its units. */
+} WeftGpuWriter;
+
+void weft_gpu_declare_uses(WeftGpuWriter *writer);
+/* Word `x` of row `y`: a load or, given a value, a store. */
+WeftValue weft_words_touch(WeftIr *ir, const WeftWords *words, WeftValue x, WeftValue y,
+                           WeftValue value);
+
+/* block.c */
+
+typedef struct WeftBlock {
+    uint32_t index; /* Of the node. */
+    WeftValue at[2];
+    WeftValue values[WEFT_MAX_BLOCK_HEIGHT][WEFT_MAX_BLOCK_WIDTH][WEFT_MAX_CHANNELS];
+} WeftBlock;
+
+/* Pixels past the node's edge repeat the last one, and are stored only to fill its word. */
+void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block);
+void weft_block_store(WeftGpuWriter *writer, const WeftBlock *block);
+
+/* Element `position` of a word of `type`s. */
+WeftValue weft_word_element(WeftIr *ir, WeftValue word, WeftType type, WeftValue position);
+
+/* taps.c */
+
+/* What WEFT_OP_TAPS gives for output `x` of row `y`. */
+WeftValue weft_gpu_taps(WeftGpuWriter *writer, uint32_t index, const WeftWords *source, WeftValue x,
+                        WeftValue y);
+
+/* kernel.c */
+
+WeftStatus weft_gpu_pass_write(const WeftTiling *tiling, const WeftPlan *plan,
+                               const WeftPortion *portion, WeftPass *pass, WeftError *err);
+
+/* A pass that copies one slot to another, of at most weft_gpu_copy_bytes(). */
+WeftStatus weft_gpu_copy_write(const WeftTiling *tiling, WeftSlot from, WeftSlot to, WeftPass *pass,
+                               WeftError *err);
+size_t weft_gpu_copy_bytes(const WeftTiling *tiling);
+
+#endif

@@ -1,0 +1,16 @@
+/* Short chains of resizes, conversions and users' filters, on small pictures of any format. */
+#ifndef WEFT_TESTS_PLAN_RANDOM_CHAIN_H
+#define WEFT_TESTS_PLAN_RANDOM_CHAIN_H
+
+#include "plan/harness.h"
+
+typedef struct RandomChain {
+    TestChain chain;
+    char texts[TEST_MAX_STEPS][64];
+    WeftVideoFormat input;
+} RandomChain;
+
+void test_random_chain(TestRandom *random, RandomChain *out);
+void test_describe_chain(const RandomChain *chain, char *out, size_t size);
+
+#endif
