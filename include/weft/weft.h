@@ -12,6 +12,7 @@
 #include <weft/device.h>
 #include <weft/job.h>
 #include <weft/kernel.h>
+#include <weft/media.h>
 #include <weft/packet.h>
 #include <weft/status.h>
 

@@ -21,6 +21,12 @@ typedef struct WeftPlane {
     WeftStorage *storage;
 } WeftPlane;
 
+/* What a frame in an application's stream remembers of the stream that it came from. Each is zero
+ * if it is unknown. */
+typedef struct WeftOrigin {
+    WeftRational time_base, rate;
+} WeftOrigin;
+
 /* A value that holds one reference for each `storage` that is set, even where planes share one.
  * Its pixels do not change once it is shared. */
 typedef struct WeftFrame {
@@ -29,6 +35,7 @@ typedef struct WeftFrame {
     int64_t time, duration; /* In the stream's time base; a duration of 0 is unknown. */
     WeftStorage *extra;     /* Side data, such as HDR levels, that filters hand on. May be NULL. */
     double peak_nits;       /* The brightest light that the side data states, or 0. */
+    WeftOrigin origin;
 } WeftFrame;
 
 void weft_frame_ref(WeftFrame *to, const WeftFrame *from);

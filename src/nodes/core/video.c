@@ -21,11 +21,19 @@ static bool retime(void *to, const void *from, WeftTiming timing)
     return true;
 }
 
+static void describe(const void *payload, WeftText *text)
+{
+    char format[128];
+    weft_video_format_describe(&((const WeftFrame *)payload)->format, format, sizeof format);
+    weft_text_printf(text, "<video %s>", format);
+}
+
 const WeftPacketType weft_video_packet = {.name = "video",
                                           .payload_size = sizeof(WeftFrame),
                                           .release = release,
                                           .timing = timing_of,
-                                          .retime = retime};
+                                          .retime = retime,
+                                          .describe = describe};
 
 const WeftFrame *weft_video_frame(const WeftPacket *packet)
 {
