@@ -1,7 +1,13 @@
-/* Keeping a job from replacing a file that it should not. */
+#include "job/paths.h"
+
 #include <string.h>
 
 #include "job/state.h"
+
+static bool is_stream(const char *path)
+{
+    return strcmp(path, "-") == 0 || weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL;
+}
 
 /* The files that the job writes: each output's, then the report and the progress. May be NULL. */
 static const char *written_path(const WeftJob *job, size_t index)
@@ -10,9 +16,7 @@ static const char *written_path(const WeftJob *job, size_t index)
     const char *path = index < sinks    ? job->description.sinks[index]->info.path
                        : index == sinks ? weft_option_text(&job->command.global, WEFT_OPT_REPORT)
                                         : weft_progress_path(job);
-    const bool is_stream =
-        path && (strcmp(path, "-") == 0 || weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL);
-    return is_stream ? NULL : path;
+    return path && is_stream(path) ? NULL : path;
 }
 
 static const char *without_dot(const char *path)
@@ -22,28 +26,50 @@ static const char *without_dot(const char *path)
     return path;
 }
 
-static bool same_path(const char *a, const char *b)
+static bool same_path(const char *written, const char *other)
 {
-    return a && b && (strcmp(without_dot(a), without_dot(b)) == 0 || weft_file_same(a, b));
+    return written && other && !is_stream(written) &&
+           (strcmp(without_dot(written), without_dot(other)) == 0 ||
+            weft_file_same(written, other));
+}
+
+WeftStatus weft_path_check_writable(const char *path, WeftError *err)
+{
+    if (path && !is_stream(path) && weft_file_kind(path, NULL) == WEFT_FILE_FOLDER)
+        return weft_fail(err, WEFT_INVALID, "%s is a folder, not a file to write", path);
+    return WEFT_OK;
+}
+
+WeftStatus weft_path_check_unread(const char *path, const char *input, const char *url,
+                                  WeftError *err)
+{
+    if (!same_path(path, input))
+        return WEFT_OK;
+    return weft_fail(err, WEFT_INVALID,
+                     "%s is the same file as the input %s; write to another name", path, url);
+}
+
+WeftStatus weft_path_check_unwritten(const char *path, const char *other, WeftError *err)
+{
+    return same_path(path, other) ? weft_fail(err, WEFT_INVALID, "%s would be written twice", path)
+                                  : WEFT_OK;
 }
 
 WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err)
 {
     const WeftDescription *description = &job->description;
-    for (size_t i = 0; i < description->sink_count + 2; i++) {
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < description->sink_count + 2 && status == WEFT_OK; i++) {
         const char *path = written_path(job, i);
-        if (path && weft_file_kind(path, NULL) == WEFT_FILE_FOLDER)
-            return weft_fail(err, WEFT_INVALID, "%s is a folder, not a file to write", path);
-        for (size_t j = 0; j < description->source_count; j++)
-            if (same_path(path, description->sources[j]->info.path))
-                return weft_fail(err, WEFT_INVALID,
-                                 "%s is the same file as the input %s; write to another name", path,
-                                 description->sources[j]->info.url);
-        for (size_t j = 0; j < i; j++)
-            if (same_path(path, written_path(job, j)))
-                return weft_fail(err, WEFT_INVALID, "%s would be written twice", path);
+        status = weft_path_check_writable(path, err);
+        for (size_t j = 0; j < description->source_count && status == WEFT_OK; j++) {
+            const WeftAvInputInfo *input = &description->sources[j]->info;
+            status = weft_path_check_unread(path, input->path, input->url, err);
+        }
+        for (size_t j = 0; j < i && status == WEFT_OK; j++)
+            status = weft_path_check_unwritten(path, written_path(job, j), err);
     }
-    return WEFT_OK;
+    return status;
 }
 
 static bool reads_standard_input(const WeftJob *job)

@@ -100,13 +100,16 @@ static WeftStatus add_reader(Builder *b, WeftSource *source)
 static WeftStatus read_stream(Builder *b, const WeftElement *element, WeftStream **out)
 {
     WeftSource *source = element->source;
+    *out = source->feed;
+    if (source->is_feed)
+        return WEFT_OK;
     const WeftStatus status = b->readers[source->index] ? WEFT_OK : add_reader(b, source);
     if (status == WEFT_OK)
         *out = weft_node_output(b->readers[source->index], element->stream);
     return status;
 }
 
-static WeftStatus add_frames(Builder *b, const WeftElement *element)
+static WeftStatus add_decoded(Builder *b, const WeftElement *element)
 {
     const WeftSource *source = element->source;
     WeftVertex *vertex = weft_vertex_of(b->l, element);
@@ -138,6 +141,38 @@ static WeftStatus add_frames(Builder *b, const WeftElement *element)
     return record(b, status, &part);
 }
 
+static WeftStatus add_rate(Builder *b, const WeftRateDesc *desc, WeftStream **stream)
+{
+    WeftNode *node = NULL;
+    const WeftStatus status = weft_rate_add(b->graph, *stream, desc, &node, b->err);
+    const char *title =
+        weft_arena_printf(b->l->arena, "%sdrop frames to make %" PRId32 "/%" PRId32 " fps",
+                          desc->never_repeats ? "" : "repeat and ", desc->rate.num, desc->rate.den);
+    return record_flow(b, status, WEFT_PART_RATE, node, title, stream);
+}
+
+static WeftStatus add_frames(Builder *b, const WeftElement *element)
+{
+    WeftStream **stream = &weft_vertex_of(b->l, element)->edges[0].stream;
+    const WeftRateDesc rate = {.rate = element->highest_rate,
+                               .input_rate = weft_element_stream(element)->format.frame_rate,
+                               .never_repeats = true};
+    WeftStatus status = add_decoded(b, element);
+    if (status == WEFT_OK && rate.rate.num)
+        status = add_rate(b, &rate, stream);
+    if (status == WEFT_OK && element->has_frame_limit)
+        status = add_limit(b, element->frame_limit, stream);
+    return status;
+}
+
+static bool has_only_taps(const WeftDescription *description)
+{
+    for (size_t i = 0; i < description->sink_count; i++)
+        if (!description->sinks[i]->is_tap)
+            return false;
+    return true;
+}
+
 static WeftStatus need_device(Builder *b)
 {
     return b->out->device ? WEFT_OK
@@ -151,6 +186,7 @@ static WeftStatus add_kernel(Builder *b, WeftKernelNodeDesc desc, WeftPart *part
         return status;
     desc.name = part->title;
     desc.device = b->out->device;
+    desc.follows_size = has_only_taps(b->l->description);
     return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);
 }
 
@@ -291,19 +327,15 @@ static bool keeps_times(const WeftDescription *description)
     return description->source_count && description->sources[0]->desc.keep_times;
 }
 
-static WeftStatus add_rate(Builder *b, const WeftRoute *route, WeftStream **stream)
+static WeftStatus add_constant_rate(Builder *b, const WeftRoute *route, WeftStream **stream)
 {
     const WeftRateDesc desc = {
         .rate = route->format.frame_rate,
         .input_rate = weft_edge_of(b->l, route->track->from)->format.frame_rate,
         .keep_start = keeps_times(b->l->description),
+        .never_repeats = route->track->never_repeats,
     };
-    WeftNode *node = NULL;
-    const WeftStatus status = weft_rate_add(b->graph, *stream, &desc, &node, b->err);
-    const char *title =
-        weft_arena_printf(b->l->arena, "repeat and drop frames to make %" PRId32 "/%" PRId32 " fps",
-                          desc.rate.num, desc.rate.den);
-    return record_flow(b, status, WEFT_PART_RATE, node, title, stream);
+    return add_rate(b, &desc, stream);
 }
 
 /* The nodes between a track's last filter and its sink. FFmpeg's sinks cut for themselves. */
@@ -326,7 +358,7 @@ static WeftStatus add_route(Builder *b, const WeftRoute *route, WeftStream **str
     if (status == WEFT_OK && !route->av)
         status = add_cut(b, &route->sink->desc.span, 0, stream);
     if (status == WEFT_OK && track->constant_rate)
-        status = add_rate(b, route, stream);
+        status = add_constant_rate(b, route, stream);
     if (status == WEFT_OK && !route->av && !limited && track->desc.has_frame_limit)
         status = add_limit(b, track->desc.frame_limit, stream);
     return status;
@@ -351,7 +383,9 @@ static WeftStatus add_writer(Builder *b, const WeftRoute *first, WeftStream *con
 
 static WeftStatus add_sink(Builder *b, WeftRoute *routes)
 {
-    const WeftSink *sink = routes->sink;
+    WeftSink *sink = routes->sink;
+    if (sink->is_tap)
+        return add_route(b, routes, &sink->tapped);
     WeftStream **streams = WEFT_NEW(b->l->arena, WeftStream *, sink->track_count);
     if (!streams)
         return weft_fail_memory(b->err);
@@ -378,15 +412,15 @@ WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out)
     const WeftDescription *description = l->description;
     Builder b = {.l = l,
                  .out = out,
+                 .graph = out->graph,
                  .err = l->err,
                  .tail = &out->parts,
                  .readers = WEFT_NEW(l->arena, WeftNode *, description->source_count)};
     if (!b.readers)
         return weft_fail_memory(l->err);
-    WeftStatus status = weft_network_create(&l->desc->graph, &out->graph, l->err);
-    b.graph = out->graph;
+    WeftStatus status = WEFT_OK;
     const char *device = l->desc->device.name;
-    if (status == WEFT_OK && device && strcmp(device, "auto") != 0)
+    if (device && strcmp(device, "auto") != 0)
         status = need_device(&b);
     for (size_t i = 0; i < description->element_count && status == WEFT_OK; i++)
         if (description->elements[i]->source && l->vertices[i].edges[0].readers)

@@ -80,13 +80,24 @@ void weft_element_write(const WeftElement *element, WeftText *text)
     write_filter(&element->filter, text);
 }
 
+bool weft_element_keeps_time(const WeftElement *element)
+{
+    return element->pads.input_count == 1 &&
+           (element->native || weft_av_filter_keeps_time(element->filter.name));
+}
+
+void weft_filter_suggest(WeftSuggestion *suggestion)
+{
+    for (size_t i = 0; weft_filter_info_at(i); i++)
+        weft_suggestion_offer(suggestion, weft_filter_info_at(i)->name);
+    for (size_t i = 0; weft_av_filter_name(i); i++)
+        weft_suggestion_offer(suggestion, weft_av_filter_name(i));
+}
+
 WeftStatus weft_filter_fail_unknown(const char *name, WeftError *err)
 {
     WeftSuggestion suggestion = {.word = name};
-    for (size_t i = 0; weft_filter_info_at(i); i++)
-        weft_suggestion_offer(&suggestion, weft_filter_info_at(i)->name);
-    for (size_t i = 0; weft_av_filter_name(i); i++)
-        weft_suggestion_offer(&suggestion, weft_av_filter_name(i));
+    weft_filter_suggest(&suggestion);
     return weft_fail_unknown(err, &suggestion, "unknown filter '%s'%s", name,
                              weft_av_version() ? "" : " (this build has no libavfilter)");
 }

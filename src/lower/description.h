@@ -3,6 +3,7 @@
 #ifndef WEFT_LOWER_DESCRIPTION_H
 #define WEFT_LOWER_DESCRIPTION_H
 
+#include "media/frame.h"
 #include "nodes/ffmpeg/filter.h"
 #include "nodes/raw/raw.h"
 #include "plan/filter.h"
@@ -22,6 +23,11 @@ typedef struct WeftSource {
     WeftElement **streams; /* One for each stream of `info`. */
     WeftAvInput *av;       /* NULL for a raw or Y4M file that we read ourselves, */
     WeftRawSource *raw;    /* which is this, until a graph takes it. */
+
+    /* With neither, it is one stream of frames that some other node gives. */
+    bool is_feed;
+    WeftStream *feed;       /* For the author to set before the nodes are added. */
+    WeftRational file_base; /* As in WeftFeedDesc. */
 } WeftSource;
 
 typedef struct WeftFilterDesc {
@@ -42,6 +48,9 @@ struct WeftElement {
     const char *decoder;
     WeftAvOptions decoder_options;
     bool keep_orientation; /* The display matrix is handed on, not applied. */
+    bool has_frame_limit;
+    int64_t frame_limit;       /* Of the decoded frames that are left after the next. */
+    WeftRational highest_rate; /* If it is set, decoded frames are dropped to keep within it. */
 
     WeftFilterDesc filter;
     WeftFilter *native;         /* NULL if libavfilter runs it, */
@@ -56,6 +65,7 @@ typedef struct WeftTrack {
     /* The option that rules out a copy, as the user wrote it, or NULL. */
     const char *touched_by;
     bool constant_rate; /* Repeat and drop frames to keep `desc.frame_rate`, or else their own. */
+    bool never_repeats; /* With `constant_rate`: only drop them. */
 } WeftTrack;
 
 /* The outputs that need no FFmpeg. */
@@ -73,6 +83,11 @@ typedef struct WeftSink {
     WeftAvOutput *av; /* Set unless the sink is plain, or once it asks too much to stay so. */
     WeftTrack **tracks;
     size_t track_count, track_capacity;
+
+    /* A tap is a null sink whose one track is left for other nodes. Lowering sets the last two. */
+    bool is_tap;
+    WeftStream *tapped; /* Video is in host memory, and in a format of our table. */
+    WeftOrigin origin;
 } WeftSink;
 
 /* Set `av_desc` and zero the rest. Strings and options that it is given must outlive it. */
@@ -94,6 +109,18 @@ WeftStatus weft_description_need_av(WeftDescription *description, WeftError *err
 WeftStatus weft_description_add_source(WeftDescription *description, const WeftAvInputDesc *desc,
                                        WeftSource **out, WeftError *err);
 
+typedef struct WeftFeedDesc {
+    const char *name;
+    WeftAvFormat format;
+    /* The time base for a file, where the format's own is finer than the frames need. Optional. */
+    WeftRational file_base;
+} WeftFeedDesc;
+
+WeftStatus weft_description_add_feed(WeftDescription *description, const WeftFeedDesc *desc,
+                                     WeftSource **out, WeftError *err);
+/* The time base in which a file should hold frames that count in `base`. */
+WeftRational weft_description_file_base(const WeftDescription *description, WeftRational base);
+
 /* Finds the filter, checks its options, and learns its pads. */
 WeftStatus weft_description_add_filter(WeftDescription *description, const WeftFilterDesc *desc,
                                        WeftElement **out, WeftError *err);
@@ -105,6 +132,8 @@ WeftStatus weft_description_append(WeftDescription *description, const WeftFilte
 WeftStatus weft_description_add_sink(WeftDescription *description, const WeftAvOutputDesc *desc,
                                      WeftSink **out, WeftError *err);
 WeftTrack *weft_description_add_track(WeftDescription *description, WeftSink *sink, WeftPort from);
+WeftStatus weft_description_add_tap(WeftDescription *description, const char *name, WeftPort from,
+                                    WeftSink **out, WeftError *err);
 
 /* An element with zeroed inputs. NULL when memory runs out. */
 WeftElement *weft_description_add_element(WeftDescription *description, const WeftAvPads *pads);
@@ -117,6 +146,10 @@ void weft_element_write(const WeftElement *element, WeftText *text);
 /* Leaves a native filter to libavfilter. `err` says why, and stays if there is no such filter. */
 WeftStatus weft_element_demote(WeftDescription *description, WeftElement *element, WeftError *err);
 
+/* Whether it is a filter of one input that gives each frame, if at all, at that frame's time. */
+bool weft_element_keeps_time(const WeftElement *element);
+
+void weft_filter_suggest(WeftSuggestion *suggestion); /* Offers every filter's name. */
 /* Fails with a suggestion from every filter's name. */
 WeftStatus weft_filter_fail_unknown(const char *name, WeftError *err);
 

@@ -135,7 +135,8 @@ static WeftStatus leave_to_ffmpeg(WeftLowering *l, WeftRoute *route, const WeftA
 static WeftStatus end_video(WeftLowering *l, WeftRoute *route)
 {
     const WeftEdge *edge = weft_edge_of(l, route->track->from);
-    const bool discards = route->sink->plain == WEFT_PLAIN_NULL && !route->track->desc.codec;
+    const bool discards =
+        route->sink->plain == WEFT_PLAIN_NULL && !route->track->desc.codec && !route->sink->is_tap;
     WeftAvFormat wanted = edge->format;
     if (!wanted.foreign && !discards)
         wanted.video = kept_format(edge);
@@ -184,7 +185,10 @@ static WeftStatus end_route(WeftLowering *l, WeftRoute *route)
             *rate = (WeftRational){25, 1};
         route->format.time_base = (WeftRational){rate->den, rate->num};
     }
-    return route->av ? weft_av_track_set_format(route->av, &route->format, l->err) : WEFT_OK;
+    WeftAvFormat filed = route->format;
+    filed.time_base = weft_description_file_base(l->description, filed.time_base);
+    route->sink->origin = (WeftOrigin){filed.time_base, filed.frame_rate};
+    return route->av ? weft_av_track_set_format(route->av, &filed, l->err) : WEFT_OK;
 }
 
 WeftStatus weft_lower_endings(WeftLowering *l)

@@ -25,7 +25,7 @@ static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
         const WeftAvDecoderDesc desc = {
             .codec = element->decoder,
             .options = element->decoder_options,
-            .native = is_video && (edge->feeds_kernel || !edge->format.foreign),
+            .native = is_video && (edge->feeds_kernel || edge->is_tapped || !edge->format.foreign),
             .upright = is_video && !element->keep_orientation,
             .shares_cores = encodes_video(l),
         };
@@ -33,6 +33,11 @@ static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
                                                        &vertex->decoder, &edge->format, l->err);
         if (status != WEFT_OK)
             return status;
+    }
+    if (element->highest_rate.num) {
+        edge->format.frame_rate = element->highest_rate;
+        edge->format.time_base =
+            (WeftRational){element->highest_rate.den, element->highest_rate.num};
     }
     edge->kept = edge->format.video;
     return WEFT_OK;
@@ -298,11 +303,14 @@ static WeftStatus settle_libavfilter(WeftLowering *l, WeftGroup *group)
         return weft_fail_memory(l->err);
     for (size_t i = 0; i < group->member_count && !desc.scale_flags; i++)
         desc.scale_flags = group->members[i]->filter.scale_flags;
+    desc.passes_bounds = l->desc->is_island;
+    for (size_t i = 0; i < group->member_count; i++)
+        desc.passes_bounds &= weft_element_keeps_time(group->members[i]);
     for (size_t i = 0; i < group->input_count; i++)
         inputs[i] = weft_edge_of(l, group->inputs[i])->format;
     for (size_t i = 0; i < group->output_count; i++) {
         const WeftEdge *edge = weft_edge_of(l, group->outputs[i]);
-        outputs[i].native = edge->feeds_kernel;
+        outputs[i].native = edge->feeds_kernel || edge->is_tapped;
         /* Video is converted for its encoder afterwards, by a kernel. */
         if (edge->route && weft_port_kind(group->outputs[i]) == WEFT_AV_AUDIO)
             outputs[i].track = edge->route->av;

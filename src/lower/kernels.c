@@ -55,7 +55,7 @@ static void find_gates(WeftLowering *l)
 static bool may_be_still(const WeftLowering *l, WeftPort port)
 {
     const WeftElement *origin = clock_of(l, port).element;
-    if (!origin->source)
+    if (!origin->source || origin->source->is_feed)
         return false;
     const WeftRational rate = weft_element_stream(origin)->format.frame_rate;
     return origin->source->info.duration_s * rate.num < 1.5 * rate.den;

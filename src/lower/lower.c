@@ -103,31 +103,59 @@ static WeftStatus gather_commanded_filters(WeftLowering *l)
     return WEFT_OK;
 }
 
+WeftStatus weft_lower_check(WeftDescription *description, const WeftLowerDesc *desc, WeftError *err)
+{
+    WeftLowering l = {
+        .description = description, .desc = desc, .arena = &description->arena, .err = err};
+    return weft_lower_routes(&l);
+}
+
+WeftStatus weft_lower_settle(WeftDescription *description, const WeftLowerDesc *desc,
+                             WeftLowering **out, WeftError *err)
+{
+    WeftLowering *l = *out = WEFT_NEW(&description->arena, WeftLowering, 1);
+    if (!l)
+        return weft_fail_memory(err);
+    *l = (WeftLowering){
+        .description = description, .desc = desc, .arena = &description->arena, .err = err};
+    WeftStatus status = weft_lower_routes(l);
+    if (status == WEFT_OK)
+        status = apply_display_matrices(l);
+    if (status == WEFT_OK)
+        status = gather_commanded_filters(l);
+    for (bool again = true; again && status == WEFT_OK;) {
+        status = weft_lower_wiring(l);
+        if (status == WEFT_OK)
+            status = weft_lower_retiming(l);
+        if (status == WEFT_OK)
+            status = weft_lower_kernels(l);
+        if (status == WEFT_OK)
+            status = weft_lower_groups(l);
+        if (status == WEFT_OK)
+            status = weft_lower_formats(l, &again);
+    }
+    return status == WEFT_OK ? weft_lower_endings(l) : status;
+}
+
+WeftStatus weft_lower_into(WeftLowering *lowering, WeftNetwork *network, WeftDevice **device,
+                           WeftError *err)
+{
+    WeftLowered lowered = {.graph = network, .device = *device};
+    lowering->err = err;
+    const WeftStatus status = weft_lower_build(lowering, &lowered);
+    *device = lowered.device;
+    return status;
+}
+
 WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, WeftLowered *out,
                       WeftError *err)
 {
     *out = (WeftLowered){0};
-    WeftLowering l = {
-        .description = description, .desc = desc, .arena = &description->arena, .err = err};
-    WeftStatus status = weft_lower_routes(&l);
+    WeftLowering *l;
+    WeftStatus status = weft_lower_settle(description, desc, &l, err);
     if (status == WEFT_OK)
-        status = apply_display_matrices(&l);
-    if (status == WEFT_OK)
-        status = gather_commanded_filters(&l);
-    for (bool again = true; again && status == WEFT_OK;) {
-        status = weft_lower_wiring(&l);
-        if (status == WEFT_OK)
-            status = weft_lower_retiming(&l);
-        if (status == WEFT_OK)
-            status = weft_lower_kernels(&l);
-        if (status == WEFT_OK)
-            status = weft_lower_groups(&l);
-        if (status == WEFT_OK)
-            status = weft_lower_formats(&l, &again);
-    }
-    if (status == WEFT_OK)
-        status = weft_lower_endings(&l);
-    return status == WEFT_OK ? weft_lower_build(&l, out) : status;
+        status = weft_network_create(&desc->graph, &out->graph, err);
+    return status == WEFT_OK ? weft_lower_build(l, out) : status;
 }
 
 void weft_lowered_release(WeftLowered *lowered)

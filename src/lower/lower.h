@@ -12,6 +12,7 @@ typedef struct WeftLowerDesc {
     WeftDeviceDesc device;
     WeftNetworkDesc graph;
     bool no_fuse;
+    bool is_island; /* It is part of an application's graph, whose nodes wait on bounds. */
 } WeftLowerDesc;
 
 /* What becomes of one track. */
@@ -64,6 +65,19 @@ typedef struct WeftLowered {
 WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, WeftLowered *out,
                       WeftError *err);
 void weft_lowered_release(WeftLowered *lowered);
+
+/* The same in steps, for a network that has other nodes too. `desc` must outlive the result, which
+ * lives in the description's arena. */
+typedef struct WeftLowering WeftLowering;
+
+WeftStatus weft_lower_settle(WeftDescription *description, const WeftLowerDesc *desc,
+                             WeftLowering **out, WeftError *err);
+/* Adds the nodes. It opens `*device` if that is NULL and one is needed; the caller destroys it. */
+WeftStatus weft_lower_into(WeftLowering *lowering, WeftNetwork *network, WeftDevice **device,
+                           WeftError *err);
+/* Checks the sinks of a description whose feeds have no formats yet. It cannot be lowered after. */
+WeftStatus weft_lower_check(WeftDescription *description, const WeftLowerDesc *desc,
+                            WeftError *err);
 
 /* What has reached the sink of a WEFT_PART_WRITE. Any thread may ask. */
 WeftAvProgress weft_part_progress(const WeftPart *part);

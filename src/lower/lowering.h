@@ -21,7 +21,7 @@ typedef struct WeftGroup {
 typedef struct WeftEdge {
     size_t readers;    /* Of its frames: filters' pads, and tracks that are not copied. */
     bool leaves_group; /* Some reader is a track, or in another group. */
-    bool feeds_kernel;
+    bool feeds_kernel, is_tapped;
     WeftRoute *route; /* Its only reader, if that is a track. */
     WeftAvFormat format;
     WeftVideoFormat kept; /* The input's or the last that was asked for, which a file should get. */
@@ -51,7 +51,7 @@ typedef struct WeftMemo {
     unsigned traits;  /* They show only once its input's format is known. */
 } WeftMemo;
 
-typedef struct WeftLowering {
+struct WeftLowering {
     WeftDescription *description;
     const WeftLowerDesc *desc;
     WeftArena *arena;
@@ -65,7 +65,7 @@ typedef struct WeftLowering {
     WeftPort *written_ends; /* Of each route. */
     size_t last_mark;
     bool heeds_time; /* The groups depend on which filters do. */
-} WeftLowering;
+};
 
 static inline WeftVertex *weft_vertex_of(const WeftLowering *l, const WeftElement *element)
 {
@@ -98,6 +98,7 @@ WeftStatus weft_lower_groups(WeftLowering *l);
  * from the wiring on must be done anew. */
 WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
 WeftStatus weft_lower_endings(WeftLowering *l);
+/* `out` has its network, and may have its device. */
 WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
 
 /* Lists the filters, producers first, and counts the readers of each edge. */

@@ -92,6 +92,8 @@ static bool track_is_plain(const WeftRoute *route)
 
 static bool sink_is_plain(const WeftSink *sink, const WeftRoute *routes)
 {
+    if (sink->is_tap)
+        return true;
     return !sink->av && sink->track_count == 1 && track_is_plain(routes) &&
            only_threads(&sink->desc.options) && !sink->desc.metadata.count;
 }

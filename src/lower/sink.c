@@ -113,6 +113,18 @@ WeftTrack *weft_description_add_track(WeftDescription *description, WeftSink *si
     return sink->tracks[sink->track_count++] = track;
 }
 
+WeftStatus weft_description_add_tap(WeftDescription *description, const char *name, WeftPort from,
+                                    WeftSink **out, WeftError *err)
+{
+    const WeftAvOutputDesc desc = {.url = "-", .format = plain_sinks[WEFT_PLAIN_NULL].format};
+    const WeftStatus status = weft_description_add_sink(description, &desc, out, err);
+    if (!*out)
+        return status;
+    (*out)->is_tap = true;
+    (*out)->desc.url = (*out)->info.url = name;
+    return weft_description_add_track(description, *out, from) ? WEFT_OK : weft_fail_memory(err);
+}
+
 size_t weft_sink_capacity(const WeftSink *sink, WeftAvKind kind)
 {
     const char *const *encoders = sink->info.encoders;

@@ -130,16 +130,24 @@ static WeftStatus add_streams(WeftDescription *description, WeftSource *source, 
     return WEFT_OK;
 }
 
+static WeftSource *new_source(WeftDescription *description)
+{
+    WeftSource *source = WEFT_NEW(&description->arena, WeftSource, 1);
+    if (!source || !WEFT_GROW(description->sources, description->source_capacity,
+                              description->source_count + 1))
+        return NULL;
+    source->index = description->source_count;
+    return description->sources[description->source_count++] = source;
+}
+
 WeftStatus weft_description_add_source(WeftDescription *description, const WeftAvInputDesc *desc,
                                        WeftSource **out, WeftError *err)
 {
     *out = NULL;
-    WeftSource *source = WEFT_NEW(&description->arena, WeftSource, 1);
-    if (!source || !WEFT_GROW(description->sources, description->source_capacity,
-                              description->source_count + 1))
+    WeftSource *source = new_source(description);
+    if (!source)
         return weft_fail_memory(err);
-    *source = (WeftSource){.index = description->source_count, .desc = *desc};
-    description->sources[description->source_count++] = source;
+    source->desc = *desc;
 
     WeftStatus status = open_source(description, source, err);
     const char *path = weft_url_path(desc->url, 0);
@@ -151,4 +159,38 @@ WeftStatus weft_description_add_source(WeftDescription *description, const WeftA
     if (status == WEFT_OK)
         *out = source;
     return status;
+}
+
+WeftStatus weft_description_add_feed(WeftDescription *description, const WeftFeedDesc *desc,
+                                     WeftSource **out, WeftError *err)
+{
+    *out = NULL;
+    WeftArena *arena = &description->arena;
+    WeftSource *source = new_source(description);
+    WeftAvStreamInfo *stream = WEFT_NEW(arena, WeftAvStreamInfo, 1);
+    if (!source || !stream)
+        return weft_fail_memory(err);
+    *stream = (WeftAvStreamInfo){.format = desc->format, .codec = "rawvideo"};
+    const char *layout = desc->format.layout;
+    if (layout && !(stream->format.layout = weft_arena_string(arena, layout, strlen(layout))))
+        return weft_fail_memory(err);
+    source->is_feed = true;
+    source->file_base = desc->file_base;
+    source->info = (WeftAvInputInfo){
+        .url = desc->name, .format = "stream", .streams = stream, .stream_count = 1};
+    const WeftStatus status = add_streams(description, source, err);
+    if (status == WEFT_OK)
+        *out = source;
+    return status;
+}
+
+WeftRational weft_description_file_base(const WeftDescription *description, WeftRational base)
+{
+    for (size_t i = 0; i < description->source_count; i++) {
+        const WeftSource *source = description->sources[i];
+        if (source->file_base.num &&
+            weft_time_compare(1, base, 1, source->info.streams[0].format.time_base) == 0)
+            return source->file_base;
+    }
+    return base;
 }

@@ -95,6 +95,7 @@ static void count_readers(WeftLowering *l)
             continue;
         WeftEdge *edge = weft_edge_of(l, l->routes[i].track->from);
         edge->leaves_group = true;
+        edge->is_tapped |= l->routes[i].sink->is_tap;
         edge->route = ++edge->readers == 1 ? &l->routes[i] : NULL;
     }
 }

@@ -27,6 +27,8 @@ typedef struct WeftRateDesc {
     WeftRational input_rate; /* Gives a length to frames that have no duration. Optional. */
     /* Starts at the first frame's time. Default: at 0, repeating a first frame that is late. */
     bool keep_start;
+    /* It only drops frames, and leaves gaps open, as FFmpeg's `-fps_mode vfr` does with a rate. */
+    bool never_repeats;
 } WeftRateDesc;
 
 /* Makes the rate constant by repeating and dropping frames, as FFmpeg's `-fps_mode cfr` does.

@@ -8,6 +8,8 @@
 /* A frame may end this far from its slot before one is repeated or dropped: more than a whole
  * slot, so that jitter alone changes nothing. */
 static const double SLACK = 1.1;
+/* The same where none is repeated. */
+static const double DROP_SLACK = 0.6;
 /* A gap that would take more repeats than this, 30 hours at 30 fps, is a broken timestamp. */
 static const double LONGEST_GAP = 3240000;
 
@@ -50,6 +52,13 @@ static WeftStatus plan_copies(Rate *rate, const WeftNode *node, const WeftPacket
     }
     rate->started = true;
     const double end = gap + length_of(rate, timing.duration);
+    if (rate->desc.never_repeats) {
+        if (end > DROP_SLACK && gap > 0 && gap < 0x1p61)
+            rate->next_slot += llrint(gap);
+        rate->received++;
+        rate->owed_current = end > -DROP_SLACK;
+        return WEFT_OK;
+    }
     if (end > LONGEST_GAP)
         return weft_fail(err, WEFT_DAMAGED,
                          "the frame at %.3f s would need %.0f repeats to keep the rate constant",

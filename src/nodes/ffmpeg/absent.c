@@ -1,5 +1,7 @@
 /* The room's interface in a build without FFmpeg. No session can be made, so most of this is only
  * here to be linked. */
+#include "nodes/core/video.h"
+#include "nodes/ffmpeg/audio.h"
 #include "nodes/ffmpeg/filter.h"
 
 static WeftStatus absent(WeftError *err)
@@ -177,5 +179,29 @@ WeftStatus weft_av_filters_add(WeftNetwork *graph, WeftAvFilters *filters,
                                WeftStream *const *inputs, WeftNode **out, WeftError *err)
 {
     (void)graph, (void)filters, (void)inputs, (void)out;
+    return absent(err);
+}
+
+bool weft_av_filter_keeps_time(const char *name)
+{
+    (void)name;
+    return false;
+}
+
+WeftStreamDesc weft_av_stream_desc(const WeftAvFormat *format)
+{
+    return (WeftStreamDesc){.type = &weft_video_packet, .time_base = format->time_base};
+}
+
+WeftStatus weft_av_audio_export(const WeftPacket *packet, WeftPacket **out, WeftError *err)
+{
+    (void)packet, (void)out;
+    return absent(err);
+}
+
+WeftStatus weft_av_audio_import(const WeftPacket *packet, WeftRational base, int64_t time,
+                                int64_t key, WeftPacket **out, WeftError *err)
+{
+    (void)packet, (void)base, (void)time, (void)key, (void)out;
     return absent(err);
 }

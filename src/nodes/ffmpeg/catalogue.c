@@ -22,6 +22,19 @@ const char *weft_av_filter_summary(const char *name)
     return !filter ? NULL : filter->description ? filter->description : "";
 }
 
+bool weft_av_filter_keeps_time(const char *name)
+{
+    /* One that libavfilter can switch off unaided must work frame by frame. So do these. */
+    static const char others[] =
+        "acopy,anull,aselect,ashowinfo,asplit,astats,bbox,blackframe,colorspace,copy,crop,"
+        "cropdetect,extractplanes,format,hflip,noformat,null,pad,scale,select,setdar,setfield,"
+        "setparams,setrange,setsar,showinfo,shuffleplanes,signalstats,split,subtitles,ass,"
+        "transpose,vflip,volumedetect,zscale,hqdn3d,eq,v360";
+    const AVFilter *filter = avfilter_get_by_name(name);
+    return filter && ((filter->flags & AVFILTER_FLAG_SUPPORT_TIMELINE_GENERIC) ||
+                      weft_av_is_one_of(name, others));
+}
+
 typedef enum Stored { AS_INTEGER, AS_DOUBLE, AS_TEXT, AS_OTHER } Stored;
 
 static const struct {

@@ -7,6 +7,8 @@
 
 const char *weft_av_filter_name(size_t index);        /* NULL past the end. */
 const char *weft_av_filter_summary(const char *name); /* NULL if there is no such filter. */
+/* Whether it is known to answer each frame at once, at that frame's time or not at all. */
+bool weft_av_filter_keeps_time(const char *name);
 
 typedef struct WeftAvFilterOption {
     const char *name, *type, *help;
@@ -42,6 +44,7 @@ typedef struct WeftAvFiltersDesc {
     const WeftAvFilterOutput *outputs;
     size_t output_count;
     const char *scale_flags; /* -sws_flags, for the conversions that libavfilter inserts. */
+    bool passes_bounds;      /* It has one input, and each filter keeps time. */
 } WeftAvFiltersDesc;
 
 typedef struct WeftAvFilters WeftAvFilters;

@@ -249,6 +249,7 @@ static bool copy_desc(WeftAvFilters *filters, const WeftAvFiltersDesc *desc)
     bool failed = false;
     filters->text = weft_av_keep(av, desc->text, &failed);
     filters->scale_flags = weft_av_keep(av, desc->scale_flags, &failed);
+    filters->passes_bounds = desc->passes_bounds;
     filters->sources = WEFT_NEW(&av->arena, WeftAvSource, desc->input_count + 1);
     filters->sinks = WEFT_NEW(&av->arena, WeftAvSink, desc->output_count + 1);
     if (failed || !filters->sources || !filters->sinks || !(filters->frame = av_frame_alloc()))

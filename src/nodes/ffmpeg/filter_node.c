@@ -246,6 +246,12 @@ static WeftStatus input_ended(WeftNode *node, void *self, const WeftStep *step, 
     return code < 0 ? fail_to_run(filters, code, err) : pump(node, filters, err);
 }
 
+static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *err)
+{
+    const WeftAvFilters *filters = self;
+    return filters->passes_bounds ? weft_node_pass_bound(node, self, bound, err) : WEFT_OK;
+}
+
 static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     (void)step;
@@ -275,6 +281,7 @@ static const WeftNodeClass filter_class = {.name = "libavfilter",
                                            .open = open_node,
                                            .process = process,
                                            .input_ended = input_ended,
+                                           .advance = advance,
                                            .flush = flush,
                                            .close = close_node};
 

@@ -31,6 +31,7 @@ struct WeftAvFilters {
     size_t source_count, sink_count;
     AVFilterGraph *graph;
     AVFrame *frame;
+    bool passes_bounds;
     bool running; /* Every input has shown its first frame, or ended. */
 };
 

@@ -4,7 +4,7 @@
 
 #include <libavutil/pixdesc.h>
 
-#include "graph/network.h"
+#include "nodes/ffmpeg/audio.h"
 #include "nodes/ffmpeg/session.h"
 
 /* pixels.c */
@@ -49,8 +49,6 @@ int weft_av_audio_trim(AVFrame *frame, WeftAvCut cut);
 /* frames.c */
 
 extern const WeftPacketType weft_av_coded_packet;
-
-WeftStreamDesc weft_av_stream_desc(const WeftAvFormat *format);
 
 /* Sends a frame as its stream's type requires. It empties `frame`, even on failure. */
 WeftStatus weft_av_emit_frame(WeftNode *node, size_t output, AVFrame *frame, WeftAvScaler *scaler,

@@ -19,6 +19,7 @@ endforeach
 if has_ffmpeg
   weft_deps += libav
   weft_sources += files(
+    'audio.c',
     'catalogue.c',
     'choose.c',
     'compat.c',

@@ -21,6 +21,7 @@ typedef struct Kernel {
     WeftRunnerInput *inputs;
     WeftVideoFormat latest;                /* Of the first input. */
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
+    bool follows_size;
     int64_t frame_count;
 } Kernel;
 
@@ -161,6 +162,16 @@ static bool choose_chain(Kernel *kernel, const WeftStep *step)
     return true;
 }
 
+static void follow_size(Kernel *kernel)
+{
+    const WeftVideoFormat natural = unpinned_output(kernel);
+    if (!natural.pixels)
+        return;
+    kernel->output.width = natural.width;
+    kernel->output.height = natural.height;
+    kernel->output.aspect = natural.aspect;
+}
+
 static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep *step,
                                  bool has_new_chain, WeftError *err)
 {
@@ -187,6 +198,8 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep 
         const WeftVideoFormat actual = unpinned_output(kernel);
         correct_tags(&kernel->output, &guessed, &actual);
     }
+    if (kernel->follows_size)
+        follow_size(kernel);
 
     char description[128];
     weft_video_format_describe(changed, description, sizeof description);
@@ -315,6 +328,7 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
     if (!kernel)
         return weft_fail_memory(err);
     kernel->device = desc->device;
+    kernel->follows_size = desc->follows_size;
     const bool copied =
         copy_chain(kernel, desc->chain) && (!desc->optional || leave_out(kernel, desc->optional));
     const WeftStatus status =

@@ -14,6 +14,7 @@ typedef struct WeftKernelNodeDesc {
     /* Optional. The filter of the step where the chain's two inputs meet. The second must then have
      * frames only at the first's keys; where it has none, the step hands on its first picture. */
     const WeftFilter *optional;
+    bool follows_size; /* When an input's size changes, so may the output's. */
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.
