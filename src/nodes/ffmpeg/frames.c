@@ -39,7 +39,7 @@ static bool retime_coded(void *to, const void *from, WeftTiming timing)
 }
 
 const WeftPacketType weft_av_coded_packet = {"coded", sizeof(AVPacket *), release_coded,
-                                             coded_timing, retime_coded};
+                                             coded_timing, .retime = retime_coded};
 
 static void release_frame(void *payload)
 {
@@ -63,9 +63,9 @@ static bool retime_frame(void *to, const void *from, WeftTiming timing)
 }
 
 static const WeftPacketType audio_packet = {"audio", sizeof(AVFrame *), release_frame, frame_timing,
-                                            retime_frame};
+                                            .retime = retime_frame};
 static const WeftPacketType foreign_packet = {"foreign video", sizeof(AVFrame *), release_frame,
-                                              frame_timing, retime_frame};
+                                              frame_timing, .retime = retime_frame};
 
 WeftStreamDesc weft_av_stream_desc(const WeftAvFormat *format)
 {
