@@ -12,6 +12,7 @@ struct WeftDevice {
     const WeftBackend *backend;
     void *state; /* The back end's own, as in the two structs below. */
     char name[24];
+    WeftAtomic references;
     uint32_t threads;
     const WeftGpuLimits *gpu; /* Set by `create`, for a GPU. */
     WeftLog log;

@@ -37,6 +37,7 @@ WeftStatus weft_device_create(const WeftBackend *backend, const WeftDeviceDesc *
         return weft_fail_memory(err);
     const uint32_t threads = full.threads ? full.threads : weft_core_count();
     *device = (WeftDevice){.backend = backend,
+                           .references = {1},
                            .threads = WEFT_MIN(threads, WEFT_MAX_THREADS),
                            .log = {full.log, full.log_user}};
     snprintf(device->name, sizeof device->name, "%s", backend->name);
@@ -126,12 +127,28 @@ WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftEr
     return weft_fail_unknown(err, &suggestion, "unknown device '%s'", full.name);
 }
 
+WeftDevice *weft_device_retain(WeftDevice *device)
+{
+    weft_atomic_add(&device->references, 1);
+    return device;
+}
+
+void weft_device_release(WeftDevice *device)
+{
+    if (weft_atomic_add(&device->references, -1) > 0)
+        return;
+    device->backend->destroy(device);
+    free(device);
+}
+
 void weft_device_destroy(WeftDevice *device)
 {
     if (!device)
         return;
-    device->backend->destroy(device);
-    free(device);
+    /* The owner's log may go before the device does. */
+    if (weft_atomic_load(&device->references) > 1)
+        device->log = (WeftLog){0};
+    weft_device_release(device);
 }
 
 const char *weft_device_name(const WeftDevice *device)

@@ -13,6 +13,10 @@ typedef struct WeftProgram WeftProgram;
 /* Opens the best GPU that is not a software one, or gives WEFT_UNSUPPORTED and the reason. */
 WeftStatus weft_device_open_hardware(const WeftDeviceDesc *desc, WeftDevice **out, WeftError *err);
 
+/* Keeps the device alive past weft_device_destroy(), for frames that an application still holds. */
+WeftDevice *weft_device_retain(WeftDevice *device);
+void weft_device_release(WeftDevice *device);
+
 uint32_t weft_device_threads(const WeftDevice *device);
 /* What to plan for, or NULL if the device runs on the host. */
 const WeftGpuLimits *weft_device_gpu(const WeftDevice *device);
@@ -71,7 +75,7 @@ typedef struct WeftBufferCopy {
  *
  * Copies run at the same time as each other and as other submissions. So no unfinished submission
  * may use what a copy writes or write what an upload reads, and no later one may write what a copy
- * reads until this one has finished. Only a GPU takes copies. */
+ * reads until this one has finished. */
 typedef struct WeftSubmission {
     const WeftBufferCopy *uploads, *downloads;
     const WeftDispatch *dispatches;

@@ -153,18 +153,27 @@ static WeftStatus run_dispatch(WeftHost *host, Workspace *space, const WeftDispa
     return work.status;
 }
 
-WeftStatus weft_host_run(WeftHost *host, const WeftDispatch *list, size_t count,
-                         const WeftAtomic *cancel, WeftError *err)
+static void run_copies(const WeftBufferCopy *list, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy((uint8_t *)list[i].to->memory + list[i].to_offset,
+               (const uint8_t *)list[i].from->memory + list[i].from_offset, list[i].size);
+}
+
+WeftStatus weft_host_run(WeftHost *host, const WeftSubmission *work, WeftError *err)
 {
     Workspace *space = take_workspace(host);
     if (!space)
         return weft_fail_memory(err);
     WeftStatus status = WEFT_OK;
-    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
-        status = run_dispatch(host, space, &list[i], cancel, err);
-        if (weft_atomic_load(cancel))
+    run_copies(work->uploads, work->upload_count);
+    for (size_t i = 0; status == WEFT_OK && i < work->dispatch_count; i++) {
+        status = run_dispatch(host, space, &work->dispatches[i], work->cancel, err);
+        if (weft_atomic_load(work->cancel))
             status = weft_fail(err, WEFT_CANCELLED, "cancelled");
     }
+    if (status == WEFT_OK)
+        run_copies(work->downloads, work->download_count);
     return_workspace(host, space);
     return status;
 }

@@ -19,9 +19,8 @@ typedef struct WeftHostProgram {
 WeftStatus weft_host_create(uint32_t threads, WeftHost **out, WeftError *err);
 void weft_host_destroy(WeftHost *host);
 
-/* Runs the dispatches to their end. Several threads may call this at once. */
-WeftStatus weft_host_run(WeftHost *host, const WeftDispatch *list, size_t count,
-                         const WeftAtomic *cancel, WeftError *err);
+/* Runs the work to its end. Several threads may call this at once. */
+WeftStatus weft_host_run(WeftHost *host, const WeftSubmission *work, WeftError *err);
 
 /* Entries for a WeftBackend. */
 WeftStatus weft_host_buffer_create(WeftBuffer *buffer, WeftError *err);

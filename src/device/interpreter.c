@@ -51,7 +51,7 @@ static WeftStatus submit(WeftDevice *device, const WeftSubmission *work, WeftTic
                          WeftError *err)
 {
     (void)ticket;
-    return weft_host_run(device->state, work->dispatches, work->dispatch_count, work->cancel, err);
+    return weft_host_run(device->state, work, err);
 }
 
 const WeftBackend weft_interpreter_backend = {

@@ -95,7 +95,7 @@ static WeftStatus check_dispatch(const WeftDevice *device, const WeftDispatch *d
 
 static bool can_copy(const WeftDevice *device, const WeftBuffer *buffer, size_t offset, size_t size)
 {
-    return device->gpu && buffer && buffer->device == device && !buffer->imported && size > 0 &&
+    return buffer && buffer->device == device && !buffer->imported && size > 0 &&
            weft_buffer_holds(buffer, offset, size);
 }
 
@@ -106,8 +106,8 @@ static WeftStatus check_copies(const WeftDevice *device, const WeftBufferCopy *l
         const WeftBufferCopy *copy = &list[i];
         if (copy->to == copy->from || !can_copy(device, copy->to, copy->to_offset, copy->size) ||
             !can_copy(device, copy->from, copy->from_offset, copy->size))
-            return weft_fail(err, WEFT_INVALID, "copy %zu is not between two buffers of this GPU",
-                             i);
+            return weft_fail(err, WEFT_INVALID,
+                             "copy %zu is not between two buffers of this device", i);
     }
     return WEFT_OK;
 }

@@ -257,7 +257,7 @@ static WeftStatus submit(WeftDevice *device, const WeftSubmission *work, WeftTic
         weft_atomic_store(&cpu->needs_trim, 0);
         weft_llvm_trim(cpu->llvm);
     }
-    return weft_host_run(cpu->host, work->dispatches, work->dispatch_count, work->cancel, err);
+    return weft_host_run(cpu->host, work, err);
 }
 
 const WeftBackend weft_cpu_backend = {

@@ -1,6 +1,6 @@
 # Only the headers: the loader is opened at run time.
 vulkan_headers = dependency('vulkan', version: '>=1.2.135', required: get_option('vulkan'))
-has_vulkan = vulkan_headers.found() and import('fs').is_dir('../../zeta/emit/spirv')
+has_vulkan = vulkan_headers.found()
 
 if has_vulkan
   weft_deps += vulkan_headers.partial_dependency(compile_args: true, includes: true)

@@ -7,6 +7,9 @@
 #include "nodes/core/video.h"
 #include "nodes/kernel/runner.h"
 
+/* With no input to take, the node waits this long for the GPU before it looks for input again. */
+enum { GPU_PATIENCE_NS = 500000 };
+
 typedef struct Kernel {
     WeftArena arena;
     WeftDevice *device;
@@ -17,12 +20,15 @@ typedef struct Kernel {
     WeftVideoFormat *formats; /* The chain's inputs: what the current plan was made for. */
     WeftVideoFormat output;   /* Fixed from the first frame on. */
     WeftPlan *plan;
+    WeftRunnerDesc runner_desc;
     WeftRunner *runner;
     WeftRunnerInput *inputs;
     WeftVideoFormat latest;                /* Of the first input. */
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
     bool follows_size;
     int64_t frame_count;
+    int64_t bound;          /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
+    int64_t earlier_gpu_ns; /* Of the plans before this one. */
 } Kernel;
 
 static void destroy(void *self)
@@ -38,7 +44,8 @@ static WeftStatus prepare(Kernel *kernel, WeftError *err)
 {
     if (kernel->runner)
         return WEFT_OK;
-    return weft_runner_create(kernel->plan, kernel->device, &kernel->runner, err);
+    return weft_runner_open(kernel->plan, kernel->device, &kernel->runner_desc, &kernel->runner,
+                            err);
 }
 
 static bool same_samples(const WeftVideoFormat *a, const WeftVideoFormat *b)
@@ -58,6 +65,7 @@ static WeftStatus plan_again(Kernel *kernel, WeftError *err)
     const WeftStatus status = weft_plan_create(&kernel->chain, &plan, err);
     if (status != WEFT_OK)
         return status;
+    kernel->earlier_gpu_ns += weft_runner_gpu_ns(kernel->runner);
     weft_runner_destroy(kernel->runner);
     weft_plan_destroy(kernel->plan);
     kernel->runner = NULL;
@@ -151,6 +159,35 @@ static WeftStatus catch_up(Kernel *kernel, WeftNode *node, WeftError *err)
     return status == WEFT_OK ? emit(kernel, node, &frame, err) : status;
 }
 
+/* Emits the frames that are finished, after waiting up to `timeout_ns` for the first. */
+static WeftStatus collect(Kernel *kernel, WeftNode *node, int64_t timeout_ns, WeftError *err)
+{
+    for (; weft_runner_is_busy(kernel->runner); timeout_ns = 0) {
+        WeftFrame frame;
+        WeftStatus status = weft_runner_take(
+            kernel->runner, weft_runner_is_full(kernel->runner) ? WEFT_NO_TIMEOUT : timeout_ns,
+            weft_node_cancel_flag(node), &frame, err);
+        if (status == WEFT_OK && !frame.format.pixels)
+            break;
+        if (status == WEFT_OK)
+            status = emit(kernel, node, &frame, err);
+        if (status != WEFT_OK)
+            return status;
+    }
+    /* So that a result never waits for the next input, which a live source is slow to give. */
+    if (weft_runner_is_busy(kernel->runner))
+        return collect(kernel, node, WEFT_NO_TIMEOUT, err);
+    return WEFT_OK;
+}
+
+static WeftStatus drain(Kernel *kernel, WeftNode *node, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    while (status == WEFT_OK && weft_runner_is_busy(kernel->runner))
+        status = catch_up(kernel, node, err);
+    return status;
+}
+
 /* Takes the chain that has as many inputs as the step has frames, and says if that is a change. */
 static bool choose_chain(Kernel *kernel, const WeftStep *step)
 {
@@ -234,28 +271,42 @@ static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const Weft
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Kernel *kernel = self;
-    WeftFrame frame = {0};
     const bool has_new_chain = choose_chain(kernel, step);
     WeftStatus status = gather_inputs(kernel, node, step, err);
     if (status == WEFT_OK)
         status = follow_formats(kernel, node, step, has_new_chain, err);
+    if (status != WEFT_OK)
+        return status;
+    /* Frames that are under way get the labels that held when they were begun. */
+    const WeftVideoFormat *now = &kernel->inputs[0].frame->format;
+    if (now->fields != kernel->latest.fields || !same_aspect(now->aspect, kernel->latest.aspect))
+        status = drain(kernel, node, err);
     if (status == WEFT_OK)
         status = prepare(kernel, err);
     if (status == WEFT_OK)
-        status = weft_runner_run(kernel->runner, kernel->inputs, weft_node_cancel_flag(node),
-                                 &frame, err);
+        status = weft_runner_feed(kernel->runner, kernel->inputs, weft_node_cancel_flag(node), err);
     if (status != WEFT_OK)
         return status;
     kernel->frame_count++;
-    kernel->latest = kernel->inputs[0].frame->format;
-    return frame.format.pixels ? emit(kernel, node, &frame, err) : WEFT_OK;
+    kernel->latest = *now;
+    kernel->bound = WEFT_NO_TIME;
+    return collect(kernel, node, 0, err);
 }
 
 static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *err)
 {
-    const Kernel *kernel = self;
-    return weft_runner_is_behind(kernel->runner) ? WEFT_OK
-                                                 : weft_node_pass_bound(node, self, bound, err);
+    Kernel *kernel = self;
+    kernel->bound = bound;
+    return bound == WEFT_NO_TIME || weft_runner_is_behind(kernel->runner)
+               ? WEFT_OK
+               : weft_node_pass_bound(node, self, bound, err);
+}
+
+static WeftStatus poked(WeftNode *node, void *self, WeftError *err)
+{
+    Kernel *kernel = self;
+    const WeftStatus status = collect(kernel, node, GPU_PATIENCE_NS, err);
+    return status == WEFT_OK ? advance(node, self, kernel->bound, err) : status;
 }
 
 static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
@@ -268,14 +319,20 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     return catch_up(kernel, node, err);
 }
 
-static const WeftNodeClass kernel_class = {
-    .name = "kernel", .process = process, .advance = advance, .flush = flush, .destroy = destroy};
+static const WeftNodeClass kernel_class = {.name = "kernel",
+                                           .process = process,
+                                           .advance = advance,
+                                           .poked = poked,
+                                           .flush = flush,
+                                           .destroy = destroy};
 
 static bool copy_chain(Kernel *kernel, const WeftChain *chain)
 {
     WeftArena *arena = &kernel->arena;
     WeftChain *copy = &kernel->chain;
     *copy = *chain;
+    if (weft_device_gpu(kernel->device))
+        copy->gpu = weft_device_gpu(kernel->device);
     kernel->inputs = WEFT_NEW(arena, WeftRunnerInput, chain->input_count);
     copy->inputs = kernel->formats =
         weft_arena_copy(arena, chain->inputs, chain->input_count * sizeof *chain->inputs);
@@ -329,8 +386,13 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
         return weft_fail_memory(err);
     kernel->device = desc->device;
     kernel->follows_size = desc->follows_size;
-    const bool copied =
-        copy_chain(kernel, desc->chain) && (!desc->optional || leave_out(kernel, desc->optional));
+    kernel->bound = WEFT_NO_TIME;
+    const char *name = desc->name ? desc->name : kernel_class.name;
+    kernel->runner_desc =
+        (WeftRunnerDesc){.label = weft_arena_string(&kernel->arena, name, strlen(name)),
+                         .stays_on_card = desc->stays_on_card};
+    const bool copied = kernel->runner_desc.label && copy_chain(kernel, desc->chain) &&
+                        (!desc->optional || leave_out(kernel, desc->optional));
     const WeftStatus status =
         copied ? weft_plan_create(&kernel->chain, &kernel->plan, err) : weft_fail_memory(err);
     if (status != WEFT_OK) {
@@ -357,6 +419,12 @@ const WeftPlan *weft_kernel_node_plan(const WeftNode *node)
 {
     const Kernel *kernel = weft_node_self(node, &kernel_class);
     return kernel ? kernel->plan : NULL;
+}
+
+int64_t weft_kernel_node_gpu_ns(const WeftNode *node)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? kernel->earlier_gpu_ns + weft_runner_gpu_ns(kernel->runner) : 0;
 }
 
 WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err)

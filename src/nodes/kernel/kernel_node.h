@@ -15,6 +15,8 @@ typedef struct WeftKernelNodeDesc {
      * frames only at the first's keys; where it has none, the step hands on its first picture. */
     const WeftFilter *optional;
     bool follows_size; /* When an input's size changes, so may the output's. */
+    /* Only kernel nodes on the same device look at its pixels, so they need not leave a GPU. */
+    bool stays_on_card;
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.
@@ -26,6 +28,9 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
 
 /* The current plan, or NULL for a node of another kind. Not to be called during the run. */
 const WeftPlan *weft_kernel_node_plan(const WeftNode *node);
+
+/* What a GPU's clock has counted for the node's passes. Not to be called during the run. */
+int64_t weft_kernel_node_gpu_ns(const WeftNode *node);
 
 /* Builds the programs ahead of the run, which otherwise does so at the first frame. Does nothing
  * for a node of another kind. */

@@ -1,2 +1,9 @@
-weft_sources += files('kernel_node.c')
-weft_sources += files('runner.c')
+weft_sources += files(
+  'card_pool.c',
+  'cpu_engine.c',
+  'gpu_engine.c',
+  'kernel_node.c',
+  'reel.c',
+  'runner.c',
+  'transfers.c',
+)
