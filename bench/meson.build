@@ -16,3 +16,10 @@ if libyuv.found()
     build_by_default: false,
   )
 endif
+
+executable(
+  'bench_gpu_link',
+  files('gpu/link.c', 'gpu/resident.c'),
+  dependencies: weft_internal,
+  build_by_default: false,
+)
