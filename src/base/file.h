@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/thread.h"
 
 typedef enum WeftFileKind {
     WEFT_FILE_MISSING,
@@ -34,16 +34,28 @@ WeftStatus weft_file_read_text(const char *path, size_t limit, char **out, size_
  * output), pipes and devices are written in place. */
 typedef struct WeftOutput WeftOutput;
 
+typedef struct WeftOutputDesc {
+    const char *path;
+    /* Optional. Once it is non-zero, waiting for a pipe's reader gives WEFT_CANCELLED. */
+    const WeftAtomic *cancel;
+    /* It follows others in the same folder, as a segment does. The first has cleared away the
+     * hidden files of runs that were killed, which takes as long as the folder is large. */
+    bool in_series;
+} WeftOutputDesc;
+
+WeftStatus weft_output_create(const WeftOutputDesc *desc, WeftOutput **out, WeftError *err);
 WeftStatus weft_output_open(const char *path, WeftOutput **out, WeftError *err);
 WeftStatus weft_output_write(WeftOutput *output, const void *data, size_t size, WeftError *err);
 bool weft_output_seekable(const WeftOutput *output);
 WeftStatus weft_output_seek(WeftOutput *output, uint64_t offset, WeftError *err);
 /* Where the bytes are until the commit, for a writer that must read them back. */
 const char *weft_output_working_path(const WeftOutput *output);
-/* Syncs and closes the file. With several outputs, finish all before committing any. */
+/* Syncs and closes the file. */
 WeftStatus weft_output_finish(WeftOutput *output, WeftError *err);
 /* Finishes the file if need be, and gives it its name. */
 WeftStatus weft_output_commit(WeftOutput *output, WeftError *err);
+/* The same for all of them or for none: after a failure, the older files are back. */
+WeftStatus weft_outputs_commit(WeftOutput *const *outputs, size_t count, WeftError *err);
 /* Removes the file unless it was committed. */
 void weft_output_destroy(WeftOutput *output);
 

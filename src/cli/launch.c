@@ -269,19 +269,24 @@ static WeftStatus write_buffer(Argument *argument, void *chunk, WeftError *err)
         if (status == WEFT_OK)
             status = weft_output_write(argument->output, chunk, size, err);
     }
-    return status == WEFT_OK ? weft_output_finish(argument->output, err) : status;
+    return status;
 }
 
 WeftStatus weft_cli_launch_save(CliLaunch *launch, WeftError *err)
 {
     void *chunk = malloc(COPY_BYTES);
-    WeftStatus status = chunk ? WEFT_OK : weft_fail_memory(err);
-    for (size_t i = 0; status == WEFT_OK && i < launch->argument_count; i++)
-        if (launch->arguments[i].param->writable)
-            status = write_buffer(&launch->arguments[i], chunk, err);
-    for (size_t i = 0; status == WEFT_OK && i < launch->argument_count; i++)
-        if (launch->arguments[i].output)
-            status = weft_output_commit(launch->arguments[i].output, err);
+    WeftOutput **outputs = calloc(launch->argument_count + 1, sizeof(WeftOutput *));
+    WeftStatus status = chunk && outputs ? WEFT_OK : weft_fail_memory(err);
+    size_t count = 0;
+    for (size_t i = 0; outputs && status == WEFT_OK && i < launch->argument_count; i++) {
+        if (!launch->arguments[i].param->writable)
+            continue;
+        status = write_buffer(&launch->arguments[i], chunk, err);
+        outputs[count++] = launch->arguments[i].output;
+    }
+    if (status == WEFT_OK)
+        status = weft_outputs_commit(outputs, count, err);
+    free(outputs);
     free(chunk);
     return status;
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -213,6 +214,71 @@ static void test_text_in_any_encoding(void **state)
     assert_int_equal(count_files(false), 1);
 }
 
+static void test_several_files_appear_together_or_not_at_all(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"replaced", "new", "blocked"};
+    WeftError err;
+    assert_ok(write_file("replaced", "older", 5, &err), &err);
+    for (int blocked = 1; blocked >= 0; blocked--) {
+        WeftOutput *outputs[3];
+        for (size_t i = 0; i < 3; i++) {
+            assert_ok(weft_output_open(names[i], &outputs[i], &err), &err);
+            assert_ok(weft_output_write(outputs[i], "newer", 5, &err), &err);
+        }
+        assert_true(!blocked || mkdir("blocked", 0700) == 0);
+        assert_int_equal(weft_outputs_commit(outputs, 3, &err), blocked ? WEFT_IO : WEFT_OK);
+        for (size_t i = 0; i < 3; i++)
+            weft_output_destroy(outputs[i]);
+        assert_true(!blocked || rmdir("blocked") == 0);
+        expect_file("replaced", blocked ? "older" : "newer");
+        assert_int_equal(count_files(false), blocked ? 1 : 3);
+    }
+}
+
+static void test_only_the_files_of_a_dead_writer_are_swept_away(void **state)
+{
+    (void)state;
+    WeftError err;
+    WeftOutput *living;
+    assert_ok(weft_output_open("living", &living, &err), &err);
+    assert_ok(weft_output_finish(living, &err), &err);
+    assert_ok(write_file(".mine.weft-part", "", 0, &err), &err);
+    const pid_t child = fork();
+    if (child == 0) {
+        WeftOutput *dying;
+        (void)weft_output_open("dying", &dying, NULL);
+        (void)raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    assert_int_equal(count_files(false), 3);
+
+    assert_ok(write_file("later", "", 0, &err), &err);
+    assert_ok(weft_output_commit(living, &err), &err);
+    weft_output_destroy(living);
+    expect_file(".mine.weft-part", "");
+    assert_int_equal(count_files(false), 3);
+}
+
+static void test_waiting_for_a_pipe_can_be_cancelled(void **state)
+{
+    (void)state;
+    static char plenty[4 << 20];
+    const WeftAtomic cancel = {1};
+    const WeftOutputDesc desc = {.path = "pipe", .cancel = &cancel};
+    WeftError err;
+    WeftOutput *output;
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    assert_int_equal(weft_output_create(&desc, &output, &err), WEFT_CANCELLED);
+
+    const int idle_reader = open("pipe", O_RDONLY | O_NONBLOCK);
+    assert_ok(weft_output_create(&desc, &output, &err), &err);
+    assert_int_equal(weft_output_write(output, plenty, sizeof plenty, &err), WEFT_CANCELLED);
+    assert_int_equal(weft_output_commit(output, &err), WEFT_IO);
+    weft_output_destroy(output);
+    assert_int_equal(close(idle_reader), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +293,12 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_a_failed_write_cannot_be_committed, enter_folder,
                                         leave_folder),
         cmocka_unit_test_setup_teardown(test_errors_name_the_path_and_the_cause, enter_folder,
+                                        leave_folder),
+        cmocka_unit_test_setup_teardown(test_several_files_appear_together_or_not_at_all,
+                                        enter_folder, leave_folder),
+        cmocka_unit_test_setup_teardown(test_only_the_files_of_a_dead_writer_are_swept_away,
+                                        enter_folder, leave_folder),
+        cmocka_unit_test_setup_teardown(test_waiting_for_a_pipe_can_be_cancelled, enter_folder,
                                         leave_folder),
         cmocka_unit_test_setup_teardown(test_text_in_any_encoding, enter_folder, leave_folder),
     };

@@ -97,7 +97,8 @@ static int open_file(WeftAvOutput *output, const char *path, AVIOContext **io)
     output->files = file;
 
     WeftError err;
-    int code = file->path ? record(output, weft_output_open(path, &file->file, &err), &err)
+    const WeftOutputDesc desc = {path, output->scope.av->desc.cancel, output->files_opened++ > 0};
+    int code = file->path ? record(output, weft_output_create(&desc, &file->file, &err), &err)
                           : AVERROR(ENOMEM);
     uint8_t *buffer = code < 0 ? NULL : av_malloc(BUFFER_SIZE);
     if (buffer)

@@ -22,6 +22,7 @@ struct WeftAvOutput {
     const char *own_path;           /* What the muxer writes to, if it is local or "-". */
     AVDictionary *protocol_options; /* For any other destination. */
     WeftAvFile *files;
+    uint64_t files_opened;
     bool holds_last_file; /* The muxer opens one file by itself, which waits for the commit. */
     bool abandoned;       /* Whatever is closed from now on is incomplete. */
     WeftError file_error; /* The first, since muxers drop some and blur the rest. */

@@ -57,9 +57,9 @@ static WeftStatus put_plane(Sink *sink, const WeftFrame *frame, int index, WeftE
 
 static WeftStatus open_node(WeftNode *node, void *self, WeftError *err)
 {
-    (void)node;
     Sink *sink = self;
-    return weft_output_open(sink->path, &sink->output, err);
+    const WeftOutputDesc desc = {.path = sink->path, .cancel = weft_node_cancel_flag(node)};
+    return weft_output_create(&desc, &sink->output, err);
 }
 
 /* The header waits for the first frame, whose tags are surer than those known beforehand. */
