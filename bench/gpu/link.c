@@ -116,8 +116,9 @@ static WeftStatus make_frames(WeftDevice *device, const WeftVideoFormat *format,
 static WeftStatus run_row(WeftDevice *device, const Row *row, bool pinned, size_t bytes,
                           const double rates[], bool *met, WeftError *err)
 {
-    const WeftVideoFormat from = {weft_format_find(row->from), .width = WIDTH, .height = HEIGHT};
-    const WeftVideoFormat to = {weft_format_find(row->to), .width = WIDTH, .height = HEIGHT};
+    const WeftVideoFormat from = {weft_format_find(row->from, NULL), .width = WIDTH,
+                                  .height = HEIGHT};
+    const WeftVideoFormat to = {weft_format_find(row->to, NULL), .width = WIDTH, .height = HEIGHT};
     const WeftChain chain = {.inputs = &from, .input_count = 1, .output = &to, .output_why = ""};
     const size_t up = weft_frame_bytes(&(WeftFrame){.format = from});
     const size_t down = weft_frame_bytes(&(WeftFrame){.format = to});

@@ -1,3 +1,4 @@
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ static const char help[] =
     "\n"
     "Times a 'weft run' or 'weft dispatch' line N times (default: 5), and gives the minimum,\n"
     "median, mean and maximum of preparing and of running. Preparing covers opening, planning\n"
-    "and compiling, so with a cold cache the first is the slowest.\n"
+    "and compiling, so with a cold cache the first is the slowest. On a GPU, a third row gives\n"
+    "the time of the kernels alone, by the GPU's own clock.\n"
     "\n"
     "A run line writes its outputs as 'weft run' does, and replaces an existing file only with -y\n"
     "or your consent; end it with '-f null -' to write nothing. A dispatch line writes no file.\n"
@@ -25,6 +27,7 @@ enum { USUAL_RUNS = 5, MAX_RUNS = 1000000 };
 typedef struct Times {
     uint32_t runs;
     double *prepare_ms, *run_ms;
+    double *gpu_ms; /* Negative where there was no GPU. */
 } Times;
 
 static double ms_since(int64_t start)
@@ -42,13 +45,31 @@ static WeftStatus time_dispatch(CliWords words, const Times *times, WeftError *e
         times->prepare_ms[i] = ms_since(start);
         if (status == WEFT_OK)
             status = weft_cli_launch_bind(launch, err);
+        const double before_s = weft_cli_launch_gpu_seconds(launch);
         start = weft_clock_ns();
         if (status == WEFT_OK)
             status = weft_cli_launch_run(launch, err);
         times->run_ms[i] = ms_since(start);
+        times->gpu_ms[i] =
+            before_s < 0 ? -1 : (weft_cli_launch_gpu_seconds(launch) - before_s) * 1e3;
     }
     weft_cli_launch_destroy(launch);
     return status;
+}
+
+static WeftStatus read_gpu_time(const WeftJob *job, double *ms, WeftError *err)
+{
+    char *text;
+    const WeftStatus status = weft_job_report(job, &text, err);
+    if (status != WEFT_OK)
+        return status;
+    json_t *report = json_loads(text, 0, NULL);
+    const json_t *seconds = json_object_get(report, "gpu_s");
+    const bool parsed = report != NULL;
+    *ms = seconds ? json_number_value(seconds) * 1e3 : -1;
+    json_decref(report);
+    weft_free(text);
+    return parsed ? WEFT_OK : weft_fail_memory(err);
 }
 
 static WeftStatus time_one_job(CliWords words, const Times *times, uint32_t index, WeftError *err)
@@ -68,6 +89,8 @@ static WeftStatus time_one_job(CliWords words, const Times *times, uint32_t inde
     if (status == WEFT_OK)
         status = weft_cli_run_job(job, err);
     times->run_ms[index] = ms_since(start);
+    if (status == WEFT_OK)
+        status = read_gpu_time(job, &times->gpu_ms[index], err);
     weft_job_destroy(job);
     return status;
 }
@@ -128,6 +151,8 @@ static WeftStatus show(const Times *times, bool json, WeftError *err)
                          "min", "median", "mean", "max");
     summarise(&text, json, "prepare", times->prepare_ms, times->runs);
     summarise(&text, json, "run", times->run_ms, times->runs);
+    if (times->gpu_ms[0] >= 0)
+        summarise(&text, json, "gpu", times->gpu_ms, times->runs);
     if (json)
         weft_text_printf(&text, "\n}\n");
     char *finished = NULL;
@@ -162,10 +187,11 @@ static WeftStatus run(CliWords words, WeftError *err)
     if (words.count == 0)
         return weft_fail(err, WEFT_INVALID, "bench needs the arguments of a run or a dispatch");
 
-    times.prepare_ms = calloc(times.runs, 2 * sizeof(double));
+    times.prepare_ms = calloc(times.runs, 3 * sizeof(double));
     if (!times.prepare_ms)
         return weft_fail_memory(err);
     times.run_ms = times.prepare_ms + times.runs;
+    times.gpu_ms = times.run_ms + times.runs;
     status =
         is_dispatch(&words) ? time_dispatch(words, &times, err) : time_jobs(words, &times, err);
     if (status == WEFT_OK)

@@ -290,3 +290,8 @@ WeftStatus weft_cli_launch_save(CliLaunch *launch, WeftError *err)
     free(chunk);
     return status;
 }
+
+double weft_cli_launch_gpu_seconds(const CliLaunch *launch)
+{
+    return launch->device ? weft_device_busy_seconds(launch->device) : -1;
+}

@@ -16,4 +16,6 @@ WeftStatus weft_cli_launch_bind(CliLaunch *launch, WeftError *err);    /* Buffer
 WeftStatus weft_cli_launch_run(CliLaunch *launch, WeftError *err);
 WeftStatus weft_cli_launch_save(CliLaunch *launch, WeftError *err); /* Every output, or none. */
 
+double weft_cli_launch_gpu_seconds(const CliLaunch *launch); /* As weft_device_busy_seconds(). */
+
 #endif

@@ -109,6 +109,8 @@ static void add_part(WeftJson *json, json_t *nodes, const WeftJob *job, const We
         add_filters(json, node, part);
     if (part->kind == WEFT_PART_KERNEL) {
         weft_json_add_text(json, node, "device", weft_device_name(job->lowered.device));
+        weft_json_add(json, node, "stays_on_card",
+                      json_boolean(weft_kernel_node_stays_on_card(part->node)));
         add_plan(json, node, weft_plan_info(weft_kernel_node_plan(part->node)));
     }
     json_t *tracks = part->route_count ? weft_json_add(json, node, "tracks", json_array()) : NULL;
@@ -138,6 +140,8 @@ static void render_plan(const json_t *node, WeftText *text)
     json_array_foreach (json_object_get(node, "shared_planes"), i, item)
         weft_text_printf(text, INDENT "plane %d is shared with the input, not copied\n",
                          (int)json_integer_value(item));
+    if (json_is_true(json_object_get(node, "stays_on_card")))
+        weft_text_printf(text, INDENT "its frames stay on the card\n");
 }
 
 static void render_track(const json_t *track, WeftText *text)
@@ -199,8 +203,11 @@ static void render(const json_t *root, WeftText *text)
 {
     const char *device = weft_json_text(root, "device");
     const int threads = (int)json_integer_value(json_object_get(root, "threads"));
-    weft_text_printf(text, "Device: %s. Threads: %d.\n\n", device ? device : "none is needed",
+    weft_text_printf(text, "Device: %s. Threads: %d.\n", device ? device : "none is needed",
                      threads);
+    if (weft_json_text(root, "device_why"))
+        weft_text_printf(text, "Why: %s.\n", weft_json_text(root, "device_why"));
+    weft_text_printf(text, "\n");
     size_t i;
     const json_t *node;
     json_array_foreach (json_object_get(root, "nodes"), i, node)
@@ -213,6 +220,11 @@ WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out, Wef
     const WeftDevice *device = job->lowered.device;
     WeftJson json = weft_json_begin();
     weft_json_add_text(&json, json.root, "device", device ? weft_device_name(device) : NULL);
+    weft_json_add_text(&json, json.root, "device_why", job->lowered.device_why);
+    const WeftEstimate *times = &job->lowered.estimate;
+    if (times->gpu_s > 0)
+        weft_json_add(&json, json.root, "estimate",
+                      json_pack("{s:f, s:f}", "cpu_s", times->cpu_s, "gpu_s", times->gpu_s));
     weft_json_add(&json, json.root, "threads", json_integer(job->threads));
     json_t *nodes = weft_json_add(&json, json.root, "nodes", json_array());
     for (const WeftPart *part = job->lowered.parts; part; part = part->next)

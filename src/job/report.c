@@ -83,6 +83,8 @@ static void add_nodes(WeftJson *json, const WeftJob *job)
                            weft_kernel_node_plan(node) ? weft_device_name(job->lowered.device)
                                                        : "host");
         weft_json_add(json, entry, "time_s", seconds(stats.busy_ns));
+        if (weft_kernel_node_gpu_seconds(node) >= 0)
+            weft_json_add(json, entry, "gpu_s", json_real(weft_kernel_node_gpu_seconds(node)));
         weft_json_add(json, entry, "packets_in", count(stats.packets_in));
         weft_json_add(json, entry, "packets_out", count(stats.packets_out));
     }
@@ -98,6 +100,9 @@ static WeftStatus make_report(const WeftJob *job, char **out, WeftError *err)
     add_warnings(&json, job);
     weft_json_add(&json, json.root, "prepare_s", seconds(job->prepare_ns));
     weft_json_add(&json, json.root, "run_s", seconds(job->run_ns));
+    const WeftDevice *device = job->lowered.device;
+    if (device && weft_device_busy_seconds(device) >= 0)
+        weft_json_add(&json, json.root, "gpu_s", json_real(weft_device_busy_seconds(device)));
     add_nodes(&json, job);
     return weft_json_finish(&json, WEFT_STYLE_JSON, NULL, out, err);
 }

@@ -237,10 +237,31 @@ static WeftStatus add_gate(Builder *b, const WeftGroup *group, WeftStream **inpu
     return record(b, status, &part);
 }
 
+static bool has_own_kernel(const WeftRoute *route)
+{
+    return route->converts && !route->folded;
+}
+
+/* Whether only kernels look at the port's pixels. The timing nodes on the way to them do not. */
+static bool stays_on_card(const WeftLowering *l, WeftPort port)
+{
+    for (size_t i = 0; i < l->route_count; i++)
+        if (weft_port_equal(l->routes[i].track->from, port) && !has_own_kernel(&l->routes[i]))
+            return false;
+    for (size_t i = 0; i < l->group_count; i++)
+        for (size_t k = 0; !l->groups[i]->native && k < l->groups[i]->input_count; k++)
+            if (weft_port_equal(l->groups[i]->inputs[k], port))
+                return false;
+    return true;
+}
+
 static WeftStatus add_group_kernel(Builder *b, const WeftGroup *group, WeftStream **inputs,
                                    WeftPart *part)
 {
-    WeftKernelNodeDesc desc = {.chain = &group->chain, .inputs = inputs};
+    WeftKernelNodeDesc desc = {.chain = &group->chain,
+                               .inputs = inputs,
+                               .stays_on_card = stays_on_card(b->l, group->outputs[0])};
+    part->port = group->outputs[0];
     const WeftRoute *limited = limited_route(b->l, group);
     WeftStatus status = WEFT_OK;
     if (limited)
@@ -314,6 +335,7 @@ static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream 
         .input_count = 1,
         .output_count = 1,
         .gives = &route->format,
+        .port = route->track->from,
     };
     const WeftStatus status =
         add_kernel(b, (WeftKernelNodeDesc){.chain = &chain, .inputs = stream}, &part);
@@ -346,7 +368,7 @@ static WeftStatus add_route(Builder *b, const WeftRoute *route, WeftStream **str
         return read_stream(b, track->from.element, stream);
     const WeftEdge *edge = weft_edge_of(b->l, track->from);
     *stream = edge->stream;
-    const bool own_kernel = route->converts && !route->folded;
+    const bool own_kernel = has_own_kernel(route);
     bool limited = limited_route(b->l, weft_vertex_of(b->l, track->from.element)->group) != NULL;
     WeftStatus status = WEFT_OK;
     if (own_kernel && !limited && can_limit_early(route)) {

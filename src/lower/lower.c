@@ -155,7 +155,9 @@ WeftStatus weft_lower(WeftDescription *description, const WeftLowerDesc *desc, W
     WeftStatus status = weft_lower_settle(description, desc, &l, err);
     if (status == WEFT_OK)
         status = weft_network_create(&desc->graph, &out->graph, err);
-    return status == WEFT_OK ? weft_lower_build(l, out) : status;
+    if (status == WEFT_OK)
+        status = weft_lower_build(l, out);
+    return status == WEFT_OK ? weft_lower_choose_device(l, out) : status;
 }
 
 void weft_lowered_release(WeftLowered *lowered)

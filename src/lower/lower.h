@@ -48,6 +48,7 @@ typedef struct WeftPart {
     WeftStream *const *inputs;
     size_t input_count, output_count;
     const WeftAvFormat *gives; /* Of its first output, or NULL. */
+    WeftPort port;             /* Of a kernel: an edge that has a frame for each of its own. */
     WeftElement *const *filters;
     size_t filter_count;
     const WeftRoute *routes; /* A sink's. */
@@ -55,10 +56,17 @@ typedef struct WeftPart {
     struct WeftPart *next;
 } WeftPart;
 
+/* What the kernels of a job would take in all. Zero if that was not weighed. */
+typedef struct WeftEstimate {
+    double cpu_s, gpu_s;
+} WeftEstimate;
+
 typedef struct WeftLowered {
     WeftNetwork *graph;
-    WeftDevice *device; /* NULL if nothing needs one. */
-    WeftPart *parts;    /* Producers first. */
+    WeftDevice *device;     /* NULL if nothing needs one. */
+    const char *device_why; /* NULL unless `auto` chose it. */
+    WeftEstimate estimate;
+    WeftPart *parts; /* Producers first. */
 } WeftLowered;
 
 /* The result lives in the description's arena, so release it first, also after a failure. */

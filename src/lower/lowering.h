@@ -100,6 +100,7 @@ WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
 WeftStatus weft_lower_endings(WeftLowering *l);
 /* `out` has its network, and may have its device. */
 WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
+WeftStatus weft_lower_choose_device(WeftLowering *l, WeftLowered *out);
 
 /* Lists the filters, producers first, and counts the readers of each edge. */
 WeftStatus weft_lower_sort(WeftLowering *l);

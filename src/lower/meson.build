@@ -1,5 +1,6 @@
 weft_sources += files(
   'build.c',
+  'choice.c',
   'description.c',
   'endings.c',
   'formats.c',

@@ -126,7 +126,33 @@ static WeftStatus schedule(WeftPlan *plan, const WeftChain *chain, WeftNodes *no
         return weft_gpu_add_passes(plan, nodes, chain->gpu, err);
     if (status == WEFT_OK)
         status = weft_nodes_schedule(nodes, err);
-    return status == WEFT_OK ? add_passes(plan, nodes, err) : status;
+    if (status == WEFT_OK)
+        status = add_passes(plan, nodes, err);
+    return status == WEFT_OK ? weft_nodes_work(nodes, &plan->info.work, err) : status;
+}
+
+static bool touches(const WeftPlan *plan, WeftSlotKind kind, size_t index, int plane)
+{
+    for (const WeftPass *pass = plan->passes; pass < plan->passes + plan->info.pass_count; pass++)
+        for (const WeftSlot *slot = pass->slots; slot < pass->slots + pass->slot_count; slot++)
+            if (slot->kind == kind && slot->plane == (uint32_t)plane &&
+                (kind == WEFT_SLOT_OUTPUT || slot->index == index))
+                return true;
+    return false;
+}
+
+static double bytes_touched(const WeftPlan *plan)
+{
+    double bytes = 0;
+    for (size_t i = 0; i <= plan->input_count; i++) {
+        const bool is_input = i < plan->input_count;
+        const WeftVideoFormat *format = is_input ? &plan->inputs[i] : &plan->info.output;
+        for (int p = 0; p < format->pixels->planes; p++)
+            if (touches(plan, is_input ? WEFT_SLOT_INPUT : WEFT_SLOT_OUTPUT, i, p))
+                bytes += (double)weft_format_row_bytes(format->pixels, p, format->width) *
+                         weft_format_plane_height(format->pixels, p, format->height);
+    }
+    return bytes;
 }
 
 static bool keep_facts(WeftPlan *plan, const WeftChain *chain, const WeftCanvas *canvas)
@@ -200,6 +226,8 @@ WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *e
     if (status == WEFT_OK && !(keep_facts(plan, chain, &canvas) && keep_timing(plan, &canvas)))
         status = weft_fail_memory(err);
     plan->info.output = picture.format;
+    if (status == WEFT_OK)
+        plan->info.bytes = bytes_touched(plan);
     weft_nodes_release(&nodes);
     weft_canvas_release(&canvas);
     if (status == WEFT_OK)

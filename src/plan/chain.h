@@ -63,6 +63,9 @@ typedef struct WeftPlanInfo {
     size_t pass_count;
     const WeftConversionInfo *conversions;
     size_t conversion_count;
+    /* Roughly what a frame costs: 16-bit operations on one sample, and the bytes of the input and
+     * output planes that the passes touch. Only a plan for the CPU has the first. */
+    double work, bytes;
     unsigned shared_planes; /* A bit per output plane that is an input's, and is not copied. */
 } WeftPlanInfo;
 

@@ -318,3 +318,18 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, W
     }
     return status;
 }
+
+WeftStatus weft_nodes_work(const WeftNodes *nodes, double *work, WeftError *err)
+{
+    *work = 0;
+    for (const WeftNode *node = nodes->items; node < nodes->items + nodes->count; node++) {
+        Producer producer = {.node = node};
+        if (node->keep == WEFT_KEEP_NOTHING)
+            continue;
+        if (node->stage.body && !measure(nodes, &producer))
+            return weft_fail_memory(err);
+        *work += (producer.costs[WEFT_COUNT(producer.costs) - 1] + STORE_COST) * node->stage.width *
+                 node->stage.height;
+    }
+    return WEFT_OK;
+}

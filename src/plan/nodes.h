@@ -81,6 +81,9 @@ WeftStatus weft_cpu_should_inline(const WeftNodes *nodes, uint32_t index, bool *
 /* Inlines what should be, and sets `keep`. Without a `should_inline`, nothing is fused. */
 WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, WeftError *err);
 
+/* What the kept nodes cost for a frame, as in WeftPlanInfo. */
+WeftStatus weft_nodes_work(const WeftNodes *nodes, double *work, WeftError *err);
+
 /* Whether the node is kept, and reads stage `source`. */
 bool weft_node_reads(const WeftNode *node, uint32_t source);
 /* The channels that are read at the place of READ `first`, or 0 if an earlier READ is there. */

@@ -56,13 +56,12 @@ static bool same_samples(const WeftVideoFormat *a, const WeftVideoFormat *b)
     return weft_video_format_equal(a, &relabelled);
 }
 
-static WeftStatus plan_again(Kernel *kernel, WeftError *err)
+static WeftStatus plan_for(Kernel *kernel, WeftDevice *device, WeftError *err)
 {
-    if (!kernel->chain.output)
-        kernel->chain.output_why = "the stream began in that format";
-    kernel->chain.output = &kernel->output;
+    WeftChain chain = kernel->chain;
+    chain.gpu = chain.gpu ? chain.gpu : weft_device_gpu(device);
     WeftPlan *plan;
-    const WeftStatus status = weft_plan_create(&kernel->chain, &plan, err);
+    const WeftStatus status = weft_plan_create(&chain, &plan, err);
     if (status != WEFT_OK)
         return status;
     kernel->earlier_gpu_ns += weft_runner_gpu_ns(kernel->runner);
@@ -70,8 +69,17 @@ static WeftStatus plan_again(Kernel *kernel, WeftError *err)
     weft_plan_destroy(kernel->plan);
     kernel->runner = NULL;
     kernel->plan = plan;
+    kernel->device = device;
     kernel->probed = false;
     return WEFT_OK;
+}
+
+static WeftStatus plan_again(Kernel *kernel, WeftError *err)
+{
+    if (!kernel->chain.output)
+        kernel->chain.output_why = "the stream began in that format";
+    kernel->chain.output = &kernel->output;
+    return plan_for(kernel, kernel->device, err);
 }
 
 /* What the filters alone would give; no pixels if they cannot say, which planning then explains. */
@@ -331,8 +339,6 @@ static bool copy_chain(Kernel *kernel, const WeftChain *chain)
     WeftArena *arena = &kernel->arena;
     WeftChain *copy = &kernel->chain;
     *copy = *chain;
-    if (weft_device_gpu(kernel->device))
-        copy->gpu = weft_device_gpu(kernel->device);
     kernel->inputs = WEFT_NEW(arena, WeftRunnerInput, chain->input_count);
     copy->inputs = kernel->formats =
         weft_arena_copy(arena, chain->inputs, chain->input_count * sizeof *chain->inputs);
@@ -384,7 +390,6 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
     Kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
         return weft_fail_memory(err);
-    kernel->device = desc->device;
     kernel->follows_size = desc->follows_size;
     kernel->bound = WEFT_NO_TIME;
     const char *name = desc->name ? desc->name : kernel_class.name;
@@ -393,8 +398,7 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
                          .stays_on_card = desc->stays_on_card};
     const bool copied = kernel->runner_desc.label && copy_chain(kernel, desc->chain) &&
                         (!desc->optional || leave_out(kernel, desc->optional));
-    const WeftStatus status =
-        copied ? weft_plan_create(&kernel->chain, &kernel->plan, err) : weft_fail_memory(err);
+    const WeftStatus status = copied ? plan_for(kernel, desc->device, err) : weft_fail_memory(err);
     if (status != WEFT_OK) {
         destroy(kernel);
         return status;
@@ -421,10 +425,24 @@ const WeftPlan *weft_kernel_node_plan(const WeftNode *node)
     return kernel ? kernel->plan : NULL;
 }
 
-int64_t weft_kernel_node_gpu_ns(const WeftNode *node)
+double weft_kernel_node_gpu_seconds(const WeftNode *node)
 {
     const Kernel *kernel = weft_node_self(node, &kernel_class);
-    return kernel ? kernel->earlier_gpu_ns + weft_runner_gpu_ns(kernel->runner) : 0;
+    if (!kernel || weft_device_busy_seconds(kernel->device) < 0)
+        return -1;
+    return (double)(kernel->earlier_gpu_ns + weft_runner_gpu_ns(kernel->runner)) / 1e9;
+}
+
+WeftStatus weft_kernel_node_move(WeftNode *node, WeftDevice *device, WeftError *err)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? plan_for(kernel, device, err) : WEFT_OK;
+}
+
+bool weft_kernel_node_stays_on_card(const WeftNode *node)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel && kernel->runner_desc.stays_on_card && weft_device_gpu(kernel->device);
 }
 
 WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err)

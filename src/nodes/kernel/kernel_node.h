@@ -29,8 +29,14 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
 /* The current plan, or NULL for a node of another kind. Not to be called during the run. */
 const WeftPlan *weft_kernel_node_plan(const WeftNode *node);
 
-/* What a GPU's clock has counted for the node's passes. Not to be called during the run. */
-int64_t weft_kernel_node_gpu_ns(const WeftNode *node);
+/* What a GPU's clock has counted for the node's passes, or a negative number if there is none. Not
+ * to be called during the run. */
+double weft_kernel_node_gpu_seconds(const WeftNode *node);
+bool weft_kernel_node_stays_on_card(const WeftNode *node);
+
+/* Before the run, plans the chain anew for another device. A failure leaves the node as it was.
+ * Does nothing for a node of another kind. */
+WeftStatus weft_kernel_node_move(WeftNode *node, WeftDevice *device, WeftError *err);
 
 /* Builds the programs ahead of the run, which otherwise does so at the first frame. Does nothing
  * for a node of another kind. */
