@@ -1,5 +1,5 @@
 test_support = declare_dependency(
-  link_with: static_library('test_support', 'support/test.c', 'support/random_ir.c', include_directories: [internal_includes, '.'], dependencies: cmocka),
+  link_with: static_library('test_support', 'support/test.c', 'support/random_ir.c', 'support/vulkan.c', include_directories: [internal_includes, '.'], dependencies: cmocka),
   include_directories: '.',
   dependencies: [weft_internal, cmocka],
 )
@@ -38,5 +38,5 @@ foreach unit : unit_tests
     c_args: ['-DTEST_SOURCE_ROOT="@0@"'.format(meson.project_source_root())] + unit.get('args', []),
     dependencies: [test_support] + unit.get('deps', []),
   )
-  test(unit['name'], program, timeout: 600, env: {'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'})
+  test(unit['name'], program, timeout: 600, env: {'WEFT_VULKAN_VALIDATE': '1', 'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'})
 endforeach

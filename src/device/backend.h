@@ -4,8 +4,6 @@
 
 #include "device/device.h"
 
-enum { WEFT_MAX_THREADS = 1024 };
-
 typedef struct WeftBackend WeftBackend;
 
 struct WeftDevice {

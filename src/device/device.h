@@ -8,6 +8,8 @@
 #include "zeta/ir/gpu.h"
 #include "zeta/ir/ir.h"
 
+enum { WEFT_MAX_THREADS = 1024 };
+
 typedef struct WeftProgram WeftProgram;
 
 /* Opens the best GPU that is not a software one, or gives WEFT_UNSUPPORTED and the reason. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/device.h"
 #include "job/state.h"
 #include "job/translate.h"
 #include "nodes/kernel/kernel_node.h"

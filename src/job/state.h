@@ -9,7 +9,7 @@
 #include "job/options.h"
 #include "lower/lower.h"
 
-enum { WEFT_MAX_WARNINGS = 100, WEFT_MAX_THREADS = 1024 };
+enum { WEFT_MAX_WARNINGS = 100 };
 
 struct WeftJob {
     WeftJobDesc desc;

@@ -7,3 +7,16 @@ unit_tests += {
   'name': 'device_random_zeta',
   'sources': files('test_random_zeta.c', '../support/random_zeta.c'),
 }
+
+if has_vulkan
+  unit_tests += [
+    {'name': 'vulkan', 'sources': files('vulkan/kernels.c', 'vulkan/test_vulkan.c')},
+    {
+      'name': 'vulkan_faults',
+      'sources': files('vulkan/kernels.c', 'vulkan/test_faults.c'),
+      'deps': [failing_allocations],
+    },
+  ]
+else
+  unit_tests += {'name': 'vulkan', 'sources': files('vulkan/absent.c')}
+endif

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "device/cpu/cpu.h"
-#include "support/test.h"
+#include "support/vulkan.h"
 
 typedef struct Setting {
-    const char *device, *isa;
+    const char *device, *isa, *without;
     bool always_orc;
 } Setting;
 
@@ -14,12 +14,16 @@ static const Setting settings[] = {
     {.device = "cpu"},
     {.device = "cpu", .always_orc = true},
     {.device = "cpu", .isa = "sse2"},
+    {.device = "vulkan"},
+    {.device = "vulkan", .without = TEST_LESSER_GPU},
 };
 
 static const Setting *setting;
 
 static WeftDevice *open_device(uint32_t threads)
 {
+    if (strcmp(setting->device, "vulkan") == 0)
+        return test_vulkan_open(setting->without);
     const WeftDeviceDesc desc = {
         .struct_size = sizeof desc, .name = setting->device, .threads = threads};
     const WeftCpuOptions options = {.isa = setting->isa ? weft_isa_find(setting->isa) : NULL,
@@ -156,7 +160,7 @@ static void test_every_group_runs_once_for_each_of_several_callers(void **state)
                                  k < groups ? (k + 1) * caller->factor * caller->factor : 0);
         }
         weft_program_destroy(program);
-        weft_device_destroy(device);
+        test_vulkan_close(device);
     }
 }
 
@@ -170,7 +174,8 @@ static void test_cancelling_stops_endless_work(void **state)
 {
     (void)state;
     WeftDevice *device = open_device(2);
-    for (int endless_loop = 0; endless_loop < 2; endless_loop++) {
+    /* Nothing can stop an invocation that is running on a GPU. */
+    for (int endless_loop = 0; endless_loop < (weft_device_gpu(device) ? 1 : 2); endless_loop++) {
         WeftIr *ir = weft_ir_create("endless");
         if (endless_loop) {
             put(ir, WEFT_OP_LOOP, WEFT_VOID, 0, 0, 0);
@@ -186,7 +191,7 @@ static void test_cancelling_stops_endless_work(void **state)
         weft_thread_join(thread);
         weft_program_destroy(program);
     }
-    weft_device_destroy(device);
+    test_vulkan_close(device);
 }
 
 static void check_refused(WeftDevice *device, WeftDispatch dispatch, const char *message)
@@ -229,8 +234,8 @@ static void test_a_wrong_dispatch_is_refused(void **state)
     weft_buffer_destroy(odd);
     weft_buffer_destroy(foreign);
     weft_program_destroy(program);
-    weft_device_destroy(device);
-    weft_device_destroy(other);
+    test_vulkan_close(device);
+    test_vulkan_close(other);
 }
 
 static void test_buffers_start_as_zeros_and_keep_their_bounds(void **state)
@@ -248,7 +253,7 @@ static void test_buffers_start_as_zeros_and_keep_their_bounds(void **state)
     assert_ok(weft_buffer_read(buffer, 0, bytes, sizeof bytes, &err), &err);
     assert_memory_equal(bytes, "\0\0ab", sizeof bytes);
     weft_buffer_destroy(buffer);
-    weft_device_destroy(device);
+    test_vulkan_close(device);
 }
 
 /* The programs have the same code, and the second finds it in the cache, but not the same tables.
@@ -293,7 +298,59 @@ static void test_large_tables_belong_to_their_program(void **state)
         weft_program_destroy(programs[p]);
     }
     weft_buffer_destroy(buffer);
-    weft_device_destroy(device);
+    test_vulkan_close(device);
+}
+
+/* Each submission uploads its own terms and adds them to a part of the sums, which the last one
+ * downloads. None is waited for until all have been sent. */
+static void test_submissions_in_flight_keep_their_order(void **state)
+{
+    (void)state;
+    enum { FLIGHTS = 6, WORDS = WEFT_BIND_ALIGN / 4, BYTES = WEFT_BIND_ALIGN };
+    WeftDevice *device = open_device(2);
+    WeftProgram *program = build_accumulate(device);
+    WeftBuffer *host, *terms, *sums;
+    WeftTicket tickets[FLIGHTS];
+    WeftError err;
+    assert_ok(weft_buffer_allocate(device, WEFT_ON_HOST, (FLIGHTS + 2) * BYTES, &host, &err), &err);
+    assert_ok(weft_buffer_allocate(device, WEFT_ON_DEVICE, FLIGHTS * BYTES, &terms, &err), &err);
+    assert_ok(weft_buffer_create(device, 2 * BYTES, &sums, &err), &err);
+    uint32_t *words = weft_buffer_memory(host);
+    for (uint32_t i = 0; i < (FLIGHTS + 2) * WORDS; i++)
+        words[i] = i;
+    for (size_t i = 0; i < FLIGHTS; i++) {
+        const WeftDispatch dispatch = {.program = program,
+                                       .buffers = (WeftBuffer *[]){terms, sums},
+                                       .ranges = (WeftByteRange[]){{i * BYTES, BYTES}, {BYTES, 12}},
+                                       .params = &(WeftScalar){.u = 1},
+                                       .buffer_count = 2,
+                                       .param_count = 1,
+                                       .groups = {WORDS, 1, 1}};
+        const WeftSubmission work = {
+            .uploads = &(WeftBufferCopy){terms, host, i * BYTES, i * BYTES, BYTES},
+            .upload_count = 1,
+            .dispatches = &dispatch,
+            .dispatch_count = 1,
+            .downloads = &(WeftBufferCopy){host, sums, FLIGHTS * BYTES, 0, 2 * BYTES},
+            .download_count = i == FLIGHTS - 1};
+        assert_ok(weft_device_start(device, &work, &tickets[i], &err), &err);
+    }
+    for (size_t i = FLIGHTS; i-- > 0;)
+        assert_ok(weft_device_wait(device, tickets[i], &err), &err);
+    for (uint32_t i = 0; i < 2 * WORDS; i++) {
+        const bool is_bound = i >= WORDS && i < WORDS + 3;
+        assert_int_equal(words[FLIGHTS * WORDS + i],
+                         is_bound ? FLIGHTS * (i - WORDS) + WORDS * FLIGHTS * (FLIGHTS - 1) / 2
+                                  : 0);
+    }
+    const WeftSubmission wrong = {.uploads = &(WeftBufferCopy){sums, host, 1, 0, 2 * BYTES},
+                                  .upload_count = 1};
+    assert_int_equal(weft_device_start(device, &wrong, tickets, &err), WEFT_INVALID);
+    weft_buffer_destroy(host);
+    weft_buffer_destroy(terms);
+    weft_buffer_destroy(sums);
+    weft_program_destroy(program);
+    test_vulkan_close(device);
 }
 
 int main(void)
@@ -301,13 +358,15 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_group_runs_once_for_each_of_several_callers),
         cmocka_unit_test(test_cancelling_stops_endless_work),
+        cmocka_unit_test(test_submissions_in_flight_keep_their_order),
         cmocka_unit_test(test_a_wrong_dispatch_is_refused),
         cmocka_unit_test(test_large_tables_belong_to_their_program),
         cmocka_unit_test(test_buffers_start_as_zeros_and_keep_their_bounds),
     };
     int failures = 0;
     for (setting = settings; setting < settings + WEFT_COUNT(settings); setting++) {
-        print_message("%s %s%s\n", setting->device, setting->isa ? setting->isa : "",
+        print_message("%s %s%s%s\n", setting->device, setting->isa ? setting->isa : "",
+                      setting->without ? "without its optional features" : "",
                       setting->always_orc ? "through ORC" : "");
         failures += cmocka_run_group_tests(tests, NULL, NULL);
     }

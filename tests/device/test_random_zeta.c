@@ -1,4 +1,4 @@
-/* Random Zeta kernels give the interpreter's result on the CPU device, and a function gives the
+/* Random Zeta kernels give the interpreter's result on every device, and a function gives the
  * same result when it runs as when the compiler evaluates it. */
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 
 #include "device/device.h"
 #include "support/random_zeta.h"
+#include "support/vulkan.h"
 #include "zeta/front/zeta.h"
 
 enum { GROUPS = 3, INPUTS = 150, MOST = GROUPS * TEST_ZETA_MOST_INVOCATIONS };
@@ -118,11 +119,21 @@ static void test_cpu_matches_the_interpreter(void **state)
     weft_device_destroy(device);
 }
 
+/* `*state` is what to do without. */
+static void test_vulkan_matches_the_interpreter(void **state)
+{
+    WeftDevice *device = test_vulkan_open(*state);
+    check_programs(device, test_rounds(2));
+    test_vulkan_close(device);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_constants_match_the_interpreter),
         cmocka_unit_test(test_cpu_matches_the_interpreter),
+        cmocka_unit_test(test_vulkan_matches_the_interpreter),
+        cmocka_unit_test_prestate(test_vulkan_matches_the_interpreter, TEST_LESSER_GPU),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
