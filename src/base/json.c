@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 WeftJson weft_json_begin(void)
 {
@@ -15,7 +16,7 @@ json_t *weft_json_add(WeftJson *json, json_t *parent, const char *key, json_t *v
     return json->failed ? NULL : value;
 }
 
-void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const char *text)
+static json_t *text_value(const char *text)
 {
     json_t *value = text ? json_string(text) : json_null();
     char *ascii = value ? NULL : weft_string_copy(text);
@@ -26,7 +27,24 @@ void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const c
         value = json_string(ascii);
         free(ascii);
     }
-    weft_json_add(json, parent, key, value);
+    return value;
+}
+
+void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const char *text)
+{
+    weft_json_add(json, parent, key, text_value(text));
+}
+
+void weft_json_append_escaped(WeftText *out, const char *text)
+{
+    json_t *value = text_value(text);
+    char *quoted = value ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+    if (quoted)
+        weft_text_append(out, quoted + 1, strlen(quoted) - 2);
+    else
+        out->failed = true;
+    free(quoted);
+    json_decref(value);
 }
 
 const char *weft_json_text(const json_t *object, const char *key)

@@ -18,6 +18,8 @@ WeftJson weft_json_begin(void);
 json_t *weft_json_add(WeftJson *json, json_t *parent, const char *key, json_t *value);
 /* The same for text, in which bytes that are not UTF-8 are replaced. NULL becomes null. */
 void weft_json_add_text(WeftJson *json, json_t *parent, const char *key, const char *text);
+/* The same, for one who writes JSON too large for a tree: what goes between a string's quotes. */
+void weft_json_append_escaped(WeftText *out, const char *text);
 
 /* The text under `key`, or NULL. */
 const char *weft_json_text(const json_t *object, const char *key);

@@ -8,11 +8,13 @@
 #include "base/error.h"
 
 typedef struct WeftThread WeftThread;
-typedef struct WeftMonitor WeftMonitor; /* A mutex with one condition. */
+typedef struct WeftMonitor WeftMonitor;     /* A mutex with one condition. */
+typedef struct WeftCondition WeftCondition; /* A further one, to wake only some who wait. */
 typedef struct WeftWorkers WeftWorkers;
 
 WeftStatus weft_thread_start(void (*run)(void *), void *user, WeftThread **out, WeftError *err);
 void weft_thread_join(WeftThread *thread); /* Also releases it. Accepts NULL. */
+uintptr_t weft_thread_id(void); /* The caller's. It is not zero, and no living thread shares it. */
 
 /* The core that the caller is on now, or -1 if that is unknown. */
 int weft_current_core(void);
@@ -27,6 +29,11 @@ void weft_monitor_wait(WeftMonitor *monitor);
 void weft_monitor_wait_for(WeftMonitor *monitor, int64_t nanoseconds);
 void weft_monitor_wake_one(WeftMonitor *monitor);
 void weft_monitor_wake_all(WeftMonitor *monitor);
+
+WeftCondition *weft_condition_create(void); /* NULL when memory runs out. */
+void weft_condition_destroy(WeftCondition *condition);
+void weft_condition_wait_for(WeftCondition *condition, WeftMonitor *held, int64_t nanoseconds);
+void weft_condition_wake_all(WeftCondition *condition);
 
 /* A sequentially consistent, lock-free integer, usable in a signal handler. */
 typedef struct WeftAtomic {

@@ -2,12 +2,11 @@
  * once, a job that wants only the frames before it would pass or fail by chance. So the damaged
  * node stops with its outputs still open, and the run fails when those downstream can do no more.
  */
-#include "base/text.h"
 #include "graph/internal.h"
 
 bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
 {
-    node->damage = node->output_count ? weft_string_copy(err->message) : NULL;
+    node->damage = node->output_count && node->opened ? weft_string_copy(err->message) : NULL;
     if (!node->damage)
         return false;
     node->graph->damaged_count++;
@@ -19,17 +18,16 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
     return true;
 }
 
-static bool is_at_rest_downstream(WeftNetwork *graph, size_t index)
+static bool is_at_rest_downstream(WeftNode *damaged)
 {
-    const uint64_t mark = ++graph->visits;
-    graph->nodes[index]->visit = mark;
-    for (size_t n = index; n < graph->node_count; n++) {
-        WeftNode *node = graph->nodes[n];
-        for (size_t i = 0; i < node->input_count; i++)
-            if (!node->inputs[i].closed && node->inputs[i].stream->producer->visit == mark)
-                node->visit = mark;
-        if (node->visit == mark && (node->state != WEFT_NODE_WAITING || node->sleeping))
+    WeftSearch search = weft_search_begin(damaged->graph);
+    weft_search_add(&search, damaged);
+    for (const WeftNode *node = search.first; node; node = node->next_found) {
+        if (node->state != WEFT_NODE_WAITING || node->sleeping)
             return false;
+        for (size_t i = 0; i < node->output_count; i++)
+            for (const WeftQueue *queue = node->outputs[i].consumers; queue; queue = queue->next)
+                weft_search_add(&search, queue->consumer);
     }
     return true;
 }
@@ -37,7 +35,7 @@ static bool is_at_rest_downstream(WeftNetwork *graph, size_t index)
 WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err)
 {
     for (size_t n = 0; graph->damaged_count && n < graph->node_count; n++)
-        if (graph->nodes[n]->damage && is_at_rest_downstream(graph, n))
+        if (graph->nodes[n]->damage && is_at_rest_downstream(graph->nodes[n]))
             return weft_fail(err, WEFT_DAMAGED, "%s", graph->nodes[n]->damage);
     return WEFT_OK;
 }

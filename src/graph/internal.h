@@ -2,22 +2,29 @@
  *
  * One lock guards what nodes share: queues, the published side of streams, and the lists. A step
  * runs without it, and touches only what is marked as the node's own; the scheduler publishes that
- * afterwards. So a hop takes the lock once, and a step's effects appear all at once. */
+ * afterwards. So a hop takes the lock once, and a step's effects appear all at once. The functions
+ * here need the lock unless they say otherwise. */
 #ifndef WEFT_GRAPH_INTERNAL_H
 #define WEFT_GRAPH_INTERNAL_H
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "graph/network.h"
+
+/* A signal handler can set the cancel flag but cannot wake a thread, so no wait is longer. */
+enum { WEFT_LONGEST_WAIT_NS = 50000000 };
 
 /* The packets that wait before one input of a node. */
 typedef struct WeftQueue {
     WeftStream *stream;
     WeftNode *consumer;
-    struct WeftQueue *next; /* The stream's next consumer. */
+    struct WeftQueue *next; /* The stream's next consumer that has not closed. */
     WeftPacket **ring;
     size_t capacity, first, count; /* The capacity is zero or a power of two. */
-    size_t bytes, limit;
+    size_t bytes, limit, packet_limit;
+    WeftInputDesc desc;
     bool closed, end_reported;
+    int64_t stepped_to; /* The key of the last step for this input's set. */
     WeftQueueStats stats;
 
     /* The consumer's own. */
@@ -27,7 +34,7 @@ typedef struct WeftQueue {
 
 typedef struct WeftStreamState {
     int64_t bound;
-    bool ended;
+    bool ended, has_sent;
 } WeftStreamState;
 
 struct WeftStream {
@@ -41,22 +48,26 @@ struct WeftStream {
 
 typedef enum WeftAction {
     WEFT_ACTION_WAIT,
+    WEFT_ACTION_OPEN,
     WEFT_ACTION_PROCESS,
     WEFT_ACTION_INPUT_ENDED,
     WEFT_ACTION_ADVANCE,
     WEFT_ACTION_KEEP_LATEST, /* Moves a side input's first packet out of its queue. */
+    WEFT_ACTION_POKED,
     WEFT_ACTION_FLUSH,
     WEFT_ACTION_CLOSE
 } WeftAction;
 
-/* What a node does next. */
+/* What a node does next. It is small enough to be returned in registers. */
 typedef struct WeftMove {
+    /* The input that it concerns, if any. With WAIT, the queue that it waits on: an input of its
+     * own that is empty, or a consumer's that is full. NULL if it waits for something else. */
+    WeftQueue *queue;
     WeftAction action;
-    size_t input;
-    /* With WAIT, the queue that it waits on: an input of its own that is empty, or a consumer's
-     * that is full. NULL while it sleeps or is damaged. */
-    WeftQueue *obstacle;
-    bool has_alternative; /* Another input would do as well as the obstacle. */
+    bool for_room;        /* The queue is a consumer's. */
+    bool has_alternative; /* Another input might do as well. */
+    bool on_bound;        /* A PROCESS with no packets. */
+    bool resumed;
 } WeftMove;
 
 typedef enum WeftNodeState {
@@ -71,6 +82,15 @@ typedef struct WeftEmission {
     WeftPacket *packet;
 } WeftEmission;
 
+/* An inlet or an outlet: a node that takes no steps, since the program's threads act for it. */
+typedef struct WeftEnd {
+    WeftNode *node;
+    WeftCondition *changed;
+    size_t sleeping_callers; /* Those that nothing has woken yet. */
+    uintptr_t last_user;     /* A thread, or zero. */
+    bool wants_room;         /* A sender has found it full, and has sent nothing since. */
+} WeftEnd;
+
 struct WeftNode {
     WeftNetwork *graph;
     const WeftNodeClass *kind;
@@ -80,49 +100,165 @@ struct WeftNode {
     WeftQueue *inputs;
     WeftStream *outputs;
     size_t input_count, output_count;
+    const WeftPacketType *input_type;
+    WeftEnd *end;
+    uint32_t drop_at, keep;
+    bool fixed_min_size, has_effects, steps_on_bounds, closes_cycle, drops;
 
     WeftNodeState state;
     WeftNode *next_ready, *next_sleeper;
-    bool sleeping;
-    char *damage;   /* The message of a WEFT_DAMAGED that is being held back. */
-    uint64_t visit; /* The last search for a deadlock that came by. */
+    bool takes_turns; /* Its inputs may never run dry. */
+    bool sleeping, held, poked, retired, unwanted;
+    uint8_t slowness; /* Rises with long steps, and falls with short ones. */
+    int64_t due_ns;   /* When it stops sleeping. */
+    int64_t kept_key; /* With `drop_at`, earlier packets are dropped. */
+    char *damage;     /* The message of a WEFT_DAMAGED that is being held back. */
     WeftNodeStats stats;
 
+    /* What the last search that came by has left. */
+    uint64_t visit;
+    WeftNode *next_found;
+    WeftMove found_by, awaits;
+    int64_t neglected_ns; /* Since when a caller has waited for it to be used or poked, or zero. */
+
     /* The node's own while it runs. */
-    WeftMove move;
+    WeftMove move, repeat;
     WeftStep step;
     WeftPacket **packets;
+    int64_t *bounds;
     WeftEmission *outbox;
     size_t outbox_count, outbox_capacity;
     size_t chosen_input;
     int64_t advanced_to; /* What the node knows of its first input's bound. */
     int64_t wake_ns;
-    bool opened, closed, finished, flushed, again;
+    char *awaited;
+    bool opened, closed, finished, flushed, again, paused;
 };
+
+/* One of the threads that take steps. */
+typedef struct WeftRunner {
+    WeftNetwork *graph;
+    struct WeftRunner *next;
+    WeftThread *thread;
+    uintptr_t id; /* Zero unless a thread is acting as this runner. */
+    uint32_t index;
+    int64_t clock_ns; /* When it last looked, or zero if that may be long ago. */
+    uint64_t steps_seen;
+    WeftError error;
+} WeftRunner;
+
+typedef enum WeftGoal { WEFT_GOAL_ROOM, WEFT_GOAL_PACKET, WEFT_GOAL_IDLE, WEFT_GOAL_DONE } WeftGoal;
+
+typedef struct WeftTrace {
+    struct WeftTraceEvent *events;
+    size_t count, capacity;
+    uint64_t dropped;
+} WeftTrace;
+
+typedef enum WeftPhase {
+    WEFT_PHASE_BUILDING,
+    WEFT_PHASE_OPENING,
+    WEFT_PHASE_RUNNING,
+    WEFT_PHASE_CLOSING,
+    WEFT_PHASE_COMMITTING, /* A cancellation now comes too late. */
+    WEFT_PHASE_DONE
+} WeftPhase;
 
 struct WeftNetwork {
     WeftNetworkDesc desc;
     WeftAtomic own_cancel;
-    WeftArena arena;
-    WeftNode **nodes; /* Producers come before their consumers. */
-    size_t node_count, node_capacity, queue_count;
-    bool has_run;
+    WeftMonitor *monitor;   /* Idle runners wait on it, */
+    WeftCondition *settled; /* and callers who wait for idleness or the end, on this. */
 
-    WeftMonitor *monitor;
+    WeftArena arena;
+    WeftNode **nodes;
+    size_t node_count, node_capacity, queue_count;
+    size_t usual_limit; /* Of a queue that has not grown. */
+    WeftStream silence; /* What an input reads until it is connected, */
+    WeftNode nobody;    /* and its producer. */
+
+    WeftPhase phase;
+    WeftRunner first_runner;
+    uint32_t runner_count;
+    WeftRunner *quick_runner; /* One that is in a step that should be short. */
+    bool watched;             /* An idle runner will soon look whether it was. */
+    size_t idle_count, called_count;
+    struct WeftCaller *callers;
+
     WeftNode *first_ready, *last_ready, *sleepers;
-    size_t ready_count, running_count, idle_count, live_count, damaged_count;
-    size_t steps_since_search;
-    uint64_t visits, random;
-    int64_t next_tick_ns;
+    size_t ready_count, running_count, live_count, damaged_count, open_inlets, holds;
+    bool has_cycles;
+    bool under_pressure; /* Some node may be waiting for room. */
+    bool demand_fell;    /* A queue has closed since the cycles were last looked at. */
+    int64_t latest_key;  /* Of any packet so far. */
+    WeftPacket *dead;    /* To be destroyed by whoever next lets go of the lock. */
+    uint64_t steps, next_search, visits, random;
+    int64_t start_ns, next_tick_ns;
     bool ticking;
+    WeftTrace trace;
     WeftStatus status;
     WeftError error;
 };
 
+/* network.c */
+void weft_network_lock(const WeftNetwork *graph);
+void weft_network_unlock(WeftNetwork *graph);
+/* weft_network_add() for an inlet or an outlet, if `end` is not NULL. It takes the lock. */
+WeftStatus weft_network_add_node(WeftNetwork *graph, const WeftNodeDesc *desc, WeftEnd *end,
+                                 WeftNode **out, WeftError *err);
+
+/* run.c */
+void weft_network_fail(WeftNetwork *graph, WeftStatus status, const WeftError *err);
+bool weft_network_has_failed(WeftNetwork *graph); /* This also notices a cancellation. */
+WeftStatus weft_network_outcome(WeftNetwork *graph, WeftError *err);
+/* Starts threads until there are enough for the nodes. */
+void weft_network_hire(WeftNetwork *graph);
+bool weft_network_owns_thread(const WeftNetwork *graph);
+
+/* scheduler.c */
+void weft_runner_work(WeftRunner *runner); /* Until the run is over. */
+/* Calls idle runners for the nodes that are ready. */
+void weft_network_call_runners(WeftNetwork *graph);
+/* To be called after any change from outside a step. */
+void weft_network_stir(WeftNetwork *graph);
+
+static inline bool weft_network_is_quiet(const WeftNetwork *graph)
+{
+    return graph->ready_count == 0 && graph->running_count == 0;
+}
+
+/* ready.c. To consider a node is to put it on the ready list if it can move. */
+void weft_node_consider(WeftNode *node);
+void weft_node_consider_producers(const WeftNode *node);
+void weft_node_consider_consumers(const WeftNode *node);
+WeftNode *weft_network_take_ready(WeftNetwork *graph);
+void weft_node_sleep(WeftNode *node, int64_t due_ns);
+/* Returns how long a thread may wait before the next sleeper is due. */
+int64_t weft_network_wake_sleepers(WeftNetwork *graph);
+
+/* step.c. It lets go of the lock while the node runs. */
+void weft_runner_step(WeftRunner *runner, WeftNode *node);
+bool weft_node_is_quick(const WeftNode *node);
+
+/* stream.c. The first two are for the producer, and need no lock. */
+WeftStatus weft_stream_check(const WeftStream *stream, const WeftPacket *packet, WeftStatus refusal,
+                             WeftError *err);
+void weft_stream_note_key(WeftStream *stream, int64_t key);
+/* Takes the reference. */
+WeftStatus weft_stream_deliver(WeftStream *stream, WeftPacket *packet, WeftError *err);
+void weft_stream_publish(WeftStream *stream);
+/* "stream 'name'", or else "output 0", followed by " of NODE" if `in_full`. It needs no lock. */
+typedef struct WeftStreamLabel {
+    char text[200];
+} WeftStreamLabel;
+WeftStreamLabel weft_stream_label(const WeftStream *stream, bool in_full);
+
 /* queue.c */
-bool weft_queue_push(WeftQueue *queue, WeftPacket *packet); /* Adds a reference. */
+bool weft_queue_push(WeftQueue *queue, WeftPacket *packet); /* Takes the reference if it can. */
 WeftPacket *weft_queue_pop(WeftQueue *queue);
+void weft_queue_drop_first(WeftQueue *queue);
 void weft_queue_close(WeftQueue *queue);
+void weft_queue_reset_limits(WeftQueue *queue);
 
 /* What a queue counts against its limit. Each packet costs something, however empty it is. */
 static inline size_t weft_queue_charge(const WeftQueue *queue)
@@ -130,12 +266,39 @@ static inline size_t weft_queue_charge(const WeftQueue *queue)
     return queue->bytes + queue->count * 128;
 }
 
+/* One that drops packets must be able to hold enough to do so. */
+static inline bool weft_queue_is_full(const WeftQueue *queue)
+{
+    return (weft_queue_charge(queue) >= queue->limit || queue->count >= queue->packet_limit) &&
+           queue->count > queue->consumer->drop_at;
+}
+
+static inline WeftPacket *weft_queue_at(const WeftQueue *queue, size_t index)
+{
+    return queue->ring[(queue->first + index) & (queue->capacity - 1)];
+}
+
+static inline bool weft_queue_is_drained(const WeftQueue *queue)
+{
+    return !queue->count && (queue->closed || queue->stream->published.ended);
+}
+
+/* The earliest key that a queue that is not drained may still give. */
+static inline int64_t weft_queue_frontier(const WeftQueue *queue)
+{
+    return queue->count ? queue->ring[queue->first]->key : queue->stream->published.bound;
+}
+
 /* line_up.c */
 WeftMove weft_node_next_move(const WeftNode *node);
+WeftQueue *weft_node_full_output(const WeftNode *node);
 /* Takes the packets for `move` out of the queues, and fills in the node's step. */
 void weft_node_begin_move(WeftNode *node, WeftMove move);
 
-/* node.c; none needs the lock. */
+/* drop.c. Drops the packets that the node will never take, and says whether there were any. */
+bool weft_node_drop_surplus(WeftNode *node);
+
+/* node.c; neither needs the lock. */
 WeftStatus weft_node_make_move(WeftNode *node, WeftError *err);
 /* Closes the node if it is open, and drops every packet that is its own. */
 void weft_node_close(WeftNode *node);
@@ -145,10 +308,56 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err);
 /* Fails if all that came before some damage has been used, and more is still wanted. */
 WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err);
 
-/* deadlock.c. Looks for nodes that wait on each other in a ring, and grows one queue of it.
- * `*freed` is the producer that may now go on, or NULL. `stalled` says that nothing else can
- * happen. */
-WeftStatus weft_network_break_deadlock(WeftNetwork *graph, bool stalled, WeftNode **freed,
-                                       WeftError *err);
+/* waits.c. A list of nodes, linked by `next_found`, that holds each once. One is valid at a time.
+ */
+typedef struct WeftSearch {
+    WeftNode *first, *last;
+    size_t count;
+    uint64_t mark;
+    /* What weft_node_explore_waits() met. It stops at a node that is busy. */
+    bool busy, full_queue, inlet, outlet, paused;
+} WeftSearch;
+
+WeftSearch weft_search_begin(WeftNetwork *graph);
+bool weft_search_add(WeftSearch *search, WeftNode *node); /* False if it is there already. */
+/* The node's move if it is waiting, or else one with no queue. */
+WeftMove weft_node_wait(const WeftNode *node);
+WeftNode *weft_wait_target(WeftMove wait);
+WeftNode *weft_wait_origin(WeftMove wait);
+/* Finds all that a node waits for, directly or not, and sets their `found_by`. */
+WeftSearch weft_node_explore_waits(WeftNode *node);
+/* Sets `awaits` along the path that the last search found between two nodes. */
+void weft_waits_mark_path(const WeftNode *from, WeftNode *to);
+/* A node of a ring in which none has an alternative, with `awaits` set all round; or NULL. */
+WeftNode *weft_network_find_ring(WeftNetwork *graph);
+/* A line for each wait along `awaits`, to the end of the path or once round the ring. */
+void weft_waits_describe(const WeftNode *from, WeftText *text);
+
+/* cycles.c. Each says whether it did anything. */
+bool weft_network_stop_unwanted_cycles(WeftNetwork *graph);
+bool weft_network_end_resting_cycle(WeftNetwork *graph, bool stalled);
+bool weft_node_forward_inputs_drained(const WeftNode *node);
+bool weft_node_has_forward_packets(const WeftNode *node);
+
+/* deadlock.c. Grows a full queue and considers its producer, unless that is not allowed. */
+bool weft_queue_grow(WeftQueue *queue);
+/* Looks for nodes that wait on each other, and frees one or fails the run. False if it did not. */
+bool weft_network_break_deadlock(WeftNetwork *graph);
+/* Fails the run for a queue that could not grow, on the marked path or ring `from`. */
+void weft_network_fail_deadlock(WeftNetwork *graph, const WeftNode *from, const char *hint);
+
+/* callers.c. Waits on behalf of the program. `end` is for ROOM and PACKET. */
+WeftStatus weft_network_await(WeftNetwork *graph, WeftGoal goal, WeftEnd *end, int64_t timeout_ns,
+                              WeftError *err);
+void weft_end_notice(WeftEnd *end); /* Its queues have changed. */
+/* Whether no thread has used it, or the last that did is waiting for the network. */
+bool weft_end_is_abandoned(const WeftEnd *end);
+/* Wakes the callers who may have something to do, now that the network is quiet or over. */
+void weft_network_wake_callers(WeftNetwork *graph);
+
+/* trace.c */
+void weft_trace_step(const WeftRunner *runner, const WeftNode *node, int64_t start_ns,
+                     int64_t end_ns);
+void weft_trace_queue(const WeftQueue *queue);
 
 #endif

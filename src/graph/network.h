@@ -29,6 +29,9 @@ typedef struct WeftNetworkDesc {
     size_t queue_packets; /* If not zero, a queue is also full with this many packets. */
     bool report_deadlock; /* Fail rather than let a queue grow. */
     bool trace;           /* Record each step, and each queue's depth. */
+    /* How long an inlet or outlet may go unused while another caller waits for that. Default: 2 s.
+     */
+    int64_t patience_ns;
 } WeftNetworkDesc;
 
 WeftStatus weft_network_create(const WeftNetworkDesc *desc, WeftNetwork **out, WeftError *err);
@@ -62,8 +65,8 @@ typedef struct WeftNodeDesc {
     const WeftInputDesc *input_descs; /* Optional; one per input. */
     /* It runs even when nothing wants its outputs, as an application's node does. */
     bool has_effects;
-    /* For EXACT and SETS: `process` is also called, with no packets, when later keys are settled
-     * or an input ends. */
+    /* For EXACT, SETS and MUX: `process` is also called, with no packets, when later keys are
+     * settled or an input ends. */
     bool steps_on_bounds;
     bool tracks_bounds;
     /* MediaPipe's fixed-size handler, for EXACT: with `drop_at` packets waiting, only the newest
@@ -94,7 +97,11 @@ WeftStatus weft_network_start(WeftNetwork *network, WeftError *err);
 WeftStatus weft_network_wait_idle(WeftNetwork *network, int64_t timeout_ns, WeftError *err);
 WeftStatus weft_network_wait_done(WeftNetwork *network, int64_t timeout_ns, WeftError *err);
 void weft_network_cancel(WeftNetwork *graph); /* Safe from any thread and in a signal handler. */
+/* The failure so far, if there is one. It does not wait. */
+WeftStatus weft_network_status(WeftNetwork *network, WeftError *err);
+bool weft_network_is_own_thread(const WeftNetwork *network); /* As in any of a node's functions. */
 
+/* Inlets and outlets count as nodes. */
 size_t weft_network_node_count(const WeftNetwork *graph);
 WeftNode *weft_network_node(const WeftNetwork *graph, size_t index); /* In the order added. */
 

@@ -1,5 +1,5 @@
 /* A node's own side of a step. Nothing here takes the lock. */
-#include <inttypes.h>
+#include <stdlib.h>
 
 #include "graph/internal.h"
 
@@ -10,7 +10,8 @@ const char *weft_node_name(const WeftNode *node)
 
 WeftStream *weft_node_input(const WeftNode *node, size_t input)
 {
-    return input < node->input_count ? node->inputs[input].stream : NULL;
+    WeftStream *stream = input < node->input_count ? node->inputs[input].stream : NULL;
+    return stream == &node->graph->silence ? NULL : stream;
 }
 
 WeftStream *weft_node_output(const WeftNode *node, size_t output)
@@ -21,16 +22,6 @@ WeftStream *weft_node_output(const WeftNode *node, size_t output)
 void *weft_node_self(const WeftNode *node, const WeftNodeClass *kind)
 {
     return node->kind == kind ? node->self : NULL;
-}
-
-const WeftPacketType *weft_stream_type(const WeftStream *stream)
-{
-    return stream->desc.type;
-}
-
-WeftRational weft_stream_time_base(const WeftStream *stream)
-{
-    return stream->desc.time_base;
 }
 
 const WeftLog *weft_node_log(const WeftNode *node)
@@ -51,35 +42,20 @@ static WeftStatus check_emission(const WeftNode *node, size_t output, const Weft
     if (output >= node->output_count)
         return weft_fail(err, WEFT_FAILED, "%s: sent a packet on output %zu, but has only %zu",
                          node->name, output, node->output_count);
-    const WeftStream *stream = &node->outputs[output];
-    if (packet->type != stream->desc.type)
-        return weft_fail(err, WEFT_FAILED, "%s: sent %s on output %zu, which carries %s",
-                         node->name, packet->type->name, output, stream->desc.type->name);
-    if (stream->own.ended)
-        return weft_fail(err, WEFT_FAILED, "%s: sent a packet on output %zu after ending it",
-                         node->name, output);
-    if (packet->key == WEFT_NO_TIME || packet->key == INT64_MAX)
-        return weft_fail(err, WEFT_FAILED, "%s: sent a packet with no usable time on output %zu",
-                         node->name, output);
-    if (packet->key < stream->own.bound)
-        return weft_fail(err, WEFT_FAILED,
-                         "%s: sent time %" PRId64 " on output %zu, where times must rise and the "
-                         "earliest allowed is %" PRId64,
-                         node->name, packet->key, output, stream->own.bound);
-    return WEFT_OK;
+    return weft_stream_check(&node->outputs[output], packet, WEFT_FAILED, err);
 }
 
 WeftStatus weft_node_emit(WeftNode *node, size_t output, WeftPacket *packet, WeftError *err)
 {
     WeftStatus status = check_emission(node, output, packet, err);
-    if (status == WEFT_OK &&
+    if (status == WEFT_OK && node->outbox_count == node->outbox_capacity &&
         !WEFT_GROW(node->outbox, node->outbox_capacity, node->outbox_count + 1))
         status = weft_fail_memory(err);
     if (status != WEFT_OK) {
         weft_packet_unref(packet);
         return status;
     }
-    node->outputs[output].own.bound = packet->key + 1;
+    weft_stream_note_key(&node->outputs[output], packet->key);
     node->outbox[node->outbox_count++] = (WeftEmission){&node->outputs[output], packet};
     return WEFT_OK;
 }
@@ -87,7 +63,7 @@ WeftStatus weft_node_emit(WeftNode *node, size_t output, WeftPacket *packet, Wef
 int64_t weft_node_next_key(const WeftNode *node, size_t output, int64_t time)
 {
     const int64_t key = WEFT_MAX(time, node->outputs[output].own.bound);
-    return key == WEFT_NO_TIME ? 0 : key;
+    return key == WEFT_NO_TIME ? 0 : WEFT_MAX(key, WEFT_TIME_MIN);
 }
 
 void weft_node_advance(WeftNode *node, size_t output, int64_t bound)
@@ -122,14 +98,17 @@ bool weft_node_wanted(const WeftNode *node, size_t output)
 void weft_node_again(WeftNode *node)
 {
     const WeftAction action = node->move.action;
-    node->again = action == WEFT_ACTION_PROCESS || action == WEFT_ACTION_INPUT_ENDED ||
-                  action == WEFT_ACTION_FLUSH;
+    if (action != WEFT_ACTION_PROCESS && action != WEFT_ACTION_INPUT_ENDED &&
+        action != WEFT_ACTION_FLUSH)
+        return;
+    node->again = true;
+    node->repeat = node->move;
 }
 
 void weft_node_again_at(WeftNode *node, int64_t clock_ns)
 {
     weft_node_again(node);
-    if (node->again)
+    if (node->again && node->move.action != WEFT_ACTION_POKED)
         node->wake_ns = clock_ns;
 }
 
@@ -143,6 +122,13 @@ void weft_node_finish(WeftNode *node)
     node->finished = true;
     for (size_t i = 0; i < node->input_count; i++)
         weft_node_close_input(node, i);
+}
+
+void weft_node_pause(WeftNode *node, const char *awaited)
+{
+    node->paused = true;
+    free(node->awaited);
+    node->awaited = awaited ? weft_string_copy(awaited) : NULL;
 }
 
 void weft_node_choose_input(WeftNode *node, size_t input)
@@ -183,6 +169,14 @@ WeftStatus weft_node_make_move(WeftNode *node, WeftError *err)
     WeftStatus status = WEFT_OK;
     node->wake_ns = WEFT_NO_TIME;
     switch (node->move.action) {
+    case WEFT_ACTION_OPEN:
+        status = kind->open ? kind->open(node, node->self, err) : WEFT_OK;
+        node->opened = status == WEFT_OK;
+        break;
+    case WEFT_ACTION_POKED:
+        node->paused = false;
+        status = kind->poked ? kind->poked(node, node->self, err) : WEFT_OK;
+        break;
     case WEFT_ACTION_PROCESS:
         status = kind->process(node, node->self, &node->step, err);
         break;

@@ -82,6 +82,7 @@ WeftStream *weft_node_input(const WeftNode *node, size_t input);
 WeftStream *weft_node_output(const WeftNode *node, size_t output);
 void *weft_node_self(const WeftNode *node, const WeftNodeClass *kind); /* NULL if another kind. */
 const WeftPacketType *weft_stream_type(const WeftStream *stream);
+const char *weft_stream_name(const WeftStream *stream); /* NULL if it has none. */
 WeftRational weft_stream_time_base(const WeftStream *stream);
 const WeftLog *weft_node_log(const WeftNode *node);
 /* Non-zero once the run is cancelled or has failed. Long or blocking work polls it, and returns

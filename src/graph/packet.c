@@ -68,15 +68,36 @@ WeftPacket *weft_packet_ref(WeftPacket *packet)
     return packet;
 }
 
-void weft_packet_unref(WeftPacket *packet)
+static void destroy(WeftPacket *packet)
 {
-    if (!packet || weft_atomic_add(&packet->references, -1) > 0)
-        return;
     if (packet->owner)
         weft_packet_unref(packet->owner);
     else if (packet->type->release)
         packet->type->release(packet->payload);
     free(packet);
+}
+
+void weft_packet_unref(WeftPacket *packet)
+{
+    if (packet && weft_atomic_add(&packet->references, -1) == 0)
+        destroy(packet);
+}
+
+void weft_packet_discard(WeftPacket *packet, WeftPacket **dead)
+{
+    if (weft_atomic_add(&packet->references, -1) > 0)
+        return;
+    packet->next_dead = *dead;
+    *dead = packet;
+}
+
+void weft_packet_destroy_dead(WeftPacket *dead)
+{
+    while (dead) {
+        WeftPacket *next = dead->next_dead;
+        destroy(dead);
+        dead = next;
+    }
 }
 
 WeftTiming weft_packet_timing(const WeftPacket *packet)

@@ -37,6 +37,7 @@ struct WeftPacket {
     size_t bytes;      /* The memory that it keeps alive. */
     void *payload;
     WeftAtomic references;
+    WeftPacket *next_dead;
 };
 
 /* Moves `*payload` into a new packet. When memory runs out it releases the payload, and returns
@@ -49,6 +50,11 @@ WeftPacket *weft_packet_retime(const WeftPacket *packet, WeftTiming timing, int6
 /* The same content, of any type, under another time and key; the payload is not told. It takes the
  * reference, and reuses the packet if it can. NULL for NULL, and when memory runs out. */
 WeftPacket *weft_packet_stamp(WeftPacket *packet, int64_t time, int64_t key);
+
+/* weft_packet_unref() in two halves, for one who holds a lock: the first runs no destructor, but
+ * adds the packet to the list `*dead` if that was its last reference. */
+void weft_packet_discard(WeftPacket *packet, WeftPacket **dead);
+void weft_packet_destroy_dead(WeftPacket *dead);
 
 WeftTiming weft_packet_timing(const WeftPacket *packet);
 

@@ -168,8 +168,8 @@ static void test_past_the_budget_the_ring_is_named(void **state)
     add_diamond(graph, &diamond, false);
     assert_int_equal(weft_network_run(graph, &err), WEFT_FAILED);
     assert_string_equal(err.message,
-                        "streams wait on each other, and their queues have used the memory budget "
-                        "of 10485760 bytes:\n"
+                        "deadlock: streams wait on each other, and their queues have used the "
+                        "memory budget of 10485760 bytes:\n"
                         "  counter waits for relay to read its output 0 (9 queued)\n"
                         "  relay waits for sink to read its output 0 (1 queued)\n"
                         "  sink waits for a packet from output 0 of relay\n"

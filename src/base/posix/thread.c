@@ -22,6 +22,10 @@ struct WeftMonitor {
     pthread_cond_t condition;
 };
 
+struct WeftCondition {
+    pthread_cond_t handle;
+};
+
 static void *thread_main(void *user)
 {
     const WeftThread *thread = user;
@@ -104,6 +108,11 @@ void weft_thread_join(WeftThread *thread)
     free(thread);
 }
 
+uintptr_t weft_thread_id(void)
+{
+    return (uintptr_t)pthread_self();
+}
+
 static bool condition_init(pthread_cond_t *condition)
 {
     pthread_condattr_t attributes;
@@ -171,6 +180,33 @@ void weft_monitor_wake_one(WeftMonitor *monitor)
 void weft_monitor_wake_all(WeftMonitor *monitor)
 {
     pthread_cond_broadcast(&monitor->condition);
+}
+
+WeftCondition *weft_condition_create(void)
+{
+    WeftCondition *condition = malloc(sizeof *condition);
+    if (condition && condition_init(&condition->handle))
+        return condition;
+    free(condition);
+    return NULL;
+}
+
+void weft_condition_destroy(WeftCondition *condition)
+{
+    if (condition)
+        pthread_cond_destroy(&condition->handle);
+    free(condition);
+}
+
+void weft_condition_wait_for(WeftCondition *condition, WeftMonitor *held, int64_t nanoseconds)
+{
+    const struct timespec deadline = deadline_after(nanoseconds);
+    (void)pthread_cond_timedwait(&condition->handle, &held->mutex, &deadline);
+}
+
+void weft_condition_wake_all(WeftCondition *condition)
+{
+    pthread_cond_broadcast(&condition->handle);
 }
 
 int32_t weft_atomic_load(const WeftAtomic *atomic)

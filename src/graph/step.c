@@ -1,0 +1,110 @@
+/* One step: take the node's packets, run it without the lock, publish what it did, and look again
+ * at the node and its neighbours. */
+#include "graph/internal.h"
+
+/* Below SHORT_NS, sharing steps among threads costs more than it gains. */
+enum { SHORT_NS = 2000, VERY_LONG_NS = 100000, QUICK_SLOWNESS = 4, MOST_SLOWNESS = 8 };
+
+bool weft_node_is_quick(const WeftNode *node)
+{
+    return node->slowness <= QUICK_SLOWNESS;
+}
+
+/* One slow step in five makes a node slow; a lone interrupt does not. */
+static void note_duration(WeftNode *node, int64_t nanoseconds)
+{
+    node->stats.busy_ns += nanoseconds;
+    if (nanoseconds > VERY_LONG_NS || node->move.action == WEFT_ACTION_OPEN)
+        node->slowness = MOST_SLOWNESS;
+    else if (nanoseconds > SHORT_NS)
+        node->slowness = (uint8_t)WEFT_MIN(node->slowness + QUICK_SLOWNESS, MOST_SLOWNESS);
+    else if (node->slowness)
+        node->slowness--;
+}
+
+static WeftStatus publish(WeftNode *node, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < node->outbox_count; i++) {
+        const WeftEmission *emission = &node->outbox[i];
+        if (status == WEFT_OK)
+            status = weft_stream_deliver(emission->stream, emission->packet, err);
+        else
+            weft_packet_discard(emission->packet, &node->graph->dead);
+    }
+    node->outbox_count = 0;
+    for (size_t i = 0; i < node->output_count; i++)
+        weft_stream_publish(&node->outputs[i]);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i].close_requested)
+            weft_queue_close(&node->inputs[i]);
+    return status;
+}
+
+static void finish(WeftNode *node)
+{
+    WeftNetwork *graph = node->graph;
+    node->state = node->closed ? WEFT_NODE_DONE : WEFT_NODE_WAITING;
+    if (node->closed) {
+        graph->live_count--;
+        graph->damaged_count -= node->damage != NULL;
+    }
+    if (node->wake_ns != WEFT_NO_TIME)
+        weft_node_sleep(node, node->wake_ns);
+    weft_node_consider_producers(node);
+    weft_node_consider(node);
+    weft_node_consider_consumers(node);
+}
+
+static void begin(WeftRunner *runner, WeftNode *node, WeftMove move)
+{
+    WeftNetwork *graph = node->graph;
+    weft_node_begin_move(node, move);
+    node->state = WEFT_NODE_RUNNING;
+    graph->running_count++;
+    const bool is_quick = weft_node_is_quick(node);
+    if (is_quick)
+        graph->quick_runner = runner;
+    /* Taking a packet made room, so its producer can work on the next one meanwhile. */
+    if (graph->desc.threads > 1)
+        weft_node_consider_producers(node);
+    if (!is_quick || graph->dead || graph->desc.trace)
+        runner->clock_ns = 0;
+    if (graph->idle_count)
+        weft_network_call_runners(graph);
+}
+
+void weft_runner_step(WeftRunner *runner, WeftNode *node)
+{
+    WeftNetwork *graph = runner->graph;
+    const WeftMove move = weft_node_next_move(node);
+    if (move.action == WEFT_ACTION_WAIT) {
+        node->state = WEFT_NODE_WAITING;
+        graph->under_pressure |= move.for_room;
+        return;
+    }
+    begin(runner, node, move);
+    weft_network_unlock(graph);
+
+    /* Reading the clock is much of a quick step's cost, so it starts when the last one ended. */
+    const int64_t start = runner->clock_ns ? runner->clock_ns : weft_clock_ns();
+    WeftError *err = &runner->error;
+    WeftStatus status = weft_node_make_move(node, err);
+    runner->clock_ns = weft_clock_ns();
+
+    weft_network_lock(graph);
+    graph->running_count--;
+    graph->steps++;
+    if (graph->quick_runner == runner)
+        graph->quick_runner = NULL;
+    note_duration(node, runner->clock_ns - start);
+    node->stats.steps += move.action == WEFT_ACTION_PROCESS;
+    if (graph->desc.trace)
+        weft_trace_step(runner, node, start, runner->clock_ns);
+    if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
+        status = publish(node, err);
+    if (status == WEFT_OK)
+        finish(node);
+    else
+        weft_network_fail(graph, status, err);
+}
