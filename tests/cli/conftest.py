@@ -16,6 +16,7 @@ def media(tmp_path_factory):
     if not (shutil.which("ffmpeg") and shutil.which("ffprobe")):
         pytest.skip("ffmpeg and ffprobe, which these tests compare with, are not installed")
     os.environ["WEFT_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.setdefault("WEFT_VULKAN_VALIDATE", "1")
     folder = tmp_path_factory.mktemp("media")
     for name, text in {**FILTERS, "cues.srt": CUES, "chapters.txt": CHAPTERS}.items():
         (folder / name).write_text(text)

@@ -4,3 +4,8 @@ unit_tests += {'name': 'nodes_ffmpeg', 'sources': files('ffmpeg.c', 'media.c'), 
 unit_tests += {'name': 'nodes_memory', 'sources': files('memory.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'nodes_kernel', 'sources': files('frames.c', 'kernel_node.c')}
 unit_tests += {'name': 'media_packets', 'sources': files('media_packets.c'), 'deps': [failing_allocations]}
+unit_tests += {
+  'name': 'nodes_gpu',
+  'sources': files('../plan/harness.c', 'frames.c', 'gpu.c'),
+  'deps': [failing_allocations],
+}
