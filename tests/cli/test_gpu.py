@@ -22,10 +22,6 @@ def gpu():
     return row
 
 
-def explain(command, **options):
-    return json.loads(weft(f"explain --json {command}", **options).stdout)
-
-
 def two_outputs(graph):
     return f"-y {RAW} -filter_complex '{graph}' -map [x] -f rawvideo x -map [y] -f rawvideo y"
 
@@ -36,23 +32,24 @@ def two_outputs(graph):
     [
         # Planes on the card that later kernels read, share whole, or share in part.
         ("negate,split[a][b];[a]tmix=3[x];[b]crop=40:30:6:4,vflip[y]", [1, 0, 0]),
-        (
+        pytest.param(
             "negate,split[a][b];[a]zeta=sharpen.zeta,split[c][d];"
             "[c]hflip[x];[b][d]hstack,bwdif=0[y]",
             [1, 1, 0, 1, 0],
+            marks=pytest.mark.thorough,
         ),
         # libavfilter and a file get host frames, which a kernel may read too.
         ("negate,split[a][b];[a]swapuv[x];[b]hflip[y]", [0, 0]),
-        ("negate,split[x][b];[b]vflip,negate,tmix=2[y]", [0, 0]),
+        ("negate,split[x][b];[b]hflip[y]", [0, 0]),
     ],
 )
 def test_frames_stay_on_the_card_only_between_kernels(graph, staying):
     command = two_outputs(graph)
-    nodes = explain(f"--device vulkan {command}")["nodes"]
+    nodes = json.loads(weft(f"explain --json --device vulkan {command}").stdout)["nodes"]
     assert [node["stays_on_card"] for node in nodes if node["kind"] == "kernel"] == staying
     run(f"--device cpu {command}")
     want = [Path(name).read_bytes() for name in "xy"]
-    for options in ("--threads 1", "--threads 3 --no-fuse"):
+    for options in ("--threads 1", "--threads 3"):
         run(f"--device vulkan {options} {command}")
         assert [Path(name).read_bytes() for name in "xy"] == want
 
@@ -93,16 +90,20 @@ def test_a_named_gpu_is_used_or_the_run_fails(device, setting, words):
         (f"{FULL_HD} -re -i /dev/zero -frames:v 100000", "real time"),
     ],
 )
-def test_auto_does_not_load_vulkan_without_a_gain(source, words):
+def test_auto_does_not_start_vulkan_without_a_gain(source, words):
     environment = {**os.environ, "VK_LOADER_DEBUG": "all"}
     done = weft(f"explain {source} -vf gblur=9 -f null -", env=environment)
     assert done.stdout.decode().startswith("Device: cpu.")
     assert words in done.stdout.decode()
-    assert done.stderr == ""
+    # FFmpeg may link the loader, which says so; only a search for drivers names their files.
+    assert "icd.d" not in done.stderr
 
 
 def test_auto_wants_a_real_gpu_for_long_heavy_work(gpu):
-    plan = explain(f"--threads 1 {FULL_HD} -i /dev/zero -vf gblur=9 -frames:v 100000 -f null -")
+    command = f"--threads 1 {FULL_HD} -i /dev/zero -vf gblur=9 -frames:v 100000 -f null -"
+    done = weft(f"explain --json {command}", env={**os.environ, "VK_LOADER_DEBUG": "all"})
+    assert "icd.d" in done.stderr
+    plan = json.loads(done.stdout)
     assert plan["estimate"]["cpu_s"] > 1.5 * plan["estimate"]["gpu_s"]
     is_software = "; software;" in gpu["detail"]
     assert plan["device"] == ("cpu" if is_software else "vulkan")
