@@ -109,6 +109,7 @@ struct WeftNode {
     WeftNode *next_ready, *next_sleeper;
     bool takes_turns; /* Its inputs may never run dry. */
     bool sleeping, held, poked, retired, unwanted;
+    bool pokes_when_idle;
     uint8_t slowness; /* Rises with long steps, and falls with short ones. */
     int64_t due_ns;   /* When it stops sleeping. */
     int64_t kept_key; /* With `drop_at`, earlier packets are dropped. */

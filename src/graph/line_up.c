@@ -254,7 +254,7 @@ static WeftMove ordinary_move(const WeftNode *node)
     return once_there_is_room(node, move);
 }
 
-WeftMove weft_node_next_move(const WeftNode *node)
+static WeftMove own_move(const WeftNode *node)
 {
     if (node->end)
         return node->end->wants_room ? once_there_is_room(node, wait_on(NULL)) : wait_on(NULL);
@@ -269,6 +269,14 @@ WeftMove weft_node_next_move(const WeftNode *node)
     const bool skips_poke =
         node->move.action == WEFT_ACTION_POKED && move.action == WEFT_ACTION_PROCESS;
     return node->poked && !skips_poke ? act(WEFT_ACTION_POKED, NULL) : move;
+}
+
+WeftMove weft_node_next_move(const WeftNode *node)
+{
+    const WeftMove move = own_move(node);
+    return move.action == WEFT_ACTION_WAIT && node->pokes_when_idle && !node->damage
+               ? act(WEFT_ACTION_POKED, NULL)
+               : move;
 }
 
 static bool joins_step(const WeftNode *node, const WeftQueue *other, const WeftQueue *lead)
@@ -329,7 +337,7 @@ void weft_node_begin_move(WeftNode *node, WeftMove move)
     node->move = move;
     if (move.action == WEFT_ACTION_POKED) {
         /* It leaves alone a step that is to be repeated. */
-        node->poked = false;
+        node->poked = node->pokes_when_idle = false;
         return;
     }
     node->again = false;

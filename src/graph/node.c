@@ -124,6 +124,11 @@ void weft_node_finish(WeftNode *node)
         weft_node_close_input(node, i);
 }
 
+void weft_node_poke_when_idle(WeftNode *node)
+{
+    node->pokes_when_idle = true;
+}
+
 void weft_node_pause(WeftNode *node, const char *awaited)
 {
     node->paused = true;

@@ -121,6 +121,9 @@ void weft_node_finish(WeftNode *node);
 /* Takes no further step, not even `flush`, until `poked` has run and not called this again. If the
  * whole network then waits for it, the run fails, with `awaited` as what this node lacks. */
 void weft_node_pause(WeftNode *node, const char *awaited);
+/* Asks for `poked` once, when the node has no other step to take: for work that goes on elsewhere.
+ */
+void weft_node_poke_when_idle(WeftNode *node);
 /* These two are for any thread, another node's step included. The second closes the node's inputs
  * from outside, or ends it if it is a source. */
 void weft_node_poke(WeftNode *node);

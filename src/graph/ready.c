@@ -10,7 +10,7 @@ static void make_ready(WeftNode *node)
     node->next_ready = NULL;
     if (graph->ready_count++ == 0) {
         graph->first_ready = graph->last_ready = node;
-    } else if (node->takes_turns || node->again || node->poked) {
+    } else if (node->takes_turns || node->again || node->poked || node->pokes_when_idle) {
         graph->last_ready->next_ready = node;
         graph->last_ready = node;
     } else {

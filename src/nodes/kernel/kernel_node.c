@@ -184,7 +184,7 @@ static WeftStatus collect(Kernel *kernel, WeftNode *node, int64_t timeout_ns, We
     }
     /* So that a result never waits for the next input, which a live source is slow to give. */
     if (weft_runner_is_busy(kernel->runner))
-        return collect(kernel, node, WEFT_NO_TIMEOUT, err);
+        weft_node_poke_when_idle(node);
     return WEFT_OK;
 }
 
