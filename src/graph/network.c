@@ -158,10 +158,11 @@ static bool make_outputs(WeftNode *node, const WeftNodeDesc *desc)
     return node->outputs != NULL;
 }
 
-/* A set gets the number of its first input. Other line-ups have one set. */
+/* A set gets the number of its first input. Under ARRIVAL each is a set, and otherwise all are one.
+ */
 static uint32_t set_of(const WeftNodeDesc *desc, size_t input)
 {
-    uint32_t first = 0;
+    uint32_t first = desc->line_up == WEFT_LINE_UP_ARRIVAL ? (uint32_t)input : 0;
     if (desc->line_up == WEFT_LINE_UP_SETS && desc->input_descs)
         while (desc->input_descs[first].set != desc->input_descs[input].set)
             first++;
@@ -339,6 +340,11 @@ void weft_node_retire(WeftNode *node)
     weft_node_consider(node);
     weft_network_stir(node->graph);
     weft_network_unlock(node->graph);
+}
+
+size_t weft_network_budget(const WeftNetwork *network)
+{
+    return network->desc.budget;
 }
 
 size_t weft_network_node_count(const WeftNetwork *graph)

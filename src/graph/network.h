@@ -65,8 +65,8 @@ typedef struct WeftNodeDesc {
     const WeftInputDesc *input_descs; /* Optional; one per input. */
     /* It runs even when nothing wants its outputs, as an application's node does. */
     bool has_effects;
-    /* For EXACT, SETS and MUX: `process` is also called, with no packets, when later keys are
-     * settled or an input ends. */
+    /* For EXACT, SETS, MUX, and the chosen input of ARRIVAL: `process` is also called, with no
+     * packets, when later keys are settled or an input ends. */
     bool steps_on_bounds;
     bool tracks_bounds;
     /* MediaPipe's fixed-size handler, for EXACT: with `drop_at` packets waiting, only the newest
@@ -100,6 +100,8 @@ void weft_network_cancel(WeftNetwork *graph); /* Safe from any thread and in a s
 /* The failure so far, if there is one. It does not wait. */
 WeftStatus weft_network_status(WeftNetwork *network, WeftError *err);
 bool weft_network_is_own_thread(const WeftNetwork *network); /* As in any of a node's functions. */
+
+size_t weft_network_budget(const WeftNetwork *network);
 
 /* Inlets and outlets count as nodes. */
 size_t weft_network_node_count(const WeftNetwork *graph);

@@ -57,7 +57,9 @@ static WeftStatus add_cut(Builder *b, const WeftAvSpan *span, int64_t offset_us,
         .has_start = span->has_start,
         .has_end = span->has_duration,
         .start = weft_time_rescale(span->start_us, microsecond, base, WEFT_ROUND_NEAREST),
-        .end = weft_time_rescale(end_us, microsecond, base, WEFT_ROUND_NEAREST),
+        .end = span->includes_end
+                   ? weft_time_rescale(end_us, microsecond, base, WEFT_ROUND_DOWN) + 1
+                   : weft_time_rescale(end_us, microsecond, base, WEFT_ROUND_NEAREST),
         .shift =
             weft_time_rescale(offset_us - span->start_us, microsecond, base, WEFT_ROUND_NEAREST),
     };
@@ -119,7 +121,8 @@ static WeftStatus add_decoded(Builder *b, const WeftElement *element)
         return status;
     if (!source->av) {
         const WeftAvSpan span = {.has_duration = source->desc.span.has_duration,
-                                 .duration_us = source->desc.span.duration_us};
+                                 .duration_us = source->desc.span.duration_us,
+                                 .includes_end = source->desc.span.includes_end};
         status = add_cut(b, &span, source->desc.offset_us, &edge->stream);
         if (status != WEFT_OK || source->desc.read_rate == 0)
             return status;
@@ -221,7 +224,9 @@ static WeftStatus add_gate(Builder *b, const WeftGroup *group, WeftStream **inpu
     } else if (timing->sync != WEFT_SYNC_FIRST) {
         const WeftSyncDesc desc = {.has_main = timing->sync == WEFT_SYNC_MAIN,
                                    .side_lapses = timing->skips_after,
-                                   .shortest = timing->shortest};
+                                   .shortest = timing->shortest,
+                                   .heeds_bounds = b->l->desc->is_island &&
+                                                   weft_element_may_lack(group->gate, 1)};
         part.title = weft_arena_printf(b->l->arena, "line up the inputs of %s, until the %s ends",
                                        group->gate->filter.name,
                                        desc.shortest      ? "shortest"
@@ -426,6 +431,8 @@ static WeftStatus add_sink(Builder *b, WeftRoute *routes)
         status = add_writer(b, routes, streams, &part.node);
     for (size_t i = 0; i < sink->track_count; i++)
         routes[i].end = part.node;
+    if (status == WEFT_OK && sink->desc.is_pushed)
+        sink->tapped = weft_node_output(part.node, 0);
     return record(b, status, &part);
 }
 

@@ -86,6 +86,13 @@ bool weft_element_keeps_time(const WeftElement *element)
            (element->native || weft_av_filter_keeps_time(element->filter.name));
 }
 
+bool weft_element_may_lack(const WeftElement *element, size_t pad)
+{
+    const WeftFilterTiming *timing = element->native ? weft_filter_timing(element->native) : NULL;
+    return pad == 1 && timing && timing->sync == WEFT_SYNC_MAIN && !timing->shortest &&
+           !timing->skips_after;
+}
+
 void weft_filter_suggest(WeftSuggestion *suggestion)
 {
     for (size_t i = 0; weft_filter_info_at(i); i++)

@@ -86,7 +86,7 @@ typedef struct WeftSink {
 
     /* A tap is a null sink whose one track is left for other nodes. Lowering sets the last two. */
     bool is_tap;
-    WeftStream *tapped; /* Video is in host memory, and in a format of our table. */
+    WeftStream *tapped; /* Frames in host memory, of our table; or a pushed sink's bytes. */
     WeftOrigin origin;
 } WeftSink;
 
@@ -148,6 +148,8 @@ WeftStatus weft_element_demote(WeftDescription *description, WeftElement *elemen
 
 /* Whether it is a filter of one input that gives each frame, if at all, at that frame's time. */
 bool weft_element_keeps_time(const WeftElement *element);
+/* Whether it is a native filter that works whenever its other input does, as overlay does. */
+bool weft_element_may_lack(const WeftElement *element, size_t pad);
 
 void weft_filter_suggest(WeftSuggestion *suggestion); /* Offers every filter's name. */
 /* Fails with a suggestion from every filter's name. */

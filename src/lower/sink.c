@@ -87,7 +87,7 @@ WeftStatus weft_description_add_sink(WeftDescription *description, const WeftAvO
     description->sinks[description->sink_count++] = sink;
 
     const char *path = weft_url_path(desc->url, 1);
-    if (sink->plain == WEFT_PLAIN_NONE || !path) {
+    if (sink->plain == WEFT_PLAIN_NONE || !path || desc->is_pushed) {
         const WeftStatus status = weft_sink_need_av(description, sink, err);
         if (status != WEFT_OK)
             return status;

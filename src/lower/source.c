@@ -93,7 +93,7 @@ static WeftStatus open_raw(WeftDescription *description, WeftSource *source, con
 static WeftStatus open_source(WeftDescription *description, WeftSource *source, WeftError *err)
 {
     const WeftAvInputDesc *desc = &source->desc;
-    const char *path = weft_url_path(desc->url, 0);
+    const char *path = desc->bytes ? NULL : weft_url_path(desc->url, 0);
     const WeftPlainSink container = weft_plain_format(desc->format, desc->url);
     if (path && reads_plainly(desc, container)) {
         const WeftStatus status = open_raw(description, source, path, container, err);

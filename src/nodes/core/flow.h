@@ -48,6 +48,8 @@ typedef struct WeftSyncDesc {
     bool has_main;
     bool side_lapses; /* With `has_main`: the others' times never count, and they do not repeat. */
     bool shortest;    /* It ends with the first input to end. */
+    /* With `has_main` alone: it need not see the others' next packets if their bounds are later. */
+    bool heeds_bounds;
 } WeftSyncDesc;
 
 /* Has an output for each input. At each time that counts, each sends its input's latest packet, if

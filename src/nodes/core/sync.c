@@ -11,6 +11,7 @@ typedef struct Input {
     WeftPacket *current; /* NULL before its first packet, and once it has lapsed. */
     WeftPacket *next;
     int64_t current_time, next_time; /* In the clock's time base. */
+    int64_t silent_until;            /* It has promised no packet before this; the same. */
     bool ended;
 } Input;
 
@@ -85,13 +86,21 @@ static WeftStatus send(WeftNode *node, Sync *sync, int64_t now, WeftError *err)
     return status;
 }
 
+static bool is_known(const Sync *sync, size_t i)
+{
+    const Input *input = &sync->inputs[i], *main = sync->inputs;
+    return input->next || input->ended ||
+           (sync->desc.heeds_bounds && i > 0 && main->next &&
+            input->silent_until > main->next_time);
+}
+
 /* Takes one step in time, or asks for the packet that it lacks. */
 static WeftStatus move_on(WeftNode *node, Sync *sync, WeftError *err)
 {
     int64_t now = NEVER;
     bool is_over = true, is_due = false;
     for (size_t i = 0; i < sync->count; i++) {
-        if (!sync->inputs[i].next && !sync->inputs[i].ended) {
+        if (!is_known(sync, i)) {
             weft_node_choose_input(node, i);
             return WEFT_OK;
         }
@@ -106,7 +115,10 @@ static WeftStatus move_on(WeftNode *node, Sync *sync, WeftError *err)
             continue;
         is_over = !input->next && sync->desc.shortest;
         weft_packet_unref(input->current);
-        *input = (Input){.current = input->next, .current_time = now, .ended = input->ended};
+        *input = (Input){.current = input->next,
+                         .current_time = now,
+                         .silent_until = now,
+                         .ended = input->ended};
     }
     if (is_over) {
         weft_node_finish(node);
@@ -119,9 +131,11 @@ static WeftStatus move_on(WeftNode *node, Sync *sync, WeftError *err)
 static WeftStatus sync_process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Sync *sync = self;
-    if (!step->resumed) {
-        Input *input = &sync->inputs[step->input];
-        const WeftRational base = weft_stream_time_base(weft_node_input(node, step->input));
+    Input *input = &sync->inputs[step->input];
+    const WeftRational base = weft_stream_time_base(weft_node_input(node, step->input));
+    if (!step->resumed && !step->packet) {
+        input->silent_until = weft_time_rescale(step->key + 1, base, sync->clock, WEFT_ROUND_DOWN);
+    } else if (!step->resumed) {
         const int64_t time = weft_packet_timing(step->packet).time;
         input->next = weft_packet_ref(step->packet);
         input->next_time = weft_time_rescale(time == WEFT_NO_TIME ? step->packet->key : time, base,
@@ -179,14 +193,17 @@ WeftStatus weft_sync_add(WeftNetwork *graph, WeftStream *const *inputs, size_t c
     for (size_t i = 1; i < count && !desc->side_lapses; i++)
         sync->clock = weft_time_base_common(sync->clock, weft_stream_time_base(inputs[i]));
     sync->base = desc->has_main ? weft_stream_time_base(inputs[0]) : sync->clock;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         outputs[i] = (WeftStreamDesc){.type = type, .time_base = sync->base};
+        sync->inputs[i].silent_until = WEFT_NO_TIME;
+    }
     const WeftNodeDesc node = {.kind = &kind,
                                .self = sync,
                                .line_up = WEFT_LINE_UP_ARRIVAL,
                                .inputs = inputs,
                                .input_count = count,
                                .input_type = type,
+                               .steps_on_bounds = desc->heeds_bounds,
                                .outputs = outputs,
                                .output_count = count};
     const WeftStatus status = weft_network_add(graph, &node, out, err);

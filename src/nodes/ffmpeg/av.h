@@ -85,6 +85,7 @@ WeftStatus weft_av_format_set_pixels(WeftAvFormat *format, const char *name, Wef
 typedef struct WeftAvSpan {
     int64_t start_us, duration_us;
     bool has_start, has_duration;
+    bool includes_end; /* What starts exactly at the end is still inside. */
 } WeftAvSpan;
 
 #endif

@@ -96,7 +96,8 @@ static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError 
     if (file && file->error < 0 && file->error != AVERROR_EOF)
         return weft_av_fail(&demuxer->input->scope, err, WEFT_IO, file->error, "%s: cannot read it",
                             input->info.url);
-    const int64_t size = file && input->info.path && file->seekable ? avio_size(file) : 0;
+    const int64_t size =
+        file && (input->info.path || input->memory) && file->seekable ? avio_size(file) : 0;
     if (size <= 0)
         return WEFT_OK;
     if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && demuxer->read_to > 0 &&

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 
 #include "base/file.h"
 #include "nodes/ffmpeg/writing.h"
@@ -183,6 +184,28 @@ WeftStatus weft_av_files_check(WeftAvOutput *output, int code, const char *doing
                         "%s: cannot %s", output->info.url, doing);
 }
 
+static int push_bytes(void *user, WeftAvWritten *bytes, int size)
+{
+    WeftText *pushed = user;
+    weft_text_append(pushed, (const char *)bytes, (size_t)size);
+    return pushed->failed ? AVERROR(ENOMEM) : size;
+}
+
+/* What has been sent cannot be mended, so MP4 must come in fragments. */
+static WeftStatus open_pushed(WeftAvOutput *output, WeftError *err)
+{
+    AVFormatContext *context = output->context;
+    av_opt_set(context, "movflags", "+frag_keyframe+empty_moov", AV_OPT_SEARCH_CHILDREN);
+    uint8_t *buffer = av_malloc(BUFFER_SIZE);
+    if (buffer)
+        context->pb =
+            avio_alloc_context(buffer, BUFFER_SIZE, 1, &output->pushed, NULL, push_bytes, NULL);
+    if (context->pb)
+        return WEFT_OK;
+    av_free(buffer);
+    return weft_fail_memory(err);
+}
+
 WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
 {
     AVFormatContext *context = output->context;
@@ -194,6 +217,8 @@ WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
     context->io_close2 = close_for_muxer;
     if (context->oformat->flags & AVFMT_NOFILE)
         return WEFT_OK;
+    if (output->is_pushed)
+        return open_pushed(output, err);
     const int code = output->own_path
                          ? open_file(output, output->own_path, &context->pb)
                          : avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE,
@@ -203,14 +228,14 @@ WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
 
 static bool has_remote_file(const WeftAvOutput *output)
 {
-    return output->context && !output->own_path &&
+    return output->context && !output->own_path && !output->is_pushed &&
            !(output->context->oformat->flags & AVFMT_NOFILE);
 }
 
 WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err)
 {
     int code = has_remote_file(output) ? avio_closep(&output->context->pb) : 0;
-    if (!(output->context->oformat->flags & AVFMT_NOFILE))
+    if (!(output->context->oformat->flags & AVFMT_NOFILE) && !output->is_pushed)
         output->context->pb = NULL;
     for (WeftAvFile *file = output->files; file && code >= 0; file = file->next)
         if (file->io)
@@ -230,9 +255,14 @@ void weft_av_files_release(WeftAvOutput *output)
 {
     output->abandoned = true;
     AVIOContext *remote = has_remote_file(output) ? output->context->pb : NULL;
+    AVIOContext *pushed = output->context && output->is_pushed ? output->context->pb : NULL;
     avformat_free_context(output->context);
     output->context = NULL;
     avio_closep(&remote);
+    if (pushed)
+        av_free(pushed->buffer);
+    avio_context_free(&pushed);
+    weft_text_release(&output->pushed);
     for (WeftAvFile *file = output->files, *next; file; file = next) {
         next = file->next;
         remove_file(file);

@@ -14,6 +14,7 @@ static void destroy_input(void *object)
     weft_av_drop_peeked(input);
     avformat_close_input(&input->context);
     avformat_free_context(input->probed);
+    weft_av_memory_close(&input->memory);
 }
 
 static WeftStatus find_demuxer(const char *name, const AVInputFormat **out, WeftError *err)
@@ -127,7 +128,7 @@ static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, 
     const AVInputFormat *format = NULL;
     WeftAvPlace place = {.url = desc->url};
     WeftStatus status = desc->format ? find_demuxer(desc->format, &format, err) : WEFT_OK;
-    if (status == WEFT_OK && !is_device(format))
+    if (status == WEFT_OK && !is_device(format) && !desc->bytes)
         status = weft_av_place(av, desc->url, false, &place, err);
     if (status != WEFT_OK)
         return status;
@@ -142,9 +143,13 @@ static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, 
 
     AVDictionary *options = NULL;
     int code = collect_options(desc, kind != WEFT_FILE_MISSING, &options);
+    if (code >= 0 && desc->bytes &&
+        !(input->memory = weft_av_memory_open(desc->bytes, desc->size_in_bytes)))
+        code = AVERROR(ENOMEM);
     if (code >= 0 && !(input->context = avformat_alloc_context()))
         code = AVERROR(ENOMEM);
     if (code >= 0) {
+        input->context->pb = input->memory;
         input->context->interrupt_callback = weft_av_interrupt(av);
         code = avformat_open_input(&input->context, place.url, format, &options);
     }

@@ -11,6 +11,9 @@ typedef struct WeftAvInputDesc {
     const char *url;    /* As the user wrote it: a path, a pattern, a URL, "-" or a lavfi graph. */
     const char *format; /* -f. Default: probed. */
     WeftAvOptions options; /* By name: the demuxer's and protocol's are taken, and the rest left. */
+    /* If set, these are read, and the URL only names them. They must outlive the session. */
+    const void *bytes;
+    size_t size_in_bytes;
 
     /* For demuxers that must be told, such as rawvideo, image2 and s16le. One that the demuxer
      * does not take is refused, except that `frame_rate` then retimes decoded video. */

@@ -36,6 +36,7 @@ if has_ffmpeg
     'input.c',
     'key_frames.c',
     'log.c',
+    'memory.c',
     'mux.c',
     'options.c',
     'output.c',

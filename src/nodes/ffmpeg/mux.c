@@ -169,6 +169,20 @@ static bool cut_packet(Lane *lane, AVPacket *packet)
     return true;
 }
 
+static WeftStatus send_pushed(WeftNode *node, WeftAvOutput *output, int64_t time_us, WeftError *err)
+{
+    if (!output->is_pushed)
+        return WEFT_OK;
+    avio_flush(output->context->pb);
+    WeftText *pushed = &output->pushed;
+    if (!pushed->size && !pushed->failed)
+        return WEFT_OK;
+    WeftPacket *packet = pushed->failed ? NULL : weft_packet_bytes(pushed->data, pushed->size);
+    const int64_t key = weft_node_next_key(node, 0, time_us);
+    pushed->size = 0;
+    return weft_node_emit(node, 0, weft_packet_stamp(packet, key, key), err);
+}
+
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Muxer *muxer = self;
@@ -198,6 +212,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
             lane->end_us, weft_av_to_us(av_sat_add64(shown, packet->duration), track->time_base));
         lane->count += is_frame;
         status = filter_and_write(muxer, lane, err);
+        if (status == WEFT_OK)
+            status = send_pushed(node, muxer->output, weft_av_to_us(time, track->time_base), err);
     }
     av_packet_unref(packet);
     if (lane->count >= track->frame_limit)
@@ -233,6 +249,8 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     }
     if (status == WEFT_OK)
         status = weft_av_files_check(output, av_write_trailer(output->context), "complete it", err);
+    if (status == WEFT_OK)
+        status = send_pushed(node, output, WEFT_NO_TIME, err);
     if (status != WEFT_OK)
         return status;
     const int64_t size = output->context->pb ? avio_size(output->context->pb) : 0;
@@ -341,7 +359,10 @@ WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream 
         if (!muxer->counted && muxer->lanes[i].dense && output->tracks[i]->kind == WEFT_AV_VIDEO)
             muxer->counted = &muxer->lanes[i];
     }
+    const WeftStreamDesc pushed = {.time_base = {1, 1000000}};
     const WeftNodeDesc desc = {.kind = &mux_class,
+                               .outputs = &pushed,
+                               .output_count = output->is_pushed,
                                .self = muxer,
                                .name = name,
                                .line_up = WEFT_LINE_UP_MERGE,

@@ -18,6 +18,8 @@ typedef struct WeftAvOutputDesc {
     WeftAvOptions metadata; /* -metadata; an empty value removes the key. */
     WeftAvSpan span;        /* -ss, and -t or -to: every track is cut, and shifted to start at 0. */
     bool shortest;          /* -shortest */
+    /* No file is written: the muxer's node has an output of bytes, timed in microseconds. */
+    bool is_pushed;
 } WeftAvOutputDesc;
 
 typedef struct WeftAvOutputInfo {

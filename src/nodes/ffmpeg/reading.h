@@ -13,6 +13,7 @@ struct WeftAvInput {
     AVFormatContext *context;
     /* Each stream as probing left it. Reading changes the context's own, on another thread. */
     AVFormatContext *probed;
+    AVIOContext *memory; /* What the context reads, if the input is bytes in memory. */
 
     int64_t origin_us; /* The file's first time. */
     int64_t shift_us;  /* Added to every time that is read. */
@@ -30,6 +31,10 @@ struct WeftAvInput {
      */
     char damage_ahead[WEFT_AV_CAUSE_SIZE];
 };
+
+/* memory.c: a seekable file of these bytes, or NULL when memory runs out. */
+AVIOContext *weft_av_memory_open(const void *bytes, size_t size);
+void weft_av_memory_close(AVIOContext **file);
 
 /* Fills in `probed` and the streams of `info`. */
 WeftStatus weft_av_probe(WeftAvInput *input, WeftError *err);

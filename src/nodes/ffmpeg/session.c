@@ -122,7 +122,8 @@ WeftAvCut weft_av_cut(const WeftAvSpan *span, AVRational base)
     const int64_t origin = weft_av_from_us(span->start_us, base);
     return (WeftAvCut){
         span->has_start ? origin : INT64_MIN,
-        span->has_duration ? av_sat_add64(origin, weft_av_from_us(span->duration_us, base))
-                           : INT64_MAX,
+        span->has_duration
+            ? av_sat_add64(origin, weft_av_from_us(span->duration_us, base) + span->includes_end)
+            : INT64_MAX,
     };
 }

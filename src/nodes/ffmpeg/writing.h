@@ -23,6 +23,8 @@ struct WeftAvOutput {
     AVDictionary *protocol_options; /* For any other destination. */
     WeftAvFile *files;
     uint64_t files_opened;
+    bool is_pushed;
+    WeftText pushed;      /* What the muxer has written, and its node has yet to send. */
     bool holds_last_file; /* The muxer opens one file by itself, which waits for the commit. */
     bool abandoned;       /* Whatever is closed from now on is incomplete. */
     WeftError file_error; /* The first, since muxers drop some and blur the rest. */
