@@ -24,8 +24,8 @@ static void log_message(void *user, WeftLogLevel level, const char *message)
 {
     WeftJob *job = user;
     weft_monitor_lock(job->monitor);
-    if (level == WEFT_LOG_WARNING && job->warning_count++ < WEFT_MAX_WARNINGS)
-        job->warnings[job->warning_count - 1] = weft_string_copy(message);
+    if (level == WEFT_LOG_WARNING)
+        weft_warnings_add(&job->warnings, message);
     if (job->desc.log && job->log_level >= WEFT_LEVEL_WARNING && level <= most_detailed(job))
         job->desc.log(job->desc.user, level, message);
     weft_monitor_unlock(job->monitor);
@@ -149,8 +149,7 @@ void weft_job_destroy(WeftJob *job)
         return;
     weft_lowered_release(&job->lowered);
     weft_description_release(&job->description);
-    for (size_t i = 0; i < WEFT_MAX_WARNINGS; i++)
-        free(job->warnings[i]);
+    weft_warnings_release(&job->warnings);
     weft_monitor_destroy(job->monitor);
     free(job);
 }

@@ -57,53 +57,88 @@ static void add_frames(WeftJson *json, const WeftJob *job)
     weft_json_add(json, json->root, "bytes_out", count(bytes));
 }
 
-static void add_warnings(WeftJson *json, const WeftJob *job)
+void weft_warnings_add(WeftWarnings *warnings, const char *message)
 {
-    json_t *warnings = weft_json_add(json, json->root, "warnings", json_array());
-    const size_t kept = WEFT_MIN(job->warning_count, (size_t)WEFT_MAX_WARNINGS);
-    for (size_t i = 0; i < kept; i++) {
-        json->failed |= !job->warnings[i];
-        weft_json_add_text(json, warnings, NULL, job->warnings[i]);
-    }
-    if (job->warning_count > kept)
-        weft_json_add(json, warnings, NULL,
-                      json_sprintf("and %zu more", job->warning_count - kept));
+    if (warnings->count++ < WEFT_MAX_WARNINGS)
+        warnings->kept[warnings->count - 1] = weft_string_copy(message);
 }
 
-static void add_nodes(WeftJson *json, const WeftJob *job)
+void weft_warnings_release(WeftWarnings *warnings)
+{
+    for (size_t i = 0; i < WEFT_MAX_WARNINGS; i++)
+        free(warnings->kept[i]);
+    *warnings = (WeftWarnings){0};
+}
+
+void weft_report_add_outcome(WeftJson *json, const WeftError *outcome)
+{
+    weft_json_add_text(json, json->root, "status", status_name(outcome->status));
+    weft_json_add_text(json, json->root, "error",
+                       outcome->status == WEFT_OK ? NULL : outcome->message);
+}
+
+void weft_report_add_warnings(WeftJson *json, const WeftWarnings *warnings)
+{
+    json_t *list = weft_json_add(json, json->root, "warnings", json_array());
+    const size_t kept = WEFT_MIN(warnings->count, (size_t)WEFT_MAX_WARNINGS);
+    for (size_t i = 0; i < kept; i++) {
+        json->failed |= !warnings->kept[i];
+        weft_json_add_text(json, list, NULL, warnings->kept[i]);
+    }
+    if (warnings->count > kept)
+        weft_json_add(json, list, NULL, json_sprintf("and %zu more", warnings->count - kept));
+}
+
+void weft_report_add_times(WeftJson *json, int64_t prepare_ns, int64_t run_ns)
+{
+    weft_json_add(json, json->root, "prepare_s", seconds(prepare_ns));
+    weft_json_add(json, json->root, "run_s", seconds(run_ns));
+}
+
+static void add_queues(WeftJson *json, json_t *entry, const WeftNode *node)
+{
+    json_t *queues = weft_json_add(json, entry, "queues", json_array());
+    for (size_t i = 0; weft_node_input(node, i); i++) {
+        const WeftQueueStats stats = weft_node_queue_stats(node, i);
+        json_t *queue = weft_json_add(json, queues, NULL, json_object());
+        weft_json_add_text(json, queue, "stream", weft_stream_name(weft_node_input(node, i)));
+        weft_json_add(json, queue, "packets", count(stats.packets));
+        weft_json_add(json, queue, "peak_packets", count(stats.peak_packets));
+        weft_json_add(json, queue, "peak_bytes", count(stats.peak_bytes));
+    }
+}
+
+void weft_report_add_nodes(WeftJson *json, const WeftNetwork *network, bool has_ended)
 {
     json_t *nodes = weft_json_add(json, json->root, "nodes", json_array());
-    const size_t total = job->ended ? weft_network_node_count(job->lowered.graph) : 0;
+    const size_t total = network ? weft_network_node_count(network) : 0;
     for (size_t i = 0; i < total; i++) {
-        const WeftNode *node = weft_network_node(job->lowered.graph, i);
+        const WeftNode *node = weft_network_node(network, i);
         const WeftNodeStats stats = weft_node_stats(node);
+        const WeftDevice *device = weft_kernel_node_device(node);
         json_t *entry = weft_json_add(json, nodes, NULL, json_object());
         weft_json_add_text(json, entry, "name", weft_node_name(node));
-        weft_json_add_text(json, entry, "device",
-                           weft_kernel_node_plan(node) ? weft_device_name(job->lowered.device)
-                                                       : "host");
+        weft_json_add_text(json, entry, "device", device ? weft_device_name(device) : "host");
         weft_json_add(json, entry, "time_s", seconds(stats.busy_ns));
-        if (weft_kernel_node_gpu_seconds(node) >= 0)
+        if (has_ended && weft_kernel_node_gpu_seconds(node) >= 0)
             weft_json_add(json, entry, "gpu_s", json_real(weft_kernel_node_gpu_seconds(node)));
         weft_json_add(json, entry, "packets_in", count(stats.packets_in));
         weft_json_add(json, entry, "packets_out", count(stats.packets_out));
+        add_queues(json, entry, node);
     }
 }
 
 static WeftStatus make_report(const WeftJob *job, char **out, WeftError *err)
 {
-    const WeftStatus status = job->outcome.status;
     WeftJson json = weft_json_begin();
-    weft_json_add_text(&json, json.root, "status", status_name(status));
-    weft_json_add_text(&json, json.root, "error", status == WEFT_OK ? NULL : job->outcome.message);
+    weft_report_add_outcome(&json, &job->outcome);
     add_frames(&json, job);
-    add_warnings(&json, job);
-    weft_json_add(&json, json.root, "prepare_s", seconds(job->prepare_ns));
-    weft_json_add(&json, json.root, "run_s", seconds(job->run_ns));
+    weft_report_add_warnings(&json, &job->warnings);
+    weft_report_add_times(&json, job->prepare_ns, job->run_ns);
     const WeftDevice *device = job->lowered.device;
     if (device && weft_device_busy_seconds(device) >= 0)
         weft_json_add(&json, json.root, "gpu_s", json_real(weft_device_busy_seconds(device)));
-    add_nodes(&json, job);
+    weft_report_add_nodes(&json, job->ended ? job->lowered.graph : NULL, true);
     return weft_json_finish(&json, WEFT_STYLE_JSON, NULL, out, err);
 }
 

@@ -7,9 +7,8 @@
 
 #include "base/file.h"
 #include "job/options.h"
+#include "job/report.h"
 #include "lower/lower.h"
-
-enum { WEFT_MAX_WARNINGS = 100 };
 
 struct WeftJob {
     WeftJobDesc desc;
@@ -21,8 +20,7 @@ struct WeftJob {
     int64_t log_level;
 
     WeftMonitor *monitor; /* Guards the warnings, and calls of the log. */
-    char *warnings[WEFT_MAX_WARNINGS];
-    size_t warning_count; /* Also of those that are not kept. */
+    WeftWarnings warnings;
 
     bool prepared, started, ended;
     int64_t prepare_ns, started_ns, run_ns;

@@ -425,6 +425,12 @@ const WeftPlan *weft_kernel_node_plan(const WeftNode *node)
     return kernel ? kernel->plan : NULL;
 }
 
+const WeftDevice *weft_kernel_node_device(const WeftNode *node)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? kernel->device : NULL;
+}
+
 double weft_kernel_node_gpu_seconds(const WeftNode *node)
 {
     const Kernel *kernel = weft_node_self(node, &kernel_class);

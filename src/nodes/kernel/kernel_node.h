@@ -29,6 +29,8 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
 /* The current plan, or NULL for a node of another kind. Not to be called during the run. */
 const WeftPlan *weft_kernel_node_plan(const WeftNode *node);
 
+const WeftDevice *weft_kernel_node_device(const WeftNode *node); /* NULL likewise. */
+
 /* What a GPU's clock has counted for the node's passes, or a negative number if there is none. Not
  * to be called during the run. */
 double weft_kernel_node_gpu_seconds(const WeftNode *node);
