@@ -38,7 +38,8 @@ typedef struct WeftGraphDesc {
     void *log_user;
 } WeftGraphDesc;
 
-/* Reads a graph. Only faults of syntax are found here. `desc` may be NULL, and is copied. */
+/* Reads a graph. It fails only if nothing can be made of the text: other faults are reported
+ * together, by weft_graph_check(). `desc` may be NULL, and is copied. */
 WEFT_API WeftStatus weft_graph_create(const WeftGraphDesc *desc, WeftGraph **out, WeftError *err);
 /* Cancels a run that is going on, and waits for every node to close. */
 WEFT_API void weft_graph_destroy(WeftGraph *graph);
@@ -72,7 +73,8 @@ WEFT_API WeftStatus weft_graph_check(WeftGraph *graph, WeftError *err);
 WEFT_API WeftStatus weft_graph_add_poller(WeftGraph *graph, const char *stream, WeftPoller **out,
                                           WeftError *err);
 
-/* Is lent each packet, in order, on one of the graph's threads. A failure ends the run. */
+/* Is lent each packet, in order, on one of the graph's threads. A failure ends the run, and
+ * WEFT_END asks for no more packets. */
 typedef WeftStatus (*WeftPacketFn)(void *user, WeftPacket *packet, WeftError *err);
 WEFT_API WeftStatus weft_graph_add_callback(WeftGraph *graph, const char *stream,
                                             WeftPacketFn callback, void *user, WeftError *err);
@@ -115,11 +117,13 @@ WEFT_API WeftStatus weft_graph_wait_done(WeftGraph *graph, int64_t timeout, Weft
 /* Ends the run with WEFT_CANCELLED. Safe from any thread and in a signal handler. */
 WEFT_API void weft_graph_cancel(WeftGraph *graph);
 
-/* Changing a running graph. A change that is refused leaves it as it was. */
+/* Changing a running graph. A change that is refused leaves it as it was. Changes last for the
+ * run, as do nodes and inputs that are added during it. */
 
 /* The node takes no more packets and closes, and so its outputs end. */
 WEFT_API WeftStatus weft_graph_remove_node(WeftGraph *graph, const char *name, WeftError *err);
-/* Lays `options`, a JSON object, over the node's, between two of its calls. */
+/* Lays `options`, a JSON object, over the node's, between two of its calls, and waits for the
+ * result. From a node or a callback it does not wait, and a refusal then ends the run. */
 WEFT_API WeftStatus weft_graph_reset_node(WeftGraph *graph, const char *name, const char *options,
                                           WeftError *err);
 /* Applies one of BMF's update files, whose nodes each have the action add, remove or reset. */

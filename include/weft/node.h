@@ -30,8 +30,9 @@ typedef struct WeftNodeTypeDesc {
     WeftStatus (*contract)(WeftContext *context, WeftError *err);
     /* Called when the node's side inputs are there. */
     WeftStatus (*open)(WeftContext *context, void *state, WeftError *err);
-    /* Called for each set of inputs; with no inputs, until it returns WEFT_END. That also stops a
-     * node with inputs. Required if the node has input or output streams. */
+    /* Called for each set of inputs; with no inputs, until it returns WEFT_END. From a node with
+     * inputs, that also stops every source. Required, unless the node has no streams at all: such
+     * a node only opens and closes. */
     WeftStatus (*process)(WeftContext *context, void *state, WeftError *err);
     /* Called once if `open` succeeded, however the run ends. It may still emit. */
     WeftStatus (*close)(WeftContext *context, void *state, WeftError *err);
@@ -85,7 +86,8 @@ WEFT_API void *weft_context_user(const WeftContext *context);
 
 /* The node's options as a JSON object. The text lives until the function returns. */
 WEFT_API const char *weft_context_options(const WeftContext *context);
-/* One option; "a.b" is b inside a. If the graph does not set it, `*value` keeps what it holds. */
+/* One option; "a.b" is b inside a. If the graph does not set it, `*value` keeps what it holds.
+ * Text lives until the node closes or is reset. */
 WEFT_API WeftStatus weft_context_option_text(const WeftContext *context, const char *name,
                                              const char **value, WeftError *err);
 WEFT_API WeftStatus weft_context_option_int(const WeftContext *context, const char *name,
@@ -103,10 +105,11 @@ WEFT_API void weft_context_log(const WeftContext *context, WeftLogLevel level, c
 typedef struct WeftPortDesc {
     size_t struct_size;
     WeftPortKind kind;
-    const char *tag;  /* Default: the untagged ports. "*" is all that nothing else covers. */
+    /* Default: the untagged ports. "*" is all that nothing else covers, however many. */
+    const char *tag;
     const char *type; /* Default: any. */
     /* The tag of inputs whose type these ports share, or of side inputs if these are side ports.
-     * If both tags have several ports, they pair up in order. */
+     * If both tags have several ports, they pair up in order. "*" is each port's own tag. */
     const char *same_as;
     int optional; /* There may be none. */
     int repeated; /* There may be more than one. */
@@ -136,7 +139,8 @@ typedef struct WeftTimingDesc {
 WEFT_API void weft_context_set_timing(WeftContext *context, const WeftTimingDesc *desc);
 
 /* While it runs. Packets that these return are lent for the call: weft_packet_ref() keeps one.
- * WEFT_NO_PORT gives NULL. Calls that are given a packet take its reference, even if they fail. */
+ * WEFT_NO_PORT gives NULL. Calls that are given a packet take its reference, even if they fail.
+ * A call that is refused ends the run, whatever the node's function then returns. */
 
 WEFT_API int64_t weft_context_time(const WeftContext *context); /* Of the inputs, or unset. */
 WEFT_API WeftPacket *weft_context_input(const WeftContext *context, size_t port); /* Or NULL. */

@@ -10,9 +10,12 @@
 #define WEFT_WEFT_H
 
 #include <weft/device.h>
+#include <weft/graph.h>
 #include <weft/job.h>
 #include <weft/kernel.h>
 #include <weft/media.h>
+#include <weft/module.h>
+#include <weft/node.h>
 #include <weft/packet.h>
 #include <weft/status.h>
 

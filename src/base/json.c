@@ -58,6 +58,16 @@ static int append_piece(const char *piece, size_t size, void *text)
     return 0;
 }
 
+char *weft_json_compact(const json_t *value)
+{
+    WeftText text = {0};
+    if (json_dump_callback(value, append_piece, &text, JSON_COMPACT | JSON_ENCODE_ANY))
+        text.failed = true;
+    char *out;
+    weft_text_finish(&text, &out, NULL);
+    return out;
+}
+
 WeftStatus weft_json_finish(WeftJson *json, WeftStyle style,
                             void (*render)(const json_t *root, WeftText *text), char **out,
                             WeftError *err)

@@ -24,6 +24,9 @@ void weft_json_append_escaped(WeftText *out, const char *text);
 /* The text under `key`, or NULL. */
 const char *weft_json_text(const json_t *object, const char *key);
 
+/* On one line, with every digit. The caller calls free(). NULL when memory runs out. */
+char *weft_json_compact(const json_t *value);
+
 /* Releases the tree, and gives it as JSON, or as the text that `render` makes of it. */
 WeftStatus weft_json_finish(WeftJson *json, WeftStyle style,
                             void (*render)(const json_t *root, WeftText *text), char **out,

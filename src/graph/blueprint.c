@@ -6,13 +6,18 @@
 
 enum { LARGEST_INDEX = 10000 }; /* MediaPipe's. */
 
+void weft_blueprint_drop_last_node(WeftBlueprint *blueprint)
+{
+    const WeftBlueprintNode *node = blueprint->nodes[--blueprint->node_count];
+    json_decref(node->options);
+    for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)
+        free(node->ports[kind].items);
+}
+
 void weft_blueprint_release(WeftBlueprint *blueprint)
 {
-    for (size_t i = 0; i < blueprint->node_count; i++) {
-        json_decref(blueprint->nodes[i]->options);
-        for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)
-            free(blueprint->nodes[i]->ports[kind].items);
-    }
+    while (blueprint->node_count)
+        weft_blueprint_drop_last_node(blueprint);
     for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)
         free(blueprint->ports[kind].items);
     free(blueprint->nodes);
@@ -42,6 +47,33 @@ static int compare_ports(const WeftLink *a, const WeftLink *b)
 {
     const int order = strcmp(a->tag, b->tag);
     return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+size_t weft_links_seek(const WeftLinks *links, const char *tag, uint32_t index)
+{
+    const WeftLink wanted = {.tag = tag, .index = index};
+    size_t low = 0, high = links->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_ports(&links->items[middle], &wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t weft_links_count(const WeftLinks *links, const char *tag)
+{
+    return weft_links_seek(links, tag, UINT32_MAX) - weft_links_seek(links, tag, 0);
+}
+
+size_t weft_links_find(const WeftLinks *links, const char *tag, size_t index)
+{
+    const size_t at = weft_links_seek(links, tag, (uint32_t)index);
+    const bool found = at < links->count && links->items[at].index == index &&
+                       strcmp(links->items[at].tag, tag) == 0;
+    return found ? at : WEFT_NO_PORT;
 }
 
 WeftLink *weft_links_add(WeftBlueprint *blueprint, WeftLinks *links, const WeftLink *link,

@@ -17,6 +17,15 @@ typedef struct WeftPlace {
     uint32_t line, column;
 } WeftPlace;
 
+/* The path of a graph that was given as text alone. It lies in no folder. */
+#define WEFT_TEXT_PATH "<text>"
+
+/* The folder of the file that `place` is in, with its last slash, and then `path`; or `path` alone
+ * if it is absolute or there is no such file. The caller calls free(). NULL when memory runs out.
+ */
+char *weft_place_path(WeftPlace place, const char *path);
+bool weft_place_has_folder(WeftPlace place);
+
 /* Faults that are reported together, in order of place. A zeroed list is empty. */
 typedef struct WeftFaults {
     struct WeftFault *items;
@@ -27,6 +36,10 @@ typedef struct WeftFaults {
 /* Becomes "file:line:column: error: ...". A last line of "hint: ..." gives the fix. */
 void weft_faults_add(WeftFaults *faults, WeftPlace place, const char *format, ...)
     WEFT_PRINTF(3, 4);
+/* Adds what a call said when it failed with `status`, after "<subject>: " unless that is NULL. */
+void weft_faults_add_error(WeftFaults *faults, WeftPlace place, const char *subject,
+                           WeftStatus status, const WeftError *err);
+void weft_faults_copy(WeftFaults *faults, const WeftFaults *from);
 /* Releases the list. Gives WEFT_INVALID with every fault, or WEFT_OK if there is none. */
 WeftStatus weft_faults_finish(WeftFaults *faults, WeftError *err);
 
@@ -110,7 +123,7 @@ typedef struct WeftBlueprint {
     WeftLinks ports[WEFT_PORT_KINDS]; /* Of the graph as a whole. */
     WeftBlueprintNode **nodes;
     size_t node_count, node_capacity;
-    WeftHandler handler;    /* For nodes that state none, in the graph or in their contract. */
+    WeftHandler handler;    /* For nodes that state none. */
     int32_t max_queue_size; /* In packets; 0 if unstated, and -1 for no limit. */
     bool report_deadlock;   /* Fail rather than pass `max_queue_size`. */
     bool unordered_inputs;  /* The times of packets that are sent need not rise. */
@@ -125,6 +138,7 @@ void weft_blueprint_release(WeftBlueprint *blueprint);
 /* Copies `type`. NULL when memory runs out. */
 WeftBlueprintNode *weft_blueprint_add_node(WeftBlueprint *blueprint, const char *type,
                                            WeftPlace place);
+void weft_blueprint_drop_last_node(WeftBlueprint *blueprint);
 
 /* Each adds a link in its place in the order, and copies the strings. The result is good until the
  * next is added. NULL, with a fault, for a port that is taken or when memory runs out. */
@@ -133,6 +147,17 @@ WeftLink *weft_links_add(WeftBlueprint *blueprint, WeftLinks *links, const WeftL
 /* From "name", "TAG:name" or "TAG:index:name". */
 WeftLink *weft_links_parse(WeftBlueprint *blueprint, WeftLinks *links, const char *text,
                            WeftPlace place, WeftFaults *faults);
+
+/* The number of the first port at or after TAG:index, and how many ports have `tag`. */
+size_t weft_links_seek(const WeftLinks *links, const char *tag, uint32_t index);
+size_t weft_links_count(const WeftLinks *links, const char *tag);
+size_t weft_links_find(const WeftLinks *links, const char *tag,
+                       size_t index); /* Or WEFT_NO_PORT. */
+
+/* Fills an empty blueprint from `text`, or if that is NULL from the file, with whichever reader
+ * suits it. It fails if nothing is worth checking, and leaves lesser faults in `faults`. */
+WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint *blueprint,
+                               WeftFaults *faults, WeftError *err);
 
 /* The readers. Each fills an empty blueprint whose `path` is set, from UTF-8 `text`. It returns
  * false if the syntax was too broken to go on; other faults leave a blueprint worth checking. */

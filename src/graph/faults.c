@@ -14,6 +14,21 @@ typedef struct WeftFault {
     size_t number;
 } WeftFault;
 
+/* Takes `message`, which is NULL if memory ran out. */
+static void append(WeftFaults *faults, WeftPlace place, char *message)
+{
+    char *file = weft_string_copy(place.file ? place.file : "");
+    if (!message || !file || !WEFT_GROW(faults->items, faults->capacity, faults->count + 1)) {
+        faults->out_of_memory = true;
+        free(message);
+        free(file);
+        return;
+    }
+    faults->items[faults->count] =
+        (WeftFault){file, message, place.line, place.column, faults->count};
+    faults->count++;
+}
+
 void weft_faults_add(WeftFaults *faults, WeftPlace place, const char *format, ...)
 {
     WeftText text = {0};
@@ -29,17 +44,29 @@ void weft_faults_add(WeftFaults *faults, WeftPlace place, const char *format, ..
     va_start(args, format);
     weft_text_vprintf(&text, format, args);
     va_end(args);
+    char *message;
+    weft_text_finish(&text, &message, NULL);
+    append(faults, place, message);
+}
 
-    char *file = weft_string_copy(place.file ? place.file : "");
-    if (text.failed || !file || !WEFT_GROW(faults->items, faults->capacity, faults->count + 1)) {
+void weft_faults_add_error(WeftFaults *faults, WeftPlace place, const char *subject,
+                           WeftStatus status, const WeftError *err)
+{
+    if (status == WEFT_NO_MEMORY)
         faults->out_of_memory = true;
-        weft_text_release(&text);
-        free(file);
-        return;
+    else
+        weft_faults_add(faults, place, "%s%s%s", subject ? subject : "", subject ? ": " : "",
+                        err->message);
+}
+
+void weft_faults_copy(WeftFaults *faults, const WeftFaults *from)
+{
+    faults->out_of_memory |= from->out_of_memory;
+    for (size_t i = 0; i < from->count; i++) {
+        const WeftFault *fault = &from->items[i];
+        append(faults, (WeftPlace){fault->file, fault->line, fault->column},
+               weft_string_copy(fault->message));
     }
-    faults->items[faults->count] =
-        (WeftFault){file, text.data, place.line, place.column, faults->count};
-    faults->count++;
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -57,6 +84,8 @@ static int compare_faults(const void *left, const void *right)
 
 static WeftStatus report(WeftFaults *faults, WeftError *err)
 {
+    if (!err)
+        return WEFT_INVALID;
     qsort(faults->items, faults->count, sizeof *faults->items, compare_faults);
     WeftText text = {0};
     for (size_t i = 0; i < faults->count; i++) {

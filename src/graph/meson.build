@@ -25,3 +25,21 @@ weft_sources += files(
   'waits.c',
   'values.c',
 )
+
+# Applications' graphs: finding types, checking, and hosting their nodes.
+weft_sources += files(
+  'board.c',
+  'checked.c',
+  'context.c',
+  'contracts.c',
+  'expand.c',
+  'finder.c',
+  'host.c',
+  'host_calls.c',
+  'host_reset.c',
+  'inference.c',
+  'order.c',
+  'outflow.c',
+  'reading.c',
+  'registry.c',
+)

@@ -1,0 +1,195 @@
+/* What a node may ask in any of its functions: its ports, its name and its options. */
+#include "graph/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *phase_name(WeftPhase phase)
+{
+    switch (phase) {
+    case WEFT_PHASE_CONTRACT:
+        return "contract";
+    case WEFT_PHASE_OPEN:
+        return "open";
+    case WEFT_PHASE_PROCESS:
+        return "process";
+    case WEFT_PHASE_RESET:
+        return "reset";
+    default:
+        return "close";
+    }
+}
+
+WeftStatus weft_context_refuse(WeftContext *context, WeftError *err, WeftStatus status,
+                               const char *format, ...)
+{
+    WeftError said;
+    va_list args;
+    va_start(args, format);
+    weft_vfail(&said, status, format, args);
+    va_end(args);
+    if (context->refused == WEFT_OK && context->phase != WEFT_PHASE_NONE) {
+        context->refused = status;
+        context->refusal = weft_string_copy(said.message);
+    }
+    return weft_fail(err, status, "%s", said.message);
+}
+
+WeftStatus weft_context_refuse_phase(WeftContext *context, const char *function, WeftError *err)
+{
+    if (context->phase == WEFT_PHASE_NONE)
+        return weft_fail(err, WEFT_INVALID, "%s() was called outside the node's functions",
+                         function);
+    return weft_context_refuse(context, err, WEFT_INVALID, "%s() cannot be called in '%s'",
+                               function, phase_name(context->phase));
+}
+
+WeftStatus weft_context_explain(WeftContext *context, WeftStatus status, WeftError *err)
+{
+    const char *phase = phase_name(context->phase);
+    if (context->refused != WEFT_OK) {
+        status = context->refusal ? weft_fail(err, context->refused, "%s", context->refusal)
+                                  : weft_fail_memory(err);
+        free(context->refusal);
+        context->refusal = NULL;
+        context->refused = WEFT_OK;
+    } else if (status == WEFT_END && context->phase != WEFT_PHASE_PROCESS) {
+        status =
+            weft_fail(err, WEFT_FAILED, "'%s' returned WEFT_END, which only 'process' may", phase);
+    } else if (status != WEFT_END && !err->message[0]) {
+        weft_fail(err, status, "'%s' failed, and did not say why", phase);
+    }
+    /* It would tell whoever waits for the graph to wait again. */
+    return status == WEFT_TIMED_OUT ? WEFT_FAILED : status;
+}
+
+size_t weft_context_port_count(const WeftContext *context, WeftPortKind kind, const char *tag)
+{
+    if ((unsigned)kind >= WEFT_PORT_KINDS)
+        return 0;
+    const WeftLinks *links = &context->node->written->ports[kind];
+    return tag ? weft_links_count(links, tag) : links->count;
+}
+
+size_t weft_context_port(const WeftContext *context, WeftPortKind kind, const char *tag,
+                         size_t index)
+{
+    if ((unsigned)kind >= WEFT_PORT_KINDS)
+        return WEFT_NO_PORT;
+    return weft_links_find(&context->node->written->ports[kind], tag ? tag : "", index);
+}
+
+const char *weft_context_name(const WeftContext *context)
+{
+    return context->node->name;
+}
+
+void *weft_context_user(const WeftContext *context)
+{
+    return context->node->type->desc.user;
+}
+
+const WeftBlueprintNode *weft_context_written(const WeftContext *context)
+{
+    return context->node->written;
+}
+
+void weft_context_log(const WeftContext *context, WeftLogLevel level, const char *message)
+{
+    weft_log(context->log, level, "%s: %s", context->node->name, message ? message : "");
+}
+
+const char *weft_context_options(const WeftContext *context)
+{
+    return context->options_text;
+}
+
+const json_t *weft_context_options_json(const WeftContext *context)
+{
+    return context->options;
+}
+
+/* A key may itself hold full stops, so the longest is tried first. JSON's null counts as unset. */
+static const json_t *find_option(const json_t *object, const char *name)
+{
+    const json_t *value = json_object_get(object, name);
+    for (size_t length = strlen(name); !value && length-- > 0;) {
+        const json_t *inner = name[length] == '.' ? json_object_getn(object, name, length) : NULL;
+        if (json_is_object(inner))
+            value = find_option(inner, name + length + 1);
+    }
+    return json_is_null(value) ? NULL : value;
+}
+
+static WeftStatus fail_option(const char *name, const char *wanted, const json_t *value,
+                              WeftError *err)
+{
+    char shown[64];
+    const size_t size =
+        json_dumpb(value, shown, sizeof shown, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (size == 0 || size > sizeof shown)
+        return weft_fail(err, WEFT_INVALID, "the option '%s' must be %s", name, wanted);
+    return weft_fail(err, WEFT_INVALID, "the option '%s' must be %s, but is %.*s", name, wanted,
+                     (int)size, shown);
+}
+
+WeftStatus weft_context_option_text(const WeftContext *context, const char *name,
+                                    const char **value, WeftError *err)
+{
+    const json_t *option = find_option(context->options, name);
+    if (json_is_string(option))
+        *value = json_string_value(option);
+    else if (option)
+        return fail_option(name, "text", option, err);
+    return WEFT_OK;
+}
+
+WeftStatus weft_context_option_int(const WeftContext *context, const char *name, int64_t *value,
+                                   WeftError *err)
+{
+    const json_t *option = find_option(context->options, name);
+    const double real = json_real_value(option);
+    if (json_is_integer(option))
+        *value = json_integer_value(option);
+    else if (json_is_real(option) && real >= -0x1p63 && real < 0x1p63 &&
+             real == (double)(int64_t)real)
+        *value = (int64_t)real;
+    else if (option)
+        return fail_option(name, "a whole number", option, err);
+    return WEFT_OK;
+}
+
+/* JSON has no other way to hold an infinity, or every digit of a large unsigned number. */
+static bool read_quoted_number(const json_t *option, double *value)
+{
+    const char *text = json_string_value(option), *end = text;
+    const double number = text ? weft_parse_double(text, &end) : 0;
+    if (end == text || *end)
+        return false;
+    *value = number;
+    return true;
+}
+
+WeftStatus weft_context_option_float(const WeftContext *context, const char *name, double *value,
+                                     WeftError *err)
+{
+    const json_t *option = find_option(context->options, name);
+    if (json_is_number(option))
+        *value = json_number_value(option);
+    else if (option && !read_quoted_number(option, value))
+        return fail_option(name, "a number", option, err);
+    return WEFT_OK;
+}
+
+/* Protobuf text also spells them 0 and 1. */
+WeftStatus weft_context_option_bool(const WeftContext *context, const char *name, int *value,
+                                    WeftError *err)
+{
+    const json_t *option = find_option(context->options, name);
+    const json_int_t number = json_is_integer(option) ? json_integer_value(option) : -1;
+    if (json_is_boolean(option) || number == 0 || number == 1)
+        *value = json_is_true(option) || number == 1;
+    else if (option)
+        return fail_option(name, "true or false", option, err);
+    return WEFT_OK;
+}

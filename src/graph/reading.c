@@ -1,0 +1,56 @@
+/* Reading a graph file of either kind, and finding what it names beside it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "graph/blueprint.h"
+
+enum { LARGEST_FILE = 64 << 20 };
+
+bool weft_place_has_folder(WeftPlace place)
+{
+    return place.file && strcmp(place.file, WEFT_TEXT_PATH) != 0;
+}
+
+char *weft_place_path(WeftPlace place, const char *path)
+{
+    const bool is_relative = path[0] != '/' && weft_place_has_folder(place);
+    const char *slash = is_relative ? strrchr(place.file, '/') : NULL;
+    WeftText text = {0};
+    if (slash)
+        weft_text_append(&text, place.file, (size_t)(slash + 1 - place.file));
+    weft_text_printf(&text, "%s", path);
+    char *joined;
+    weft_text_finish(&text, &joined, NULL);
+    return joined;
+}
+
+/* Protobuf text starts with a field's name, never with a brace. */
+static bool read_text(const char *text, WeftBlueprint *blueprint, WeftFaults *faults)
+{
+    const bool is_json = text[strspn(text, " \t\r\n")] == '{';
+    return is_json ? weft_bmf_read(text, blueprint, faults)
+                   : weft_pbtxt_read(text, blueprint, faults);
+}
+
+WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint *blueprint,
+                               WeftFaults *faults, WeftError *err)
+{
+    blueprint->path = weft_arena_printf(&blueprint->arena, "%s", path ? path : WEFT_TEXT_PATH);
+    if (!blueprint->path)
+        return weft_fail_memory(err);
+    char *content = NULL;
+    size_t size = 0;
+    const WeftStatus status =
+        text ? WEFT_OK : weft_file_read_text(path, LARGEST_FILE, &content, &size, err);
+    if (status != WEFT_OK)
+        return status;
+    bool is_usable = false;
+    if (content && strlen(content) != size)
+        weft_faults_add(faults, (WeftPlace){.file = path},
+                        "this is not text\nhint: a graph file is protobuf text or JSON");
+    else
+        is_usable = read_text(text ? text : content, blueprint, faults);
+    free(content);
+    return is_usable && !faults->out_of_memory ? WEFT_OK : weft_faults_finish(faults, err);
+}
