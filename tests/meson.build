@@ -30,6 +30,7 @@ subdir('graph')
 subdir('nodes')
 subdir('lower')
 subdir('job')
+subdir('app')
 
 foreach unit : unit_tests
   program = executable(
