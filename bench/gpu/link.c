@@ -113,12 +113,20 @@ static WeftStatus make_frames(WeftDevice *device, const WeftVideoFormat *format,
     return status;
 }
 
+static WeftVideoFormat full_hd(const char *pixels)
+{
+    return (WeftVideoFormat){.pixels = weft_format_find(pixels, NULL),
+                             .width = WIDTH,
+                             .height = HEIGHT,
+                             .colour = weft_colour_untagged(),
+                             .aspect = {0, 1}};
+}
+
 static WeftStatus run_row(WeftDevice *device, const Row *row, bool pinned, size_t bytes,
                           const double rates[], bool *met, WeftError *err)
 {
-    const WeftVideoFormat from = {weft_format_find(row->from, NULL), .width = WIDTH,
-                                  .height = HEIGHT};
-    const WeftVideoFormat to = {weft_format_find(row->to, NULL), .width = WIDTH, .height = HEIGHT};
+    const WeftVideoFormat from = full_hd(row->from);
+    const WeftVideoFormat to = full_hd(row->to);
     const WeftChain chain = {.inputs = &from, .input_count = 1, .output = &to, .output_why = ""};
     const size_t up = weft_frame_bytes(&(WeftFrame){.format = from});
     const size_t down = weft_frame_bytes(&(WeftFrame){.format = to});
