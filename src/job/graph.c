@@ -7,7 +7,8 @@
 
 WeftStatus weft_registry_create(WeftRegistry **out, WeftError *err)
 {
-    const WeftBuiltIns built_ins = {0};
+    const WeftBuiltIns built_ins = {.find_media = weft_media_type_find,
+                                    .suggest_media = weft_media_type_suggest};
     return weft_registry_create_with(&built_ins, out, err);
 }
 

@@ -125,6 +125,44 @@ static void require_inputs(Assembly *assembly)
     }
 }
 
+static void mark_read(const WeftChecked *checked, const char *name, bool *is_read)
+{
+    const WeftWire *wire = weft_names_get(&checked->stream_names, name);
+    if (wire)
+        is_read[wire->index] = true;
+}
+
+static void create_islands(Assembly *assembly)
+{
+    WeftGraph *graph = assembly->graph;
+    const WeftChecked *checked = &assembly->run->checked;
+    bool *is_read = calloc(checked->stream_count + 1, sizeof *is_read);
+    if (!is_read) {
+        assembly->faults.out_of_memory = true;
+        return;
+    }
+    for (size_t n = assembly->from.nodes; n < checked->node_count; n++) {
+        const WeftCheckedNode *node = checked->nodes[n];
+        for (size_t i = 0; !node->type->is_media && i < node->written->ports[WEFT_INPUT].count; i++)
+            is_read[node->wires[WEFT_INPUT][i]->index] = true;
+    }
+    const WeftLinks *outputs = &assembly->blueprint->ports[WEFT_OUTPUT];
+    for (size_t i = 0; i < outputs->count; i++)
+        mark_read(checked, outputs->items[i].name, is_read);
+    for (const WeftPoller *watch = graph->watches; watch; watch = watch->next)
+        mark_read(checked, watch->stream, is_read);
+    const WeftIslandsDesc desc = {.nodes = checked->nodes + assembly->from.nodes,
+                                  .node_count = checked->node_count - assembly->from.nodes,
+                                  .is_read_outside = is_read,
+                                  .device = graph->desc.device,
+                                  .threads = graph->desc.threads,
+                                  .log = graph->log,
+                                  .cancel = &graph->cancel};
+    if (desc.node_count)
+        assembly->batch->islands = weft_islands_create(&desc, &assembly->faults);
+    free(is_read);
+}
+
 /* Takes the checked nodes up to the point where nothing is left to refuse. */
 static WeftStatus prepare(Assembly *assembly, bool is_whole, bool only_check, WeftError *err)
 {
@@ -134,6 +172,8 @@ static WeftStatus prepare(Assembly *assembly, bool is_whole, bool only_check, We
         give_sides(assembly);
     if (is_whole && !only_check)
         require_inputs(assembly);
+    if (!faults->count && !faults->out_of_memory)
+        create_islands(assembly);
     if (!WEFT_GROW(run->streams, run->stream_capacity, run->checked.stream_count))
         faults->out_of_memory = true;
     return weft_faults_finish(faults, err);
@@ -182,12 +222,17 @@ static WeftStatus add_hosts(const Assembly *assembly, WeftError *err)
 static WeftStatus add_nodes(const Assembly *assembly, WeftError *err)
 {
     WeftRun *run = assembly->run;
+    WeftIslands *islands = assembly->batch->islands;
     WeftStatus status = WEFT_OK;
     for (size_t i = assembly->from.streams; i < run->checked.stream_count && status == WEFT_OK; i++)
         if (!run->checked.streams[i]->producer)
             status = add_feed(run, run->checked.streams[i], err);
+    if (status == WEFT_OK && islands)
+        status = weft_islands_add(islands, run->network, run->streams, err);
     if (status == WEFT_OK)
         status = add_hosts(assembly, err);
+    if (status == WEFT_OK && islands)
+        status = weft_islands_connect(islands, run->streams, err);
     return status;
 }
 
@@ -278,6 +323,7 @@ void weft_run_destroy(WeftRun *run)
         return;
     weft_network_destroy(run->network);
     for (WeftBatch *batch = run->batches; batch; batch = batch->next) {
+        weft_islands_destroy(batch->islands);
         weft_blueprint_release(&batch->blueprint);
     }
     weft_board_release(&run->board);
@@ -326,6 +372,7 @@ WeftStatus weft_run_extend(WeftGraph *graph, WeftBlueprint *blueprint, WeftError
         run->batches = batch;
         return status;
     }
+    weft_islands_destroy(batch->islands);
     weft_checked_undo(&run->checked, assembly.from);
     weft_blueprint_release(&batch->blueprint);
     return status;

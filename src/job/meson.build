@@ -20,3 +20,4 @@ weft_sources += files(
   'specifier.c',
   'translate.c',
 )
+subdir('islands')

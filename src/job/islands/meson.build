@@ -1,0 +1,12 @@
+weft_sources += files(
+  'borders.c',
+  'clocks.c',
+  'decoder.c',
+  'describe.c',
+  'encoder.c',
+  'filters.c',
+  'islands.c',
+  'settings.c',
+  'survey.c',
+  'types.c',
+)
