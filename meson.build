@@ -108,6 +108,7 @@ executable(
   install: true,
 )
 executable('example_dispatch', 'examples/dispatch.c', dependencies: weft_public)
+executable('example_task_module', 'examples/task_module.c', dependencies: weft_public)
 subdir('bench')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

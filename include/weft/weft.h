@@ -18,5 +18,6 @@
 #include <weft/node.h>
 #include <weft/packet.h>
 #include <weft/status.h>
+#include <weft/task.h>
 
 #endif

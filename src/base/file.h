@@ -19,6 +19,9 @@ WeftFileKind weft_file_kind(const char *path,
                             uint64_t *size); /* Follows links; `size` may be NULL. */
 bool weft_file_same(const char *a, const char *b);
 
+/* Makes a folder and those above it, unless they are there. */
+WeftStatus weft_folder_create(const char *path, WeftError *err);
+
 /* Fails with "<path>: cannot <action>: <reason>" for an errno value: WEFT_IO or WEFT_NO_MEMORY. */
 WeftStatus weft_fail_errno(WeftError *err, int code, const char *path, const char *action);
 

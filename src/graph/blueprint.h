@@ -99,7 +99,7 @@ typedef struct WeftCallbackBinding {
 typedef struct WeftTaskNotes {
     WeftManager manager;
     WeftAction action; /* In an update. */
-    bool has_alias;    /* Its name was chosen, so an update may name it. */
+    bool stands_alone; /* A later update may remove it, so it is not fused with its neighbours. */
     const WeftCallbackBinding *bindings;
     size_t binding_count;
 } WeftTaskNotes;

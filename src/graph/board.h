@@ -12,10 +12,11 @@ typedef struct WeftCounter {
     char name[];
 } WeftCounter;
 
-/* Set `monitor`, and zero the rest. */
+/* Set `monitor` and `task_home`, and zero the rest. */
 typedef struct WeftBoard {
     WeftMonitor *monitor; /* Guards the counters, every WeftSlot, and requests to hosts. */
     WeftCounter *counters;
+    const struct WeftTaskHome *task_home;
     WeftAtomic stopping; /* A node with inputs has returned WEFT_END, so the sources stop. */
 } WeftBoard;
 

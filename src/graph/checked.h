@@ -3,6 +3,7 @@
 #ifndef WEFT_GRAPH_CHECKED_H
 #define WEFT_GRAPH_CHECKED_H
 
+#include "base/thread.h"
 #include "graph/registry.h"
 
 const char *weft_port_kind_name(WeftPortKind kind); /* "input", "side output" and so on. */
@@ -56,6 +57,12 @@ struct WeftCheckedNode {
     json_t *options;     /* An object, which is lent. */
     const char *options_text;
     WeftHost *host; /* Once it is in a network, unless it is a media node. */
+    /* By WeftPortKind: see weft_context_keep_spare(), and how many queues updates have added. */
+    bool has_spare[2];
+    WeftAtomic added[2];
+    struct WeftNode **joins; /* One for each added input; see bmf/added.h. */
+    WeftAtomic is_removed;
+    WeftAtomic is_cut_off; /* It was removed, or all that feeds it was. */
 };
 
 /* A zeroed one is empty. */

@@ -101,6 +101,13 @@ void weft_context_prefer_handler(WeftContext *context, WeftHandlerKind kind)
         contract->node->handler.kind = kind;
 }
 
+void weft_context_keep_spare(WeftContext *context, WeftPortKind kind)
+{
+    Contract *contract = contract_of(context, __func__);
+    if (contract)
+        contract->node->has_spare[kind] = true;
+}
+
 static void report_undeclared(const Contract *contract, WeftPortKind kind, const WeftLink *link)
 {
     WeftText known = {0};

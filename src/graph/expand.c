@@ -156,7 +156,8 @@ static void expand_subgraph(Expansion *expansion, const Scope *outer, const Weft
                    .blueprint = subgraph,
                    .prefix = make_prefix(expansion, name),
                    .depth = outer->depth + 1};
-    if (json_object_size(user->options) > user->task.has_alias || user->option_text)
+    if (json_object_size(user->options) > (json_object_get(user->options, "alias") ? 1U : 0U) ||
+        user->option_text)
         weft_log(&expansion->checking->desc->log, WEFT_LOG_WARNING,
                  "%s: options have no effect on a subgraph; pass them as side packets", name);
     for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)

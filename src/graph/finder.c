@@ -4,6 +4,9 @@
 
 #include "base/file.h"
 #include "base/store.h"
+#include "graph/bmf/added.h"
+#include "graph/bmf/node.h"
+#include "graph/bmf/read.h"
 #include "graph/modules.h"
 #include "graph/registry.h"
 
@@ -187,9 +190,15 @@ static void report_unknown(Search *search)
         weft_suggestion_offer(&suggestion, type->desc.name);
     for (size_t i = 0; built_ins->types && built_ins->types[i]; i++)
         weft_suggestion_offer(&suggestion, built_ins->types[i]->name);
+    weft_suggestion_offer(&suggestion, weft_pass_through_type.name);
     if (built_ins->suggest_media)
         built_ins->suggest_media(&suggestion);
-    if (suggestion.best)
+    if (strncmp(suggestion.word, WEFT_BMF_PREMODULE, strlen(WEFT_BMF_PREMODULE)) == 0)
+        weft_faults_add(search->faults, search->node->place,
+                        "there is no type of node named '%s'\n"
+                        "hint: make the module, and add it with weft_registry_add_task_module()",
+                        suggestion.word);
+    else if (suggestion.best)
         weft_faults_add(search->faults, search->node->place,
                         "there is no type of node named '%s'\nhint: did you mean '%s'?",
                         suggestion.word, suggestion.best);
@@ -200,8 +209,26 @@ static void report_unknown(Search *search)
                         suggestion.word, suggestion.word, suggestion.word);
 }
 
-static bool find_built_in(const WeftBuiltIns *built_ins, const char *name, WeftNodeType *out)
+static const WeftNodeTypeDesc *find_task(const WeftFinder *finder, const WeftBlueprintNode *node)
 {
+    const WeftBuiltIns *built_ins = weft_registry_built_ins(finder->registry);
+    if (strcmp(node->type, weft_pass_through_type.name) == 0)
+        return &weft_pass_through_type;
+    if (node->task.action == WEFT_ACTION_ADD && strcmp(node->type, weft_tap_type.name) == 0)
+        return &weft_tap_type;
+    const bool is_wanted = finder->wants_tasks || node->task.stands_alone;
+    return is_wanted && built_ins->find_media_task ? built_ins->find_media_task(node->type) : NULL;
+}
+
+static bool find_built_in(const WeftFinder *finder, const WeftBlueprintNode *node, const char *name,
+                          WeftNodeType *out)
+{
+    const WeftBuiltIns *built_ins = weft_registry_built_ins(finder->registry);
+    const WeftNodeTypeDesc *task = find_task(finder, node);
+    if (task) {
+        out->desc = *task;
+        return true;
+    }
     for (size_t i = 0; built_ins->types && built_ins->types[i]; i++)
         if (strcmp(built_ins->types[i]->name, name) == 0) {
             out->desc = *built_ins->types[i];
@@ -221,7 +248,7 @@ static const WeftNodeType *find_by_name(Search *search)
         search->faults->out_of_memory = true;
         return NULL;
     }
-    if (find_built_in(weft_registry_built_ins(finder->registry), name, built_in))
+    if (find_built_in(finder, node, name, built_in))
         return built_in;
 
     search->name = name;
@@ -248,8 +275,8 @@ const WeftNodeType *weft_finder_find(WeftFinder *finder, const WeftBlueprintNode
         return type;
 
     WeftText key = {0};
-    weft_text_printf(&key, "%s\n%s\n%s", node->type, node->module ? node->module : "",
-                     node->place.file ? node->place.file : "");
+    weft_text_printf(&key, "%d%s\n%s\n%s", node->task.stands_alone, node->type,
+                     node->module ? node->module : "", node->place.file ? node->place.file : "");
     faults->out_of_memory |= key.failed;
     type = key.failed ? NULL : weft_names_get(&finder->found, key.data);
     if (!type && !key.failed) {

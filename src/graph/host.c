@@ -90,7 +90,8 @@ static WeftStatus open_now(WeftHost *host, WeftError *err)
     if (status != WEFT_OK)
         return status;
     settle_all(host, WEFT_OUTPUT);
-    if (host->input_count == 0 && host->output_count == 0)
+    if (host->input_count == 0 && host->output_count == 0 &&
+        !host->context.node->has_spare[WEFT_OUTPUT])
         weft_node_finish(host->node);
     return WEFT_OK;
 }
@@ -223,7 +224,7 @@ static WeftStatus host_process(WeftNode *node, void *self, const WeftStep *step,
 {
     WeftHost *host = self;
     WeftStatus status = WEFT_OK;
-    if (host->input_count == 0) {
+    if (host->input_count == 0 && !host->context.node->has_spare[WEFT_INPUT]) {
         if (!weft_atomic_load(&host->board->stopping))
             return call_process(host, step, err);
         weft_node_finish(node);
@@ -259,6 +260,7 @@ static void host_destroy(void *self)
 static const WeftNodeClass host_class = {.name = "node",
                                          .open = host_open,
                                          .process = host_process,
+                                         .input_ended = host_process,
                                          .select = host_select,
                                          .poked = host_poked,
                                          .flush = host_flush,
@@ -298,13 +300,17 @@ static void describe_line_up(WeftHost *host, WeftNodeDesc *desc, WeftInputDesc *
     const WeftCheckedNode *node = host->context.node;
     const WeftHandler *handler = &node->handler;
     const bool is_immediate = handler->kind == WEFT_HANDLER_IMMEDIATE;
+    /* Sets go in order of time, which could starve a task module's input: its times are unrelated.
+     */
+    const bool takes_turns = node->has_spare[WEFT_OUTPUT];
     desc->steps_on_bounds = node->timing.has_offset || node->timing.process_bounds;
     for (size_t i = 0; i < host->input_count; i++) {
         const WeftLink *link = &node->written->ports[WEFT_INPUT].items[i];
         inputs[i] = (WeftInputDesc){link->back_edge, is_immediate ? (uint32_t)i : link->sync_set};
     }
     if (is_immediate)
-        desc->line_up = desc->steps_on_bounds ? WEFT_LINE_UP_SETS : WEFT_LINE_UP_ARRIVAL;
+        desc->line_up =
+            desc->steps_on_bounds && !takes_turns ? WEFT_LINE_UP_SETS : WEFT_LINE_UP_ARRIVAL;
     else if (handler->kind == WEFT_HANDLER_SYNC_SETS)
         desc->line_up = WEFT_LINE_UP_SETS;
     else if (handler->kind == WEFT_HANDLER_MUX)
@@ -321,9 +327,11 @@ static WeftStatus add_node(const WeftHostDesc *desc, WeftHost *host, WeftError *
 {
     WeftArena *scratch = desc->scratch;
     WeftCheckedNode *node = desc->node;
-    WeftStream **inputs = WEFT_NEW(scratch, WeftStream *, host->input_count);
-    WeftInputDesc *input_descs = WEFT_NEW(scratch, WeftInputDesc, host->input_count);
-    WeftStreamDesc *outputs = WEFT_NEW(scratch, WeftStreamDesc, host->output_count);
+    const size_t input_count = host->input_count + node->has_spare[WEFT_INPUT];
+    const size_t output_count = host->output_count + node->has_spare[WEFT_OUTPUT];
+    WeftStream **inputs = WEFT_NEW(scratch, WeftStream *, input_count);
+    WeftInputDesc *input_descs = WEFT_NEW(scratch, WeftInputDesc, input_count);
+    WeftStreamDesc *outputs = WEFT_NEW(scratch, WeftStreamDesc, output_count);
     if (!inputs || !input_descs || !outputs)
         return weft_fail_memory(err);
     for (size_t i = 0; i < host->input_count; i++)
@@ -331,13 +339,15 @@ static WeftStatus add_node(const WeftHostDesc *desc, WeftHost *host, WeftError *
     for (size_t i = 0; i < host->output_count; i++)
         outputs[i] = (WeftStreamDesc){.time_base = WEFT_MICROSECONDS,
                                       .name = node->wires[WEFT_OUTPUT][i]->name};
+    if (node->has_spare[WEFT_OUTPUT])
+        outputs[host->output_count].time_base = WEFT_MICROSECONDS;
     WeftNodeDesc node_desc = {.kind = &host_class,
                               .self = host,
                               .name = node->name,
                               .inputs = inputs,
-                              .input_count = host->input_count,
+                              .input_count = input_count,
                               .outputs = outputs,
-                              .output_count = host->output_count,
+                              .output_count = output_count,
                               .input_descs = input_descs,
                               .has_effects = true,
                               .tracks_bounds = true};

@@ -13,6 +13,21 @@ static WeftWire *wire_of(const WeftContext *context, WeftPortKind kind, size_t p
     return port < node->written->ports[kind].count ? node->wires[kind][port] : NULL;
 }
 
+WeftNode *weft_context_node(const WeftContext *context)
+{
+    return ((const WeftHost *)context)->node;
+}
+
+const WeftStep *weft_context_step(const WeftContext *context)
+{
+    return ((const WeftHost *)context)->step;
+}
+
+const struct WeftTaskHome *weft_context_home(const WeftContext *context)
+{
+    return ((const WeftHost *)context)->board->task_home;
+}
+
 int64_t weft_context_time(const WeftContext *context)
 {
     return context->phase == WEFT_PHASE_PROCESS ? host_of(context)->time : WEFT_TIME_UNSET;

@@ -22,6 +22,8 @@ typedef struct WeftBuiltIns {
     /* Fills `out` if `name` is a filter, a Zeta file, or one of BMF's FFmpeg modules. */
     bool (*find_media)(const char *name, WeftNodeTypeDesc *out);
     void (*suggest_media)(WeftSuggestion *suggestion);
+    /* The task module that stands in for a media type, or NULL. */
+    const WeftNodeTypeDesc *(*find_media_task)(const char *name);
 } WeftBuiltIns;
 
 WeftStatus weft_registry_create_with(const WeftBuiltIns *built_ins, WeftRegistry **out,
@@ -40,9 +42,10 @@ WeftStatus weft_registry_of_module(const WeftModuleTable *table, const char *pat
                                    WeftRegistry **out, WeftError *err);
 
 /* One graph's search for types. What it loads stays out of the registry, which others share. Set
- * `registry` to a reference, and zero the rest. One thread at a time. */
+ * `registry` to a reference, and `wants_tasks`, and zero the rest. One thread at a time. */
 typedef struct WeftFinder {
     WeftRegistry *registry;
+    bool wants_tasks; /* In place of media types, which cannot begin again for another job. */
     WeftNames found;
     struct WeftLoaded *loaded;
     WeftArena arena;
@@ -61,5 +64,12 @@ void weft_context_prefer_handler(WeftContext *context, WeftHandlerKind kind);
 /* In `open` or `process`: the node takes no more, and closes. Unlike WEFT_END, it stops no other.
  */
 void weft_context_finish(WeftContext *context);
+/* In `contract`: the network's node gets one more input or output, after those that were written.
+ * The input is silent until it is connected. */
+void weft_context_keep_spare(WeftContext *context, WeftPortKind kind);
+/* While it runs. There is a step only in `process`. */
+struct WeftNode *weft_context_node(const WeftContext *context);
+const struct WeftStep *weft_context_step(const WeftContext *context);
+const struct WeftTaskHome *weft_context_home(const WeftContext *context);
 
 #endif

@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "device/device.h"
+#include "job/ffmpeg_tasks.h"
 #include "job/graph_state.h"
 
 WeftStatus weft_registry_create(WeftRegistry **out, WeftError *err)
 {
     const WeftBuiltIns built_ins = {.find_media = weft_media_type_find,
-                                    .suggest_media = weft_media_type_suggest};
+                                    .suggest_media = weft_media_type_suggest,
+                                    .find_media_task = weft_ffmpeg_task_find};
     return weft_registry_create_with(&built_ins, out, err);
 }
 
@@ -49,6 +51,11 @@ static WeftStatus fill_graph(WeftGraph *graph, const WeftGraphDesc *desc, WeftEr
         graph->desc.threads = graph->blueprint.threads
                                   ? WEFT_MIN(graph->blueprint.threads, (uint32_t)WEFT_MAX_THREADS)
                                   : weft_core_count();
+    graph->finder.wants_tasks = graph->blueprint.serves_jobs;
+    graph->task_home = (WeftTaskHome){.log = graph->log,
+                                      .device = graph->desc.device,
+                                      .threads = graph->desc.threads,
+                                      .serves_jobs = graph->blueprint.serves_jobs};
     return status;
 }
 
@@ -152,6 +159,18 @@ WeftStatus weft_graph_add_callback(WeftGraph *graph, const char *stream, WeftPac
     return add_watch(graph, __func__,
                      (WeftPoller){.stream = stream, .callback = callback, .user = user}, &watch,
                      err);
+}
+
+WeftStatus weft_graph_set_task_callback(WeftGraph *graph, WeftTaskCallbackFn callback, void *user,
+                                        WeftError *err)
+{
+    const WeftStatus status = lock_before_start(graph, __func__, "the modules", err);
+    if (status != WEFT_OK)
+        return status;
+    graph->task_home.callback = callback;
+    graph->task_home.callback_user = user;
+    weft_monitor_unlock(graph->monitor);
+    return WEFT_OK;
 }
 
 static WeftGiven *find_given(WeftGraph *graph, WeftGivens *givens, const char *name)

@@ -281,10 +281,13 @@ static WeftStatus make_network(const Assembly *assembly, WeftError *err)
                                   .report_deadlock = graph->blueprint.report_deadlock,
                                   .trace = graph->desc.trace != 0};
     run->board.monitor = weft_monitor_create();
+    run->board.task_home = &graph->task_home;
     WeftStatus status =
         run->board.monitor ? weft_network_create(&desc, &run->network, err) : weft_fail_memory(err);
-    if (status == WEFT_OK)
+    if (status == WEFT_OK) {
+        graph->task_home.memory = weft_network_budget(run->network);
         status = add_nodes(assembly, err);
+    }
     for (WeftPoller *watch = graph->watches; watch && status == WEFT_OK; watch = watch->next)
         status = add_watch(run, watch, err);
     return status;

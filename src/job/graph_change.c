@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/options.h"
 #include "job/graph_state.h"
 
 static const char spaces[] = " \t\r\n";
@@ -38,20 +39,6 @@ static void mark_back_edge(WeftBlueprintNode *node, const char *name, WeftFaults
                         name, node->name ? node->name : node->type);
 }
 
-static WeftStatus parse_options(const char *text, json_t **out, WeftError *err)
-{
-    json_error_t error;
-    *out = json_loads(text, JSON_REJECT_DUPLICATES, &error);
-    if (json_is_object(*out))
-        return WEFT_OK;
-    if (!*out && json_error_code(&error) == json_error_out_of_memory)
-        return weft_fail_memory(err);
-    const char *reason = *out ? "they are a list" : error.text;
-    json_decref(*out);
-    *out = NULL;
-    return weft_fail(err, WEFT_INVALID, "the options are not a JSON object: %s", reason);
-}
-
 static void set_options(WeftBlueprint *blueprint, WeftBlueprintNode *node, const char *text,
                         WeftFaults *faults)
 {
@@ -61,7 +48,7 @@ static void set_options(WeftBlueprint *blueprint, WeftBlueprintNode *node, const
         return;
     }
     WeftError err;
-    const WeftStatus status = parse_options(text, &node->options, &err);
+    const WeftStatus status = weft_options_parse(text, &node->options, &err);
     if (status != WEFT_OK)
         weft_faults_add_error(faults, node->place, node->name ? node->name : node->type, status,
                               &err);
@@ -160,13 +147,32 @@ WeftCheckedNode *weft_run_find_node(WeftRun *run, const char *name, WeftError *e
     return NULL;
 }
 
+/* Task modules tell the end of a stream that was cut off from an ordinary one. */
+static void mark_removed(const WeftChecked *checked, WeftCheckedNode *removed)
+{
+    weft_atomic_store(&removed->is_removed, 1);
+    weft_atomic_store(&removed->is_cut_off, 1);
+    for (size_t n = 0; n < checked->node_count; n++) {
+        WeftCheckedNode *node = checked->nodes[n];
+        const size_t count = node->written->ports[WEFT_INPUT].count;
+        bool is_cut_off = count > 0 && weft_atomic_load(&node->added[WEFT_INPUT]) == 0;
+        for (size_t i = 0; i < count && is_cut_off; i++) {
+            const WeftCheckedNode *producer = node->wires[WEFT_INPUT][i]->producer;
+            is_cut_off = producer && weft_atomic_load(&producer->is_cut_off);
+        }
+        if (is_cut_off)
+            weft_atomic_store(&node->is_cut_off, 1);
+    }
+}
+
 WeftStatus weft_graph_remove_node(WeftGraph *graph, const char *name, WeftError *err)
 {
     const WeftStatus status = weft_graph_lock_run(graph, true, err);
     if (status != WEFT_OK)
         return status;
-    const WeftCheckedNode *node = weft_run_find_node(graph->run, name, err);
+    WeftCheckedNode *node = weft_run_find_node(graph->run, name, err);
     if (node) {
+        mark_removed(&graph->run->checked, node);
         weft_node_retire(node->host->node);
         weft_checked_forget(&graph->run->checked, node);
     }
@@ -183,7 +189,7 @@ static WeftStatus reset(WeftGraph *graph, const WeftCheckedNode *node, const cha
                          "hint: remove it, and add another with the new options",
                          node->name);
     json_t *options;
-    WeftStatus status = parse_options(text ? text : "{}", &options, err);
+    WeftStatus status = weft_options_parse(text ? text : "{}", &options, err);
     if (status != WEFT_OK)
         return weft_fail_within(err, status, "%s", node->name);
     const bool waits = !weft_network_is_own_thread(graph->run->network);

@@ -161,6 +161,10 @@ static WeftStatus push(WeftGraph *graph, WeftFeed *feed, WeftPacket *packet, int
 WeftStatus weft_graph_send(WeftGraph *graph, const char *stream, WeftPacket *packet, int64_t time,
                            WeftError *err)
 {
+    if (weft_packet_is_eof(packet) && !graph->task_home.serves_jobs) {
+        weft_packet_unref(packet);
+        return weft_graph_advance_input(graph, stream, INT64_MAX, err);
+    }
     WeftFeed *feed;
     WeftStatus status = lock_feed(graph, stream, &feed, err);
     if (status == WEFT_OK) {

@@ -4,6 +4,7 @@
 
 #include <weft/graph.h>
 
+#include "graph/bmf/task.h"
 #include "graph/ends.h"
 #include "graph/host.h"
 #include "job/islands.h"
@@ -71,6 +72,7 @@ struct WeftGraph {
     WeftBlueprint blueprint; /* Its arena also holds the pollers and the givens. */
     WeftFaults read_faults;
     WeftFinder finder;
+    WeftTaskHome task_home;
     WeftPoller *watches, **watches_end;
     WeftGivens sides, headers;
     WeftRun *run;    /* The latest, or NULL. */

@@ -2,6 +2,7 @@ weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c')
 weft_sources += files(
   'catalogue.c',
   'explain.c',
+  'ffmpeg_tasks.c',
   'filter_links.c',
   'filter_text.c',
   'graph.c',
@@ -9,6 +10,7 @@ weft_sources += files(
   'graph_change.c',
   'graph_looking.c',
   'graph_run.c',
+  'graph_update.c',
   'job.c',
   'maps.c',
   'option_table.c',

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 WeftStatus weft_fail_errno(WeftError *err, int code, const char *path, const char *action)
 {
@@ -18,6 +19,23 @@ WeftStatus weft_fail_errno(WeftError *err, int code, const char *path, const cha
         return weft_fail(err, WEFT_IO, "%s: cannot %s: error %d", path, action, code);
     return weft_fail(err, code == ENOMEM ? WEFT_NO_MEMORY : WEFT_IO, "%s: cannot %s: %s", path,
                      action, reason);
+}
+
+WeftStatus weft_folder_create(const char *path, WeftError *err)
+{
+    char *copy = weft_string_copy(path);
+    if (!copy)
+        return weft_fail_memory(err);
+    for (char *slash = strchr(copy, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(copy, 0777);
+        *slash = '/';
+    }
+    free(copy);
+    const int code = mkdir(path, 0777) == 0 ? 0 : errno;
+    if (code == 0 || weft_file_kind(path, NULL) == WEFT_FILE_FOLDER)
+        return WEFT_OK;
+    return weft_fail_errno(err, code, path, "make the folder");
 }
 
 WeftFileKind weft_file_kind(const char *path, uint64_t *size)
