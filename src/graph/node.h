@@ -6,6 +6,7 @@
 #ifndef WEFT_GRAPH_NODE_H
 #define WEFT_GRAPH_NODE_H
 
+#include "base/file.h"
 #include "graph/packet.h"
 #include "media/rational.h"
 
@@ -70,7 +71,10 @@ typedef struct WeftNodeClass {
     /* Called for every opened node when all have closed, before any commits: fail if what this node
      * lent to others went bad meanwhile. That is then reported ahead of the errors it caused. */
     WeftStatus (*verify)(WeftNode *node, void *self, WeftError *err);
-    /* Called when every node has closed and none has failed: give a file its name. */
+    /* Called when every node has closed and none has failed: the node's finished file `index`, or
+     * NULL past the last. All of the network's files then get their names, or none does. */
+    WeftOutput *(*file)(void *self, size_t index);
+    /* Called after that. */
     WeftStatus (*commit)(WeftNode *node, void *self, WeftError *err);
     /* Called with the graph's destruction, whether or not it ran. */
     void (*destroy)(void *self);

@@ -1,4 +1,6 @@
 /* A run from start to end: opening, the threads, failure, closing and committing. */
+#include <stdlib.h>
+
 #include "graph/internal.h"
 
 static void set_failure(WeftNetwork *graph, WeftStatus status, const char *message)
@@ -150,9 +152,28 @@ static WeftStatus verify_nodes(const WeftNetwork *graph, WeftError *err)
     return status;
 }
 
+static WeftStatus commit_files(const WeftNetwork *graph, WeftError *err)
+{
+    WeftOutput **files = NULL, *file;
+    size_t count = 0, capacity = 0;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const WeftNode *node = graph->nodes[i];
+        for (size_t k = 0; node->kind->file && (file = node->kind->file(node->self, k)); k++) {
+            if (!weft_grow(&files, &capacity, count + 1, sizeof(WeftOutput *))) {
+                free(files);
+                return weft_fail_memory(err);
+            }
+            files[count++] = file;
+        }
+    }
+    const WeftStatus status = weft_outputs_commit(files, count, err);
+    free(files);
+    return status;
+}
+
 static WeftStatus commit_nodes(const WeftNetwork *graph, WeftError *err)
 {
-    WeftStatus status = WEFT_OK;
+    WeftStatus status = commit_files(graph, err);
     for (size_t i = 0; i < graph->node_count && status == WEFT_OK; i++) {
         WeftNode *node = graph->nodes[i];
         if (node->kind->commit)

@@ -243,12 +243,12 @@ WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err)
     return weft_av_files_check(output, code, "complete it", err);
 }
 
-WeftStatus weft_av_files_commit(WeftAvOutput *output, WeftError *err)
+WeftOutput *weft_av_files_at(const WeftAvOutput *output, size_t index)
 {
-    WeftStatus status = WEFT_OK;
-    for (WeftAvFile *file = output->files; file && status == WEFT_OK; file = file->next)
-        status = weft_output_commit(file->file, err);
-    return status;
+    const WeftAvFile *file = output->files;
+    for (; file && index > 0; index--)
+        file = file->next;
+    return file ? file->file : NULL;
 }
 
 void weft_av_files_release(WeftAvOutput *output)

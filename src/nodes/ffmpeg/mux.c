@@ -261,10 +261,9 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     return weft_av_files_finish(output, err);
 }
 
-static WeftStatus commit(WeftNode *node, void *self, WeftError *err)
+static WeftOutput *file(void *self, size_t index)
 {
-    (void)node;
-    return weft_av_files_commit(((Muxer *)self)->output, err);
+    return weft_av_files_at(((Muxer *)self)->output, index);
 }
 
 /* A run that failed leaves nothing behind, however long the session lives on. */
@@ -281,7 +280,7 @@ static const WeftNodeClass mux_class = {.name = "mux",
                                         .process = process,
                                         .input_ended = input_ended,
                                         .flush = flush,
-                                        .commit = commit,
+                                        .file = file,
                                         .destroy = release_files};
 
 static bool is_cover(const WeftAvTrack *track)

@@ -124,7 +124,7 @@ bool weft_av_key_frames_due(WeftAvKeyFrames *keys, const AVFrame *frame, AVRatio
 /* Routes the muxer's files through WeftOutput, and opens its own unless it opens that itself. */
 WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err);
 WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err);
-WeftStatus weft_av_files_commit(WeftAvOutput *output, WeftError *err);
+WeftOutput *weft_av_files_at(const WeftAvOutput *output, size_t index); /* NULL past the last. */
 /* Frees the muxer too, and removes whatever was not committed. */
 void weft_av_files_release(WeftAvOutput *output);
 /* WEFT_OK unless `code` is an error, or a file has had one. */

@@ -105,11 +105,10 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     return status == WEFT_OK ? weft_output_finish(sink->output, err) : status;
 }
 
-static WeftStatus commit(WeftNode *node, void *self, WeftError *err)
+static WeftOutput *file(void *self, size_t index)
 {
-    (void)node;
     const Sink *sink = self;
-    return weft_output_commit(sink->output, err);
+    return index == 0 ? sink->output : NULL;
 }
 
 static void destroy(void *self)
@@ -127,7 +126,7 @@ WeftStatus weft_raw_sink_add(WeftNetwork *graph, WeftStream *input, const WeftRa
                                        .open = open_node,
                                        .process = process,
                                        .flush = flush,
-                                       .commit = commit,
+                                       .file = file,
                                        .destroy = destroy};
     const char *name = strcmp(desc->path, "-") == 0 ? "standard output" : desc->path;
     if (desc->container == WEFT_RAW_Y4M && !weft_y4m_holds(desc->format.pixels))
