@@ -197,8 +197,7 @@ static WeftNode *make_node(WeftNetwork *graph, const WeftNodeDesc *desc, const c
     if (!node || !WEFT_GROW(graph->nodes, graph->node_capacity, graph->node_count + 1))
         return NULL;
     const WeftLineUp line_up = desc->line_up;
-    const bool may_step_on_bounds = line_up == WEFT_LINE_UP_EXACT || line_up == WEFT_LINE_UP_SETS ||
-                                    line_up == WEFT_LINE_UP_MUX;
+    const bool may_step_on_bounds = line_up != WEFT_LINE_UP_LATEST && line_up != WEFT_LINE_UP_MERGE;
     *node = (WeftNode){.graph = graph,
                        .kind = desc->kind,
                        .self = desc->self,
