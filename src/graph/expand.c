@@ -105,15 +105,15 @@ static void join_ports(Expansion *expansion, Scope *scope, const WeftBlueprintNo
     for (size_t i = 0; i < inner->count; i++) {
         const WeftLink *port = &inner->items[i];
         const size_t at = weft_links_find(outer, port->tag, port->index);
-        const WeftLink *join = at != WEFT_NO_PORT         ? &outer->items[at]
-                               : weft_port_is_input(kind) ? &unjoined
-                                                          : NULL;
-        if (join && weft_names_get(joins, port->name))
+        if (at == WEFT_NO_PORT && !weft_port_is_input(kind))
+            continue;
+        const WeftLink *join = at == WEFT_NO_PORT ? &unjoined : &outer->items[at];
+        if (weft_names_get(joins, port->name))
             weft_faults_add(faults, port->place,
                             "'%s' is on two ports of the subgraph '%s'\n"
                             "hint: make the second from it with a PassThroughCalculator",
                             port->name, user->type);
-        else if (join && !weft_names_set(joins, port->name, (void *)join))
+        else if (!weft_names_set(joins, port->name, (void *)join))
             faults->out_of_memory = true;
     }
     for (size_t i = 0; i < outer->count; i++)

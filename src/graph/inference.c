@@ -48,8 +48,10 @@ static Set *set_of(const Inference *inference, Port port)
 static void require(const Inference *inference, Port port, const char *type)
 {
     Set *set = set_of(inference, port);
-    if (set && !set->type)
+    if (set && !set->type) {
         *set = (Set){.type = type, .origin = port.node};
+        return;
+    }
     if (!set || strcmp(set->type, type) == 0)
         return;
     const WeftLink *link = link_of(port);

@@ -8,10 +8,17 @@ enum { LONGEST_SHOWN = 12, MOST_CYCLES = 50 };
 
 typedef enum Progress { UNSEEN, ON_PATH, PLACED } Progress;
 
+typedef struct Edge {
+    const WeftLink *link; /* NULL after the last. */
+    const WeftWire *wire;
+    bool is_side;
+} Edge;
+
 typedef struct Visit {
     Progress progress;
     size_t depth;   /* Where it is on the path. */
-    size_t edge;    /* The next to follow: its inputs, and then its side inputs. */
+    size_t next;    /* The edge to follow next: its inputs, and then its side inputs. */
+    Edge edge;      /* The one that it is following. */
     bool in_report; /* It is on a cycle that has been reported. */
 } Visit;
 
@@ -22,12 +29,6 @@ typedef struct Walk {
     WeftCheckedNode **path, **placed;
     size_t depth, placed_count, cycle_count;
 } Walk;
-
-typedef struct Edge {
-    const WeftLink *link; /* NULL after the last. */
-    const WeftWire *wire;
-    bool is_side;
-} Edge;
 
 static Visit *visit_of(const Walk *walk, const WeftCheckedNode *node)
 {
@@ -47,7 +48,7 @@ static Edge edge_of(const WeftCheckedNode *node, size_t number)
 
 static Edge edge_taken(const Walk *walk, size_t depth)
 {
-    return edge_of(walk->path[depth], visit_of(walk, walk->path[depth])->edge - 1);
+    return visit_of(walk, walk->path[depth])->edge;
 }
 
 /* People write a loop from its head, so the input to mark is that of the node written first. */
@@ -102,7 +103,7 @@ static void take_step(Walk *walk)
 {
     WeftCheckedNode *node = walk->path[walk->depth - 1];
     Visit *visit = visit_of(walk, node);
-    const Edge edge = edge_of(node, visit->edge++);
+    const Edge edge = visit->edge = edge_of(node, visit->next++);
     if (!edge.link) {
         visit->progress = PLACED;
         walk->placed[walk->placed_count++] = node;

@@ -41,16 +41,18 @@ WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint
         return weft_fail_memory(err);
     char *content = NULL;
     size_t size = 0;
-    const WeftStatus status =
-        text ? WEFT_OK : weft_file_read_text(path, LARGEST_FILE, &content, &size, err);
-    if (status != WEFT_OK)
-        return status;
+    if (!text) {
+        const WeftStatus status = weft_file_read_text(path, LARGEST_FILE, &content, &size, err);
+        if (status != WEFT_OK)
+            return status;
+        text = content;
+    }
     bool is_usable = false;
-    if (content && strlen(content) != size)
+    if (size && strlen(text) != size)
         weft_faults_add(faults, (WeftPlace){.file = path},
                         "this is not text\nhint: a graph file is protobuf text or JSON");
     else
-        is_usable = read_text(text ? text : content, blueprint, faults);
+        is_usable = read_text(text, blueprint, faults);
     free(content);
     return is_usable && !faults->out_of_memory ? WEFT_OK : weft_faults_finish(faults, err);
 }

@@ -265,7 +265,7 @@ WeftStatus weft_registry_load(WeftRegistry *registry, const char *path, WeftErro
 
     WeftRegistry *module;
     status = weft_registry_of_module(table, path, &module, err);
-    if (status != WEFT_OK)
+    if (!module)
         return status;
     weft_monitor_lock(registry->monitor);
     status = absorb(registry, module, table, err);

@@ -92,12 +92,8 @@ WeftStatus weft_graph_start(WeftGraph *graph, WeftError *err)
 {
     weft_monitor_lock(graph->monitor);
     WeftStatus status = clear_last_run(graph, err);
-    const int32_t was_cancelled = weft_atomic_load(&graph->cancel);
-    if (status == WEFT_OK) {
+    if (status == WEFT_OK)
         status = weft_run_create(graph, false, &graph->run, err);
-        if (status != WEFT_OK) /* Destroying a network sets the flag. */
-            weft_atomic_store(&graph->cancel, was_cancelled);
-    }
     if (status == WEFT_OK) {
         WeftNetwork *network = graph->run->network;
         graph->run->started_ns = weft_clock_ns();
