@@ -144,6 +144,18 @@ static void test_sync_sets_line_up_apart(void **state)
     assert_string_equal(kit_take(kit, poller), "1,2,-@10");
 }
 
+static void test_fixed_size_handler_keeps_the_newest(void **state)
+{
+    Kit *kit = *state;
+    WeftPoller *poller = start_show(kit, "'FixedSizeInputStreamHandler'");
+    for (int64_t time = 0; time < 5; time++) {
+        kit_send(kit, "a", time, time);
+        kit_send(kit, "b", time, time);
+    }
+    assert_fine(weft_graph_close_input(kit->graph, "c", &kit->err));
+    assert_string_equal(kit_take(kit, poller), "4,4,-@4");
+}
+
 static void test_mux_handler_follows_its_last_input(void **state)
 {
     Kit *kit = *state;
@@ -195,6 +207,21 @@ static void test_side_packet_that_never_comes(void **state)
     assert_refused(kit_finish(kit), WEFT_FAILED,
                    "Relay: cannot open, since the node 'Mine' closed without making the side "
                    "packet 'sum'");
+}
+
+static void test_node_that_waits_to_open_can_be_removed(void **state)
+{
+    Kit *kit = *state;
+    add_type(kit, TYPE(.name = "Mine", .state_size = sizeof(int64_t), .process = add_up,
+                       .close = make_side_late));
+    kit_read(kit, late_side);
+    WeftPoller *poller = kit_poller(kit, "out");
+    kit_start(kit);
+    kit_send(kit, "in", 10, 0);
+    assert_fine(weft_graph_reset_node(kit->graph, "Scale", "{\"by\": 7}", &kit->err));
+    assert_fine(weft_graph_remove_node(kit->graph, "Relay", &kit->err));
+    assert_string_equal(kit_take(kit, poller), "70@0"); /* Its side input is optional. */
+    assert_fine(kit_finish(kit));
 }
 
 NODE_FN(emit_header,
@@ -402,9 +429,11 @@ int main(void)
         KIT_TEST(test_default_handler_lines_up_by_time),
         KIT_TEST(test_immediate_handler_does_not_wait),
         KIT_TEST(test_sync_sets_line_up_apart),
+        KIT_TEST(test_fixed_size_handler_keeps_the_newest),
         KIT_TEST(test_mux_handler_follows_its_last_input),
         KIT_TEST(test_late_side_packet_delays_open),
         KIT_TEST(test_side_packet_that_never_comes),
+        KIT_TEST(test_node_that_waits_to_open_can_be_removed),
         KIT_TEST(test_header_passes_a_node_that_opens_late),
         KIT_TEST(test_end_from_a_consumer_stops_the_sources),
         KIT_TEST(test_back_edge_closes_a_loop),

@@ -264,6 +264,44 @@ static void test_refused_change_leaves_the_graph_as_it_was(void **state)
     assert_fine(kit_finish(kit));
 }
 
+static WeftStatus steer(void *user, WeftPacket *packet, WeftError *err)
+{
+    const bool is_first = weft_packet_time(packet) == 0;
+    return weft_graph_reset_node(user, "Scale", is_first ? "{\"by\": 5}" : "{\"by\": []}", err);
+}
+
+static void test_callback_may_reset_a_node(void **state)
+{
+    Kit *kit = *state;
+    kit->desc.threads = 1;
+    kit_read(kit, relay);
+    WeftPoller *poller = kit_poller(kit, "out");
+    assert_fine(weft_graph_add_input(kit->graph, "control", NULL, &kit->err));
+    assert_fine(weft_graph_add_callback(kit->graph, "control", steer, kit->graph, &kit->err));
+    kit_start(kit);
+    kit_send(kit, "control", 0, 0);
+    assert_string_equal(kit_take(kit, poller), "");
+    kit_send(kit, "in", 2, 0);
+    assert_string_equal(kit_take(kit, poller), "10@0");
+    kit_send(kit, "control", 0, 1);
+    assert_refused(weft_graph_wait_idle(kit->graph, PATIENCE, &kit->err), WEFT_INVALID,
+                   "Scale: the option 'by' must be a whole number, but is []");
+}
+
+static void test_change_that_comes_too_late_is_refused(void **state)
+{
+    Kit *kit = *state;
+    kit_read(kit, relay);
+    kit_start(kit);
+    assert_fine(weft_graph_close_input(kit->graph, NULL, &kit->err));
+    assert_fine(weft_graph_wait_idle(kit->graph, PATIENCE, &kit->err));
+    assert_refused(weft_graph_add_node(kit->graph, NODE(.type = "Relay", .name = "x"), &kit->err),
+                   WEFT_INVALID, "x: the graph has already run");
+    assert_refused(weft_graph_reset_node(kit->graph, "Scale", "{}", &kit->err), WEFT_INVALID,
+                   "Scale: it has closed, and so cannot be reset");
+    assert_fine(weft_graph_wait_done(kit->graph, PATIENCE, &kit->err));
+}
+
 static void test_new_reader_checks_an_untyped_stream(void **state)
 {
     Kit *kit = *state;
@@ -408,6 +446,8 @@ int main(void)
         KIT_TEST(test_report_and_trace_of_a_run_so_far),
         KIT_TEST(test_nodes_come_and_go_while_it_runs),
         KIT_TEST(test_refused_change_leaves_the_graph_as_it_was),
+        KIT_TEST(test_callback_may_reset_a_node),
+        KIT_TEST(test_change_that_comes_too_late_is_refused),
         KIT_TEST(test_new_reader_checks_an_untyped_stream),
         KIT_TEST(test_many_threads_share_a_graph),
         KIT_TEST(test_any_allocation_may_fail),
