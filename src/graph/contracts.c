@@ -108,6 +108,19 @@ void weft_context_keep_spare(WeftContext *context, WeftPortKind kind)
         contract->node->has_spare[kind] = true;
 }
 
+void weft_context_type_port(WeftContext *context, WeftPortKind kind, size_t port, const char *type)
+{
+    Contract *contract = contract_of(context, __func__);
+    if (!contract)
+        return;
+    const WeftPortDesc rule = {.kind = kind, .tag = "*", .type = type};
+    WeftArena *arena = &contract->checking->checked->arena;
+    const WeftPortDesc *kept =
+        weft_check_need(contract->checking, weft_arena_copy(arena, &rule, sizeof rule));
+    if (kept)
+        contract->node->rules[kind][port] = kept;
+}
+
 static void report_undeclared(const Contract *contract, WeftPortKind kind, const WeftLink *link)
 {
     WeftText known = {0};
@@ -133,10 +146,10 @@ static void match_ports(const Contract *contract, WeftPortKind kind)
     for (size_t i = 0; i < links->count; i++) {
         const WeftLink *link = &links->items[i];
         const WeftPortDesc *rule = find_rule(contract, kind, link->tag);
-        if (rule || others)
-            node->rules[kind][i] = rule ? rule : others;
-        else
+        if (!rule && !others)
             report_undeclared(contract, kind, link);
+        else if (node->rules[kind][i] == &anything)
+            node->rules[kind][i] = rule ? rule : others;
         if (rule && !rule->repeated && i > 0 && node->rules[kind][i - 1] == rule)
             weft_faults_add(contract->checking->faults, link->place,
                             "the node '%s' has only one %s %s%s, and '%s' is on it\n"

@@ -61,6 +61,8 @@ const WeftBlueprintNode *weft_context_written(const WeftContext *context);
 const json_t *weft_context_options_json(const WeftContext *context); /* Always an object. */
 /* In `contract`: the handler to use unless the graph states one. */
 void weft_context_prefer_handler(WeftContext *context, WeftHandlerKind kind);
+/* In `contract`: gives one port a type of its own, which must outlive the graph. */
+void weft_context_type_port(WeftContext *context, WeftPortKind kind, size_t port, const char *type);
 /* In `open` or `process`: the node takes no more, and closes. Unlike WEFT_END, it stops no other.
  */
 void weft_context_finish(WeftContext *context);

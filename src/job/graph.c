@@ -5,10 +5,12 @@
 #include "device/device.h"
 #include "job/ffmpeg_tasks.h"
 #include "job/graph_state.h"
+#include "nodes/calculators/calculators.h"
 
 WeftStatus weft_registry_create(WeftRegistry **out, WeftError *err)
 {
-    const WeftBuiltIns built_ins = {.find_media = weft_media_type_find,
+    const WeftBuiltIns built_ins = {.types = weft_calculator_types,
+                                    .find_media = weft_media_type_find,
                                     .suggest_media = weft_media_type_suggest,
                                     .find_media_task = weft_ffmpeg_task_find};
     return weft_registry_create_with(&built_ins, out, err);

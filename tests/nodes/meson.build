@@ -9,3 +9,5 @@ unit_tests += {
   'sources': files('../plan/harness.c', 'frames.c', 'gpu.c'),
   'deps': [failing_allocations],
 }
+unit_tests += {'name': 'nodes_calculators', 'sources': files('calculators.c', 'transcript.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'nodes_resampler', 'sources': files('resampler.c', 'transcript.c'), 'deps': [failing_allocations]}

@@ -33,7 +33,7 @@ int32_t weft_pb_get_int(const WeftPbField *message, const char *name, int32_t ot
 bool weft_pb_get_bool(const WeftPbField *message, const char *name);
 
 #define WEFT_PB_EACH(field, message, name)                                                         \
-    for (WeftPbField *field = weft_pb_get(message, name); (field);                                 \
+    for (WeftPbField * (field) = weft_pb_get(message, name); (field);                              \
          (field) = weft_pb_find((field)->next, name))
 
 #endif
