@@ -92,6 +92,8 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lweft'],
 )
 
+subdir('cmake')
+
 # The program links the archive, and so starts without one more library to find and relocate. It
 # answers to the library's name, so that a module which is linked with that gets this same copy.
 subdir('src/cli')
@@ -108,8 +110,7 @@ executable(
   ),
   install: true,
 )
-executable('example_dispatch', 'examples/dispatch.c', dependencies: weft_public)
-executable('example_task_module', 'examples/task_module.c', dependencies: weft_public)
+subdir('examples')
 subdir('bench')
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -58,6 +58,9 @@ WEFT_API void weft_job_cancel(WeftJob *job);
 WEFT_API WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out,
                                      WeftError *err);
 
+/* The job's nodes in Graphviz's language. Release `*out` with weft_free(). */
+WEFT_API WeftStatus weft_job_draw(const WeftJob *job, char **out, WeftError *err);
+
 /* The JSON that `--report` writes, for a job that has run. Release `*out` with weft_free(). */
 WEFT_API WeftStatus weft_job_report(const WeftJob *job, char **out, WeftError *err);
 

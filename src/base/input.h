@@ -23,6 +23,9 @@ void weft_input_seek(WeftInput *input, int64_t position); /* Not for a pipe. */
 
 /* `*got` is less than `size` only at the end. */
 WeftStatus weft_input_read(WeftInput *input, void *data, size_t size, size_t *got, WeftError *err);
+/* Gives what a pipe holds now, waiting only for the first byte. `*got` is 0 only at the end. */
+WeftStatus weft_input_read_some(WeftInput *input, void *data, size_t size, size_t *got,
+                                WeftError *err);
 
 /* Part of a file, in memory and read-only. It may outlive its input, and any thread may unmap it.
  * Vector code may read a little past its end. */

@@ -12,6 +12,7 @@ weft_sources += files(
   'posix/locale.c',
   'posix/output.c',
   'posix/pages.c',
+  'posix/process.c',
   'posix/processor.c',
   'posix/store.c',
   'posix/thread.c',

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,4 +152,22 @@ WeftStatus weft_fail_unknown(WeftError *err, const WeftSuggestion *suggestion, c
     if (suggestion && suggestion->best)
         return weft_fail(err, WEFT_INVALID, "%s; did you mean '%s'?", message, suggestion->best);
     return weft_fail(err, WEFT_INVALID, "%s", message);
+}
+
+bool weft_parse_bytes(const char *text, uint64_t *out)
+{
+    static const char units[] = "KMGT";
+    const char *end;
+    double bytes = weft_parse_double(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        bytes *= (double)(UINT64_C(1024) << (10 * (unit - units)));
+        end++;
+        end += *end == 'i';
+    }
+    end += *end == 'B';
+    if (*end || !(bytes >= 1 && bytes < 0x1p62))
+        return false;
+    *out = (uint64_t)bytes;
+    return true;
 }

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -29,6 +30,9 @@ bool weft_string_equal_nocase(const char *a, const char *b); /* Folds only ASCII
 double weft_parse_double(const char *text, const char **end);
 /* vsnprintf() likewise. All formatting in this room goes through it. */
 int weft_vsnprintf(char *out, size_t size, const char *format, va_list args) WEFT_PRINTF(3, 0);
+
+/* A positive number with K, M, G or T, in powers of 1024, and an optional "B" or "iB". */
+bool weft_parse_bytes(const char *text, uint64_t *out);
 
 /* Finds the nearest of the offered names to a misspelt `word`. Set `word`, zero the rest. */
 typedef struct WeftSuggestion {

@@ -134,3 +134,12 @@ WeftStatus weft_file_read_text(const char *path, size_t limit, char **out, size_
         *size = text_size;
     return status;
 }
+
+WeftStatus weft_output_commit_text(WeftOutput *output, WeftStatus status, char *text,
+                                   WeftError *err)
+{
+    if (status == WEFT_OK)
+        status = weft_output_write(output, text, strlen(text), err);
+    free(text);
+    return status == WEFT_OK ? weft_output_commit(output, err) : status;
+}

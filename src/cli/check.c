@@ -1,12 +1,14 @@
-#include "cli/cli.h"
+#include "cli/graph_file.h"
 
 static const char help[] =
     "Usage: weft check FILE.zeta ...\n"
+    "       weft check GRAPH ... [--module LIBRARY] [--module-path FOLDER]\n"
     "       weft check [run] RUN ARGUMENTS\n"
     "\n"
-    "Validates Zeta files, or a 'weft run' line with its inputs, without running anything or\n"
-    "writing any file. It prints nothing when all is well. An image filter on its own is checked\n"
-    "for 1920x1080 yuv420p; give a run line to check it for your input and options.\n"
+    "Validates Zeta files, graph files, or a 'weft run' line with its inputs, without running\n"
+    "anything or writing any file. It gives every fault of a graph at once, and prints nothing\n"
+    "when all is well. An image filter on its own is checked for 1920x1080 yuv420p; give a run\n"
+    "line to check it for your input and options.\n"
     "\n"
     "Examples:\n"
     "  weft check sharpen.zeta histogram.zeta\n"
@@ -23,13 +25,23 @@ static WeftStatus check_kernel(const char *path, WeftError *err)
     return status;
 }
 
+static WeftStatus check_graph(CliWords words, WeftError *err)
+{
+    CliGraph graph;
+    const WeftStatus status = weft_cli_graph_open(words, &graph, err);
+    weft_cli_graph_release(&graph);
+    return status;
+}
+
 /* Goes on after a fault, so that one run shows those of every file. */
-static WeftStatus check_kernels(CliWords paths, WeftError *err)
+static WeftStatus check_files(CliWords paths, WeftError *err)
 {
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < paths.count; i++) {
         WeftError fault;
-        if (check_kernel(paths.items[i], &fault) == WEFT_OK)
+        const CliWords one = {paths.items + i, 1};
+        if ((weft_cli_is_graph(one) ? check_graph(one, &fault)
+                                    : check_kernel(*one.items, &fault)) == WEFT_OK)
             continue;
         if (status != WEFT_OK)
             weft_cli_show_error(err);
@@ -42,10 +54,17 @@ static WeftStatus check_kernels(CliWords paths, WeftError *err)
 static WeftStatus run(CliWords words, WeftError *err)
 {
     if (words.count == 0)
-        return weft_fail(err, WEFT_INVALID, "check needs a Zeta file or the arguments of a run");
-    if (words.items[0][0] != '-' && weft_cli_ends_with(words.items[0], ".zeta")) {
+        return weft_fail(err, WEFT_INVALID,
+                         "check needs a Zeta file, a graph file or the arguments of a run");
+    weft_cli_take_word(&words, "run");
+    bool has_options = false;
+    for (size_t i = 0; i < words.count; i++)
+        has_options |= words.items[i][0] == '-';
+    if (weft_cli_is_graph(words))
+        return has_options ? check_graph(words, err) : check_files(words, err);
+    if (words.count && words.items[0][0] != '-' && weft_cli_ends_with(words.items[0], ".zeta")) {
         const WeftStatus status = weft_cli_parse_options(&words, &(CliOption){0}, err);
-        return status == WEFT_OK ? check_kernels(words, err) : status;
+        return status == WEFT_OK ? check_files(words, err) : status;
     }
     WeftJob *job = NULL;
     const WeftStatus status = weft_cli_plan_job(words, &job, err);
@@ -53,5 +72,5 @@ static WeftStatus run(CliWords words, WeftError *err)
     return status;
 }
 
-const CliCommand weft_cli_check = {"check", "validate Zeta files or a run line, without running",
-                                   help, run};
+const CliCommand weft_cli_check = {
+    "check", "validate Zeta files, graphs or a run line, without running", help, run};

@@ -1,10 +1,12 @@
 #include <stdio.h>
 
 #include "base/console.h"
+#include "cli/graph_file.h"
 #include "cli/progress.h"
 
 static const char help[] =
     "Usage: weft run [OPTIONS] [INPUT OPTIONS] -i INPUT ... [OUTPUT OPTIONS] OUTPUT ...\n"
+    "       weft run GRAPH [OPTIONS]\n"
     "\n"
     "Decodes, filters and encodes media. It takes FFmpeg's options, with FFmpeg's meanings: an\n"
     "option applies to the next file. One that is not supported is refused, never ignored.\n"
@@ -31,11 +33,21 @@ static const char help[] =
     "  --no-fuse            one pass per stage; the same bytes come out\n"
     "  --memory SIZE        the budget for queued frames, as 512M\n"
     "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
+    "  --trace FILE         write each node's steps and each queue's depth, for Perfetto\n"
+    "\n"
+    "A GRAPH is a MediaPipe file (.pbtxt) or a BMF file (.json). It takes --device, --threads,\n"
+    "--memory, --report and --trace, and any number of these:\n"
+    "  --feed STREAM=FILE   send each line to an input as a packet; - is standard input\n"
+    "  --print STREAM[=FILE]  write each packet of a stream as a line\n"
+    "  --side NAME=VALUE    set a side packet\n"
+    "  --module LIBRARY     load the nodes of a shared library\n"
+    "  --module-path FOLDER  look there for modules and subgraphs\n"
     "\n"
     "Examples:\n"
     "  weft run -i in.mp4 -vf 'scale=1280:-2,zeta=sharpen.zeta:amount=0.8' -c:v libx264 out.mp4\n"
     "  weft run -i host.mp4 -i beach.mp4 -filter_complex '[0:v][1:v]zeta=key.zeta' out.mp4\n"
-    "  weft run -ss 12 -i in.mp4 -frames:v 1 -vf crop=640:360 still.png\n";
+    "  weft run -ss 12 -i in.mp4 -frames:v 1 -vf crop=640:360 still.png\n"
+    "  weft run relay.pbtxt --feed words=- --print echo\n";
 
 int weft_cli_confirm(void *user, const char *path)
 {
@@ -85,6 +97,8 @@ WeftStatus weft_cli_run_job(WeftJob *job, WeftError *err)
 
 static WeftStatus run(CliWords words, WeftError *err)
 {
+    if (weft_cli_is_graph(words))
+        return weft_cli_graph_run(words, err);
     CliProgress progress = {.lock = weft_monitor_create()};
     if (!progress.lock)
         return weft_fail_memory(err);

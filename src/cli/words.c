@@ -1,5 +1,6 @@
 /* Reading the words of a command line. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -12,6 +13,20 @@ static const CliOption *find_option(const CliOption *options, const char *word)
         if (strlen(option->name) == length && memcmp(option->name, word, length) == 0)
             return option;
     return NULL;
+}
+
+static bool set_value(const CliOption *option, const char *value, size_t most)
+{
+    CliWords *list = option->values;
+    if (!list) {
+        *option->value = value;
+        return true;
+    }
+    if (!list->items)
+        list->items = calloc(most, sizeof *list->items);
+    if (list->items)
+        list->items[list->count++] = value;
+    return list->items != NULL;
 }
 
 WeftStatus weft_cli_take_options(CliWords *words, const CliOption *options, WeftError *err)
@@ -27,12 +42,10 @@ WeftStatus weft_cli_take_options(CliWords *words, const CliOption *options, Weft
             return weft_fail(err, WEFT_INVALID, "%s takes no value", option->name);
         else if (option->flag)
             *option->flag = true;
-        else if (equals)
-            *option->value = equals + 1;
-        else if (++i < words->count)
-            *option->value = words->items[i];
-        else
+        else if (!equals && ++i == words->count)
             return weft_fail(err, WEFT_INVALID, "%s needs a value", option->name);
+        else if (!set_value(option, equals ? equals + 1 : words->items[i], words->count))
+            return weft_fail_memory(err);
     }
     words->count = kept;
     return WEFT_OK;

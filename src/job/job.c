@@ -63,7 +63,8 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
                   .log = log,
                   .tick = weft_progress_tick,
                   .user = job,
-                  .tick_ns = WEFT_MIN(period, 200000) * 1000},
+                  .tick_ns = WEFT_MIN(period, 200000) * 1000,
+                  .trace = weft_option_text(global, WEFT_OPT_TRACE) != NULL},
         .no_fuse = weft_option_number(global, WEFT_OPT_NO_FUSE, 0) != 0,
     };
     WeftStatus status = weft_progress_check(job, err);
@@ -196,15 +197,29 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     return status;
 }
 
+static WeftStatus open_record(WeftJob *job, WeftOptionId id, WeftOutput **out)
+{
+    const char *path = weft_option_text(&job->command.global, id);
+    return path ? weft_output_open(path, out, &job->outcome) : WEFT_OK;
+}
+
+static WeftStatus write_trace(const WeftJob *job, WeftOutput *output, WeftError *err)
+{
+    char *text = NULL;
+    const WeftStatus status = weft_network_trace(job->lowered.graph, &text, err);
+    return weft_output_commit_text(output, status, text, err);
+}
+
 WeftStatus weft_job_run(WeftJob *job, WeftError *err)
 {
     if (job->started)
         return weft_fail(err, WEFT_INVALID, "a job runs only once");
     job->started = true;
-    /* Opened first, so that a report that cannot be written does not waste the run. */
-    const char *path = weft_option_text(&job->command.global, WEFT_OPT_REPORT);
-    WeftOutput *report = NULL;
-    WeftStatus status = path ? weft_output_open(path, &report, &job->outcome) : WEFT_OK;
+    /* Opened first, so that one that cannot be written does not waste the run. */
+    WeftOutput *report = NULL, *trace = NULL;
+    WeftStatus status = open_record(job, WEFT_OPT_REPORT, &report);
+    if (status == WEFT_OK)
+        status = open_record(job, WEFT_OPT_TRACE, &trace);
     if (status == WEFT_OK)
         status = run_graph(job, &job->outcome);
     job->outcome.status = status;
@@ -212,9 +227,12 @@ WeftStatus weft_job_run(WeftJob *job, WeftError *err)
 
     /* The outputs have their names by now, so the status must not say otherwise. */
     WeftError fault;
+    if (trace && write_trace(job, trace, &fault) != WEFT_OK)
+        log_message(job, WEFT_LOG_WARNING, fault.message);
     if (report && weft_report_write(job, report, &fault) != WEFT_OK)
         log_message(job, WEFT_LOG_WARNING, fault.message);
     weft_output_destroy(report);
+    weft_output_destroy(trace);
     return hand_over(&job->outcome, status, err);
 }
 

@@ -1,6 +1,7 @@
 weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c')
 weft_sources += files(
   'catalogue.c',
+  'draw.c',
   'explain.c',
   'ffmpeg_tasks.c',
   'filter_links.c',

@@ -22,6 +22,7 @@ static const WeftOptionRow rows[] = {
     {"--no-fuse", WEFT_OPT_NO_FUSE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--memory", WEFT_OPT_MEMORY, WEFT_VALUE_BYTES, GLOBAL, ""},
     {"--report", WEFT_OPT_REPORT, WEFT_VALUE_TEXT, GLOBAL, ""},
+    {"--trace", WEFT_OPT_TRACE, WEFT_VALUE_TEXT, GLOBAL, ""},
 
     {"-y", WEFT_OPT_OVERWRITE, WEFT_VALUE_ON, GLOBAL, ""},
     {"-n", WEFT_OPT_NEVER_OVERWRITE, WEFT_VALUE_ON, GLOBAL, ""},
@@ -119,8 +120,9 @@ static const WeftOptionRow rows[] = {
 static const struct {
     const char *spellings, *why;
 } refusals[] = {
-    {" --trace --capture --salvage --live --probe --checked --resume --feed --print ",
-     "is not available in this release"},
+    {" --capture --salvage --live --probe --checked --resume ", "is not available in this release"},
+    {" --feed --print --side --module --module-path ",
+     "is for a graph file, not for -i and outputs"},
     {" -hwaccel -hwaccel_device -hwaccel_output_format -init_hw_device -filter_hw_device "
      "-vaapi_device -qsv_device ",
      "is not supported: frames are decoded and encoded in main memory"},

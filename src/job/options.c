@@ -98,7 +98,7 @@ static WeftStatus parse_value(Parser *p, WeftValueKind kind, WeftOption *option)
         good = weft_value_ratio(text, &option->ratio);
         break;
     case WEFT_VALUE_BYTES:
-        good = weft_value_bytes(text, &bytes);
+        good = weft_parse_bytes(text, &bytes);
         option->number = (int64_t)bytes;
         break;
     case WEFT_VALUE_LEVEL:

@@ -9,13 +9,19 @@ static bool is_stream(const char *path)
     return strcmp(path, "-") == 0 || weft_file_kind(path, NULL) == WEFT_FILE_SPECIAL;
 }
 
-/* The files that the job writes: each output's, then the report and the progress. May be NULL. */
+/* The files that the job writes: each output's, and then these. */
+enum { REPORT, TRACE, PROGRESS, RECORD_COUNT };
+
+/* May be NULL. */
 static const char *written_path(const WeftJob *job, size_t index)
 {
     const size_t sinks = job->description.sink_count;
-    const char *path = index < sinks    ? job->description.sinks[index]->info.path
-                       : index == sinks ? weft_option_text(&job->command.global, WEFT_OPT_REPORT)
-                                        : weft_progress_path(job);
+    const char *const records[RECORD_COUNT] = {
+        [REPORT] = weft_option_text(&job->command.global, WEFT_OPT_REPORT),
+        [TRACE] = weft_option_text(&job->command.global, WEFT_OPT_TRACE),
+        [PROGRESS] = weft_progress_path(job)};
+    const char *path =
+        index < sinks ? job->description.sinks[index]->info.path : records[index - sinks];
     return path && is_stream(path) ? NULL : path;
 }
 
@@ -59,7 +65,7 @@ WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err)
 {
     const WeftDescription *description = &job->description;
     WeftStatus status = WEFT_OK;
-    for (size_t i = 0; i < description->sink_count + 2 && status == WEFT_OK; i++) {
+    for (size_t i = 0; i < description->sink_count + RECORD_COUNT && status == WEFT_OK; i++) {
         const char *path = written_path(job, i);
         status = weft_path_check_writable(path, err);
         for (size_t j = 0; j < description->source_count && status == WEFT_OK; j++) {

@@ -153,9 +153,6 @@ WeftStatus weft_job_report(const WeftJob *job, char **out, WeftError *err)
 WeftStatus weft_report_write(const WeftJob *job, WeftOutput *output, WeftError *err)
 {
     char *text = NULL;
-    WeftStatus status = make_report(job, &text, err);
-    if (status == WEFT_OK)
-        status = weft_output_write(output, text, strlen(text), err);
-    free(text);
-    return status == WEFT_OK ? weft_output_commit(output, err) : status;
+    const WeftStatus status = make_report(job, &text, err);
+    return weft_output_commit_text(output, status, text, err);
 }

@@ -100,21 +100,3 @@ bool weft_value_rate(const char *text, WeftRational *out)
     }
     return weft_value_ratio(text, out);
 }
-
-bool weft_value_bytes(const char *text, uint64_t *out)
-{
-    static const char units[] = "KMGT";
-    const char *end;
-    double bytes = weft_parse_double(text, &end);
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (unit) {
-        bytes *= (double)(UINT64_C(1024) << (10 * (unit - units)));
-        end++;
-        skip(&end, 'i');
-    }
-    skip(&end, 'B');
-    if (*end || !(bytes >= 1 && bytes < 0x1p62))
-        return false;
-    *out = (uint64_t)bytes;
-    return true;
-}

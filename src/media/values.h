@@ -18,7 +18,4 @@ bool weft_value_ratio(const char *text, WeftRational *out);
 /* A ratio, or a name such as ntsc. */
 bool weft_value_rate(const char *text, WeftRational *out);
 
-/* A positive number with K, M, G or T, in powers of 1024, and an optional "B" or "iB". */
-bool weft_value_bytes(const char *text, uint64_t *out);
-
 #endif

@@ -88,6 +88,7 @@ def test_every_native_filter_is_in_the_index():
     assert [name for name in native_filters() if f"`{name}`" not in index] == []
 
 
+@pytest.mark.thorough
 def test_printed_source_is_checked_and_runs():
     built_in = []
     for name in native_filters():

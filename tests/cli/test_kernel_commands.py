@@ -339,7 +339,7 @@ def test_where_the_cache_is(tmp_path):
 
 
 def test_the_c_example_runs_on_the_shared_library():
-    output = subprocess.check_output([WEFT.parent / "example_dispatch"], text=True)
+    output = subprocess.check_output([WEFT.parent / "examples" / "example_dispatch"], text=True)
     assert output.split() == ["0.25", "-0.5", "0.75", "-1", "1"]
 
 

@@ -58,11 +58,11 @@ static void test_rates_and_bytes(void **state)
         assert_int_equal(rate.den, rates[i].den);
     }
     for (size_t i = 0; i < WEFT_COUNT(bad); i++)
-        if (weft_value_rate(bad[i], &rate) || weft_value_bytes(bad[i], &bytes))
+        if (weft_value_rate(bad[i], &rate) || weft_parse_bytes(bad[i], &bytes))
             fail_msg("'%s' was accepted", bad[i]);
-    assert_true(weft_value_bytes("1.5GiB", &bytes) && bytes == UINT64_C(3) << 29);
-    assert_true(weft_value_bytes("64k", &bytes) && bytes == 65536);
-    assert_true(weft_value_bytes("100", &bytes) && bytes == 100);
+    assert_true(weft_parse_bytes("1.5GiB", &bytes) && bytes == UINT64_C(3) << 29);
+    assert_true(weft_parse_bytes("64k", &bytes) && bytes == 65536);
+    assert_true(weft_parse_bytes("100", &bytes) && bytes == 100);
 }
 
 static void write_labels(const WeftLabel *label, WeftText *text)

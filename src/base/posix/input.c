@@ -142,15 +142,23 @@ static WeftStatus read_some(WeftInput *input, void *data, size_t size, size_t *g
     return WEFT_OK;
 }
 
+WeftStatus weft_input_read_some(WeftInput *input, void *data, size_t size, size_t *got,
+                                WeftError *err)
+{
+    const WeftStatus status = read_some(input, data, size, got, err);
+    input->position += status == WEFT_OK ? (int64_t)*got : 0;
+    return status;
+}
+
 WeftStatus weft_input_read(WeftInput *input, void *data, size_t size, size_t *got, WeftError *err)
 {
     for (*got = 0; *got < size;) {
         size_t count = 0;
-        const WeftStatus status = read_some(input, (char *)data + *got, size - *got, &count, err);
+        const WeftStatus status =
+            weft_input_read_some(input, (char *)data + *got, size - *got, &count, err);
         if (status != WEFT_OK || count == 0)
             return status;
         *got += count;
-        input->position += (int64_t)count;
     }
     return WEFT_OK;
 }
