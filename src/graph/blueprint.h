@@ -99,7 +99,7 @@ typedef struct WeftCallbackBinding {
 typedef struct WeftTaskNotes {
     WeftManager manager;
     WeftAction action; /* In an update. */
-    bool stands_alone; /* A later update may remove it, so it is not fused with its neighbours. */
+    bool stands_alone; /* An encoder whose file must appear when an update removes it. */
     const WeftCallbackBinding *bindings;
     size_t binding_count;
 } WeftTaskNotes;

@@ -122,6 +122,18 @@ static WeftStatus create_graph(const WeftTask *task, Inner *inner, WeftError *er
     return status;
 }
 
+/* The graph around this one names the node, and says "error". */
+static WeftStatus trim_message(const char *type, WeftStatus status, WeftError *err)
+{
+    const char *const starts[] = {"error: ", type, ": "};
+    const char *rest = err->message;
+    for (size_t i = 0; i < WEFT_COUNT(starts) && status != WEFT_OK; i++)
+        if (strncmp(rest, starts[i], strlen(starts[i])) == 0)
+            rest += strlen(starts[i]);
+    memmove(err->message, rest, status == WEFT_OK ? 0 : strlen(rest) + 1);
+    return status;
+}
+
 /* Takes `options`, which is NULL if memory ran out. */
 static WeftStatus start(WeftTask *task, Inner *inner, json_t *options, Wiring wiring,
                         WeftError *err)
@@ -148,7 +160,7 @@ static WeftStatus start(WeftTask *task, Inner *inner, json_t *options, Wiring wi
     weft_text_release(&inputs);
     weft_text_release(&outputs);
     free(text);
-    return status;
+    return trim_message(task->type->name, status, err);
 }
 
 static bool inputs_have_ended(const WeftTask *task)
@@ -414,6 +426,36 @@ static WeftStatus encode(WeftTask *task, void *state, WeftError *err)
     return status == WEFT_OK ? WEFT_END : status;
 }
 
+/* Checks the options ahead, since a fault at the first frame would end the graph around it. */
+static WeftStatus encoder_contract(WeftContext *context, WeftError *err)
+{
+    WeftStatus status = weft_task_node_contract(context, err);
+    if (status != WEFT_OK || json_object_get(weft_context_options_json(context), "output_prefix"))
+        return status;
+    const bool has_video = weft_context_port_count(context, WEFT_INPUT, "VIDEO") > 0;
+    const bool has_audio = weft_context_port_count(context, WEFT_INPUT, "AUDIO") > 0;
+    const WeftGraphNodeDesc node = {
+        .struct_size = sizeof node,
+        .type = WEFT_BMF_ENCODER,
+        .inputs = !has_audio  ? "VIDEO:video"
+                  : has_video ? "VIDEO:video AUDIO:audio"
+                              : "AUDIO:audio",
+        .outputs = weft_context_port_count(context, WEFT_OUTPUT, NULL) ? "output" : NULL,
+        .options = weft_context_options(context)};
+    WeftGraph *graph = NULL;
+    status = weft_graph_create(NULL, &graph, err);
+    if (status == WEFT_OK)
+        status = weft_graph_add_input(graph, "video", NULL, err);
+    if (status == WEFT_OK)
+        status = weft_graph_add_input(graph, "audio", NULL, err);
+    if (status == WEFT_OK)
+        status = weft_graph_add_node(graph, &node, err);
+    if (status == WEFT_OK)
+        status = weft_graph_check(graph, err);
+    weft_graph_destroy(graph);
+    return trim_message(WEFT_BMF_ENCODER, status, err);
+}
+
 #define FFMPEG_TASK(type_name, function)                                                           \
     {                                                                                              \
         .desc = {                                                                                  \
@@ -432,9 +474,9 @@ static const WeftTaskType tasks[] = {
 };
 
 static const WeftNodeTypeDesc types[] = {
-    WEFT_TASK_NODE_TYPE(WEFT_BMF_DECODER, NULL, &tasks[0]),
-    WEFT_TASK_NODE_TYPE(WEFT_BMF_FILTER, NULL, &tasks[1]),
-    WEFT_TASK_NODE_TYPE(WEFT_BMF_ENCODER, NULL, &tasks[2]),
+    WEFT_TASK_NODE_TYPE(WEFT_BMF_DECODER, NULL, &tasks[0], weft_task_node_contract),
+    WEFT_TASK_NODE_TYPE(WEFT_BMF_FILTER, NULL, &tasks[1], weft_task_node_contract),
+    WEFT_TASK_NODE_TYPE(WEFT_BMF_ENCODER, NULL, &tasks[2], encoder_contract),
 };
 
 const WeftNodeTypeDesc *weft_ffmpeg_task_find(const char *name)

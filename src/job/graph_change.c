@@ -126,12 +126,21 @@ WeftStatus weft_graph_add_node(WeftGraph *graph, const WeftGraphNodeDesc *desc, 
     return add(graph, write_node, &full, err);
 }
 
+/* The islands from which a media node can be removed, or NULL. */
+static const WeftIslands *find_islands(const WeftRun *run, const WeftCheckedNode *node)
+{
+    for (const WeftBatch *batch = run->batches; batch; batch = batch->next)
+        if (weft_islands_can_remove(batch->islands, node))
+            return batch->islands;
+    return NULL;
+}
+
 WeftCheckedNode *weft_run_find_node(WeftRun *run, const char *name, WeftError *err)
 {
     const WeftChecked *checked = &run->checked;
     name = name ? name : "";
     WeftCheckedNode *node = weft_names_get(&checked->node_names, name);
-    if (node && node->host)
+    if (node && (node->host || find_islands(run, node)))
         return node;
     if (node) {
         weft_fail(err, WEFT_INVALID,
@@ -173,7 +182,10 @@ WeftStatus weft_graph_remove_node(WeftGraph *graph, const char *name, WeftError 
     WeftCheckedNode *node = weft_run_find_node(graph->run, name, err);
     if (node) {
         mark_removed(&graph->run->checked, node);
-        weft_node_retire(node->host->node);
+        if (node->host)
+            weft_node_retire(node->host->node);
+        else
+            weft_islands_remove(find_islands(graph->run, node), node);
         weft_checked_forget(&graph->run->checked, node);
     }
     weft_monitor_unlock(graph->monitor);

@@ -106,7 +106,8 @@ WeftStatus weft_run_health(WeftGraph *graph, WeftError *err);
 void weft_graph_step_out(WeftGraph *graph);
 void weft_graph_step_in(WeftGraph *graph);
 
-/* graph_change.c, with the lock held. NULL, with the reason, unless there is such a hosted node. */
+/* graph_change.c, with the lock held. NULL, with the reason, unless there is such a node, and it
+ * can be changed. */
 WeftCheckedNode *weft_run_find_node(WeftRun *run, const char *name, WeftError *err);
 
 #endif

@@ -35,4 +35,9 @@ WeftStatus weft_islands_add(WeftIslands *islands, WeftNetwork *network, WeftStre
                             WeftError *err);
 WeftStatus weft_islands_connect(WeftIslands *islands, WeftStream *const *streams, WeftError *err);
 
+/* Whether one of their nodes can be removed from a run: it is alone in its island, or is all that
+ * feeds one that writes no file. The second ends the island's streams. */
+bool weft_islands_can_remove(const WeftIslands *islands, const WeftCheckedNode *node);
+void weft_islands_remove(const WeftIslands *islands, const WeftCheckedNode *node);
+
 #endif

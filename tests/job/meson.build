@@ -3,3 +3,4 @@ unit_tests += {'name': 'job_parsers', 'sources': files('test_parsers.c')}
 unit_tests += {'name': 'job', 'sources': files('test_job.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'tasks', 'sources': files('tasks.c', 'test_tasks.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'updates', 'sources': files('tasks.c', 'test_updates.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'ffmpeg_tasks', 'sources': files('tasks.c', 'test_ffmpeg_tasks.c', '../nodes/media.c')}

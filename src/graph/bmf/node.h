@@ -20,11 +20,11 @@ WeftStatus weft_task_node_close(WeftContext *context, void *state, WeftError *er
 WeftStatus weft_task_node_reset(WeftContext *context, void *state, WeftError *err);
 
 /* The initialiser of a WeftNodeTypeDesc for a WeftTaskType. */
-#define WEFT_TASK_NODE_TYPE(type_name, type_help, task_type)                                       \
+#define WEFT_TASK_NODE_TYPE(type_name, type_help, task_type, task_contract)                        \
     {                                                                                              \
         .struct_size = sizeof(WeftNodeTypeDesc), .name = (type_name), .help = (type_help),         \
         .state_size = sizeof(WeftTaskNode), .user = (void *)(task_type),                           \
-        .contract = weft_task_node_contract, .open = weft_task_node_open,                          \
+        .contract = (task_contract), .open = weft_task_node_open,                                  \
         .process = weft_task_node_process, .close = weft_task_node_close,                          \
         .reset = weft_task_node_reset                                                              \
     }

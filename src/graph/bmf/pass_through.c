@@ -24,4 +24,4 @@ static const WeftTaskType type = {.desc = {.name = WEFT_BMF_PASS_THROUGH, .proce
 
 const WeftNodeTypeDesc weft_pass_through_type = WEFT_TASK_NODE_TYPE(
     WEFT_BMF_PASS_THROUGH, "BMF's module that hands on each input to the output of its number.",
-    &type);
+    &type, weft_task_node_contract);

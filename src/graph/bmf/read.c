@@ -239,7 +239,9 @@ static void read_node(WeftBmfReader *reader, WeftJsonValue written)
     }
     node->name = *alias ? keep(reader, alias) : NULL;
     node->options = json_incref(option.json);
-    node->task = (WeftTaskNotes){.action = action, .stands_alone = reader->is_update && *alias};
+    node->task = (WeftTaskNotes){.action = action,
+                                 .stands_alone = reader->is_update && *alias &&
+                                                 strcmp(type, WEFT_BMF_ENCODER) == 0};
     if (is_new)
         read_new_node(reader, written, info, node);
 }

@@ -47,7 +47,8 @@ static WeftStatus add_type(WeftRegistry *registry, const WeftTaskTypeDesc *desc,
     *type = (WeftTaskType){.desc = *desc, .premade = premade, .self = type, .references = {1}};
     type->desc.name = memcpy(type + 1, desc->name, name_size);
     type->desc.help = NULL;
-    WeftNodeTypeDesc node = WEFT_TASK_NODE_TYPE(desc->name, desc->help, type);
+    WeftNodeTypeDesc node =
+        WEFT_TASK_NODE_TYPE(desc->name, desc->help, type, weft_task_node_contract);
     node.release = release_type;
     return weft_registry_add(registry, &node, err);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/bmf/read.h"
 #include "job/islands/island.h"
 #include "job/paths.h"
 
@@ -233,4 +234,37 @@ WeftStatus weft_islands_connect(WeftIslands *islands, WeftStream *const *streams
         }
     }
     return status;
+}
+
+static const WeftIsland *island_of(const WeftIslands *islands, const WeftCheckedNode *node)
+{
+    const bool is_member = islands && node->index < islands->member_count &&
+                           islands->members[node->index].node == node;
+    return is_member ? islands->members[node->index].island : NULL;
+}
+
+bool weft_islands_can_remove(const WeftIslands *islands, const WeftCheckedNode *node)
+{
+    const WeftIsland *island = island_of(islands, node);
+    if (!island || island->members->node != node)
+        return false;
+    for (const WeftMember *other = island->members->next; other; other = other->next) {
+        const WeftBlueprintNode *written = other->node->written;
+        if (island->entrance_count || written->ports[WEFT_INPUT].count == 0 ||
+            strcmp(written->type, WEFT_BMF_ENCODER) == 0)
+            return false;
+    }
+    return true;
+}
+
+void weft_islands_remove(const WeftIslands *islands, const WeftCheckedNode *node)
+{
+    const WeftIsland *island = island_of(islands, node);
+    for (size_t i = 0; i < island->exit_count; i++)
+        weft_node_retire(island->exits[i].node);
+    for (size_t i = 0; i < island->entrance_count; i++)
+        if (island->entrances[i].gate)
+            weft_node_retire(island->entrances[i].gate);
+    if (island->starter)
+        weft_node_retire(island->starter);
 }
