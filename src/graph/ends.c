@@ -168,9 +168,8 @@ static WeftPacket *take(WeftNode *node)
     const bool was_full = weft_queue_is_full(queue);
     WeftPacket *packet = weft_queue_pop(queue);
     /* It grew only because nobody took from it. */
-    const bool had_grown = queue->limit > node->graph->usual_limit;
     weft_queue_reset_limits(queue);
-    if (was_full || had_grown) {
+    if (was_full) {
         weft_node_consider_producers(node);
         weft_network_stir(node->graph);
     }

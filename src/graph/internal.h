@@ -64,10 +64,10 @@ typedef struct WeftMove {
      * own that is empty, or a consumer's that is full. NULL if it waits for something else. */
     WeftQueue *queue;
     WeftAction action;
-    bool for_room;        /* The queue is a consumer's. */
-    bool has_alternative; /* Another input might do as well. */
-    bool on_bound;        /* A PROCESS with no packets. */
-    bool resumed;
+    unsigned for_room : 1;        /* The queue is a consumer's. */
+    unsigned has_alternative : 1; /* Another input might do as well. */
+    unsigned on_bound : 1;        /* A PROCESS with no packets. */
+    unsigned resumed : 1;
 } WeftMove;
 
 typedef enum WeftNodeState {
@@ -108,6 +108,8 @@ struct WeftNode {
     WeftNodeState state;
     WeftNode *next_ready, *next_sleeper;
     bool takes_turns; /* Its inputs may never run dry. */
+    bool lacks_room;  /* When it was last considered. */
+    bool is_routine;  /* See weft_node_has_routine_packet(). */
     bool sleeping, held, poked, retired, unwanted;
     bool pokes_when_idle;
     uint8_t slowness; /* Rises with long steps, and falls with short ones. */
@@ -144,7 +146,6 @@ typedef struct WeftRunner {
     uintptr_t id; /* Zero unless a thread is acting as this runner. */
     uint32_t index;
     int64_t clock_ns; /* When it last looked, or zero if that may be long ago. */
-    uint64_t steps_seen;
     WeftError error;
 } WeftRunner;
 
@@ -292,9 +293,28 @@ static inline int64_t weft_queue_frontier(const WeftQueue *queue)
 
 /* line_up.c */
 WeftMove weft_node_next_move(const WeftNode *node);
-WeftQueue *weft_node_full_output(const WeftNode *node);
+/* Whether the node has one input, and nothing to do but wait for packets and process them. */
+bool weft_node_is_routine(const WeftNode *node);
 /* Takes the packets for `move` out of the queues, and fills in the node's step. */
 void weft_node_begin_move(WeftNode *node, WeftMove move);
+
+static inline WeftQueue *weft_node_full_output(const WeftNode *node)
+{
+    for (size_t i = 0; i < node->output_count; i++) {
+        if (node->outputs[i].published.ended)
+            continue;
+        for (WeftQueue *queue = node->outputs[i].consumers; queue; queue = queue->next)
+            if (weft_queue_is_full(queue))
+                return queue;
+    }
+    return NULL;
+}
+
+/* The commonest case of weft_node_next_move(), decided cheaply: PROCESS for the only input. */
+static inline bool weft_node_has_routine_packet(const WeftNode *node)
+{
+    return node->is_routine && node->inputs->count && !weft_node_full_output(node);
+}
 
 /* drop.c. Drops the packets that the node will never take, and says whether there were any. */
 bool weft_node_drop_surplus(WeftNode *node);

@@ -207,18 +207,6 @@ static bool is_needed(const WeftNode *node)
     return false;
 }
 
-WeftQueue *weft_node_full_output(const WeftNode *node)
-{
-    for (size_t i = 0; i < node->output_count; i++) {
-        if (node->outputs[i].published.ended)
-            continue;
-        for (WeftQueue *queue = node->outputs[i].consumers; queue; queue = queue->next)
-            if (weft_queue_is_full(queue))
-                return queue;
-    }
-    return NULL;
-}
-
 static WeftMove once_there_is_room(const WeftNode *node, WeftMove move)
 {
     WeftQueue *full = weft_node_full_output(node);
@@ -277,6 +265,13 @@ WeftMove weft_node_next_move(const WeftNode *node)
     return move.action == WEFT_ACTION_WAIT && node->pokes_when_idle && !node->damage
                ? act(WEFT_ACTION_POKED, NULL)
                : move;
+}
+
+bool weft_node_is_routine(const WeftNode *node)
+{
+    return node->input_count == 1 && node->has_effects && !node->drops && node->opened &&
+           !node->closed && !node->flushed && !node->damage && !node->poked && !node->paused &&
+           !node->again && !node->finished;
 }
 
 static bool joins_step(const WeftNode *node, const WeftQueue *other, const WeftQueue *lead)

@@ -323,6 +323,7 @@ void weft_node_poke(WeftNode *node)
 {
     weft_network_lock(node->graph);
     node->poked = true;
+    node->is_routine = false;
     node->neglected_ns = 0;
     weft_node_consider(node);
     weft_network_stir(node->graph);

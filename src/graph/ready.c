@@ -8,6 +8,7 @@ static void make_ready(WeftNode *node)
     WeftNetwork *graph = node->graph;
     node->state = WEFT_NODE_READY;
     node->next_ready = NULL;
+    node->lacks_room = false;
     if (graph->ready_count++ == 0) {
         graph->first_ready = graph->last_ready = node;
     } else if (node->takes_turns || node->again || node->poked || node->pokes_when_idle) {
@@ -29,24 +30,32 @@ void weft_node_consider(WeftNode *node)
         weft_node_consider_producers(node);
     if (node->state != WEFT_NODE_WAITING || node->graph->phase != WEFT_PHASE_RUNNING)
         return;
+    if (weft_node_has_routine_packet(node)) {
+        make_ready(node);
+        return;
+    }
     const WeftMove move = weft_node_next_move(node);
     if (move.action != WEFT_ACTION_WAIT)
         make_ready(node);
-    else if (move.for_room)
-        node->graph->under_pressure = true;
+    node->lacks_room = move.for_room;
+    node->graph->under_pressure |= node->lacks_room;
 }
 
 void weft_node_consider_producers(const WeftNode *node)
 {
-    for (size_t i = 0; i < node->input_count; i++)
-        weft_node_consider(node->inputs[i].stream->producer);
+    for (size_t i = 0; i < node->input_count; i++) {
+        WeftNode *producer = node->inputs[i].stream->producer;
+        if (producer->lacks_room || producer->end || node->inputs[i].closed)
+            weft_node_consider(producer);
+    }
 }
 
 void weft_node_consider_consumers(const WeftNode *node)
 {
     for (size_t i = 0; i < node->output_count; i++)
         for (WeftQueue *queue = node->outputs[i].consumers; queue; queue = queue->next)
-            weft_node_consider(queue->consumer);
+            if (queue->consumer->state == WEFT_NODE_WAITING || queue->consumer->drops)
+                weft_node_consider(queue->consumer);
 }
 
 static size_t draw(WeftNetwork *graph, size_t count)

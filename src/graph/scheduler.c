@@ -82,7 +82,7 @@ static void rest(WeftRunner *runner, int64_t longest_ns)
         weft_network_wake_callers(graph);
 
     const bool watches = !graph->watched && graph->quick_runner;
-    runner->steps_seen = graph->steps;
+    const uint64_t steps = graph->steps;
     graph->watched |= watches;
     graph->idle_count++;
     const int64_t start = weft_clock_ns();
@@ -92,7 +92,7 @@ static void rest(WeftRunner *runner, int64_t longest_ns)
     graph->called_count -= graph->called_count > 0;
     if (watches)
         graph->watched = false;
-    if (graph->steps == runner->steps_seen && runner->clock_ns - start >= WATCH_NS) {
+    if (graph->steps == steps && runner->clock_ns - start >= WATCH_NS) {
         graph->quick_runner = NULL;
         /* With no steps to count, as while another thread waits on a pipe, a search is due. */
         graph->next_search = 0;

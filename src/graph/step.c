@@ -4,6 +4,7 @@
 
 /* Below SHORT_NS, sharing steps among threads costs more than it gains. */
 enum { SHORT_NS = 2000, VERY_LONG_NS = 100000, QUICK_SLOWNESS = 4, MOST_SLOWNESS = 8 };
+enum { LONGEST_BURST = 32, SMALL_PACKET = 512 };
 
 bool weft_node_is_quick(const WeftNode *node)
 {
@@ -74,15 +75,9 @@ static void begin(WeftRunner *runner, WeftNode *node, WeftMove move)
         weft_network_call_runners(graph);
 }
 
-void weft_runner_step(WeftRunner *runner, WeftNode *node)
+static WeftStatus take_step(WeftRunner *runner, WeftNode *node, WeftMove move)
 {
     WeftNetwork *graph = runner->graph;
-    const WeftMove move = weft_node_next_move(node);
-    if (move.action == WEFT_ACTION_WAIT) {
-        node->state = WEFT_NODE_WAITING;
-        graph->under_pressure |= move.for_room;
-        return;
-    }
     begin(runner, node, move);
     weft_network_unlock(graph);
 
@@ -103,8 +98,34 @@ void weft_runner_step(WeftRunner *runner, WeftNode *node)
         weft_trace_step(runner, node, start, runner->clock_ns);
     if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
         status = publish(node, err);
+    node->is_routine = weft_node_is_routine(node);
+    return status;
+}
+
+/* With small packets and quick steps, it is the node that is worth keeping in cache. */
+static bool goes_straight_on(WeftNode *node)
+{
+    return weft_node_has_routine_packet(node) && node->slowness == 0 &&
+           weft_queue_at(node->inputs, 0)->bytes <= SMALL_PACKET &&
+           !node->graph->desc.replay_seed && !weft_atomic_load(node->graph->desc.cancel);
+}
+
+void weft_runner_step(WeftRunner *runner, WeftNode *node)
+{
+    const WeftMove routine = {.action = WEFT_ACTION_PROCESS, .queue = node->inputs};
+    const WeftMove move = weft_node_has_routine_packet(node) ? routine : weft_node_next_move(node);
+    if (move.action == WEFT_ACTION_WAIT) {
+        node->state = WEFT_NODE_WAITING;
+        weft_node_consider(node);
+        return;
+    }
+    WeftStatus status = take_step(runner, node, move);
+    for (int n = 1; n < LONGEST_BURST && status == WEFT_OK && goes_straight_on(node); n++) {
+        weft_node_consider_consumers(node);
+        status = take_step(runner, node, routine);
+    }
     if (status == WEFT_OK)
         finish(node);
     else
-        weft_network_fail(graph, status, err);
+        weft_network_fail(node->graph, status, &runner->error);
 }
