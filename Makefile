@@ -82,6 +82,7 @@ bench: setup-bench all
 	meson setup --reconfigure build >/dev/null
 	ninja -C build -j $(JOBS)
 	status=0; $(PYTHON) bench/run.py || status=1; \
+	$(PYTHON) bench/graph/hop.py || status=1; \
 	for table in chains filters transcode; do $(PYTHON) bench/versus.py $$table || status=1; done; \
 	exit $$status
 

@@ -23,3 +23,6 @@ executable(
   dependencies: weft_internal,
   build_by_default: false,
 )
+
+executable('bench_chain', 'graph/chain.c', dependencies: weft_public, build_by_default: false)
+shared_module('relay', 'graph/relay.c', dependencies: weft_public, build_by_default: false)

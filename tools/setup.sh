@@ -3,7 +3,7 @@
 #
 #   tools/setup.sh build    to build and run weft
 #   tools/setup.sh test     also the tests and linters, with their Python tools in .venv
-#   tools/setup.sh bench    also what the benchmarks compare with, with Halide in .venv
+#   tools/setup.sh bench    also what the benchmarks compare with, with Halide, MediaPipe and BMF in .venv
 #
 # WEFT_SETUP=skip turns it off, for a machine that gets these things another way.
 set -euo pipefail
@@ -19,7 +19,7 @@ test_packages=(
     mesa-vulkan-drivers vulkan-validationlayers spirv-tools renderdoccmd python3-renderdoc
     g++ cmake graphviz clang-format clang-tidy shellcheck python3-venv ca-certificates
 )
-bench_packages=(libyuv-dev ffmpeg python3-venv ca-certificates)
+bench_packages=(libyuv-dev gstreamer1.0-tools ffmpeg python3-venv ca-certificates)
 
 say() {
     echo "setup: $*" >&2
@@ -70,12 +70,32 @@ install_python_tools() {
     cp "tools/$list" ".venv/$list"
 }
 
+# MediaPipe needs an older NumPy, and none of the large packages that it asks for.
+# BMF's wheel links with FFmpeg 4, which Debian does not have.
+install_graph_peers() {
+    local list=requirements-peers.txt home=.venv/peers
+    if ! cmp --silent "tools/$list" "$home/$list"; then
+        say "installing into $home with pip: $(xargs <"tools/$list")"
+        .venv/bin/python -m venv "$home"
+        "$home/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps -r "tools/$list"
+        cp "tools/$list" "$home/$list"
+    fi
+    [[ ! -e $home/ffmpeg4/lib/libavcodec.so.58 ]] || return 0
+    if command -v micromamba >/dev/null; then
+        say "installing FFmpeg 4 into $home/ffmpeg4 from conda-forge, for BMF"
+        micromamba create --quiet --yes --prefix "$PWD/$home/ffmpeg4" --channel conda-forge 'ffmpeg=4.4'
+    else
+        say "BMF needs FFmpeg 4's libraries: install micromamba, or put them on LD_LIBRARY_PATH"
+    fi
+}
+
 [[ ${WEFT_SETUP:-} != skip ]] || exit 0
 case ${1:-} in
 build) install_packages "${build_packages[@]}" ;;
 bench)
     install_packages "${build_packages[@]}" "${bench_packages[@]}"
     install_python_tools requirements-bench.txt
+    install_graph_peers
     ;;
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
