@@ -46,6 +46,14 @@ int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount); /* Returns the new 
 /* Stores `desired` if the value is `expected`, and says whether it did. */
 bool weft_atomic_compare_exchange(WeftAtomic *atomic, int32_t expected, int32_t desired);
 
+/* A sum that one thread at a time adds to, and any may read. It wraps, and orders nothing else. */
+typedef struct WeftTally {
+    uint64_t value;
+} WeftTally;
+
+void weft_tally_add(WeftTally *tally, int64_t amount);
+int64_t weft_tally_read(const WeftTally *tally);
+
 void weft_spin_pause(void); /* Tells the core that this thread is only waiting. */
 
 /* A pool in which the calling thread works too, so `threads` == 1 starts none. */

@@ -54,17 +54,16 @@ bool weft_board_count(WeftBoard *board, WeftCounter **of_node, const char *node,
     WeftCounter *counter = *of_node;
     while (counter && strcmp(counter->own_name, name) != 0)
         counter = counter->next_of_node;
-    const bool is_new = !counter;
-    if (is_new && !(counter = make_counter(node, name)))
-        return false;
-    weft_monitor_lock(board->monitor);
-    if (is_new) {
+    if (!counter) {
+        if (!(counter = make_counter(node, name)))
+            return false;
+        weft_monitor_lock(board->monitor);
         counter->next = board->counters;
         counter->next_of_node = *of_node;
         board->counters = *of_node = counter;
+        weft_monitor_unlock(board->monitor);
     }
-    counter->value = wrapping_sum(counter->value, amount);
-    weft_monitor_unlock(board->monitor);
+    weft_tally_add(&counter->value, amount);
     return true;
 }
 
@@ -75,7 +74,7 @@ int64_t weft_board_counter(WeftBoard *board, const char *name)
     weft_monitor_lock(board->monitor);
     for (const WeftCounter *counter = board->counters; counter; counter = counter->next)
         if (strcmp(counter->name, name) == 0)
-            value = wrapping_sum(value, counter->value);
+            value = wrapping_sum(value, weft_tally_read(&counter->value));
     weft_monitor_unlock(board->monitor);
     return value;
 }
@@ -86,8 +85,9 @@ json_t *weft_board_counters(WeftBoard *board)
     weft_monitor_lock(board->monitor);
     for (const WeftCounter *counter = board->counters; counter && all; counter = counter->next) {
         const int64_t before = json_integer_value(json_object_get(all, counter->name));
-        if (json_object_set_new(all, counter->name,
-                                json_integer(wrapping_sum(before, counter->value)))) {
+        if (json_object_set_new(
+                all, counter->name,
+                json_integer(wrapping_sum(before, weft_tally_read(&counter->value))))) {
             json_decref(all);
             all = NULL;
         }

@@ -7,14 +7,14 @@
 
 typedef struct WeftCounter {
     struct WeftCounter *next, *next_of_node;
-    int64_t value;
+    WeftTally value;
     const char *own_name; /* The end of `name`. */
     char name[];
 } WeftCounter;
 
 /* Set `monitor` and `task_home`, and zero the rest. */
 typedef struct WeftBoard {
-    WeftMonitor *monitor; /* Guards the counters, every WeftSlot, and requests to hosts. */
+    WeftMonitor *monitor; /* Guards the list of counters, every WeftSlot, and requests to hosts. */
     WeftCounter *counters;
     const struct WeftTaskHome *task_home;
     WeftAtomic stopping; /* A node with inputs has returned WEFT_END, so the sources stop. */

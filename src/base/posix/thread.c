@@ -209,6 +209,16 @@ void weft_condition_wake_all(WeftCondition *condition)
     pthread_cond_broadcast(&condition->handle);
 }
 
+void weft_tally_add(WeftTally *tally, int64_t amount)
+{
+    __atomic_store_n(&tally->value, tally->value + (uint64_t)amount, __ATOMIC_RELAXED);
+}
+
+int64_t weft_tally_read(const WeftTally *tally)
+{
+    return (int64_t)__atomic_load_n(&tally->value, __ATOMIC_RELAXED);
+}
+
 int32_t weft_atomic_load(const WeftAtomic *atomic)
 {
     return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST);
