@@ -66,7 +66,7 @@ install_python_tools() {
     local python=/usr/bin/python3
     [[ -x $python ]] || python=python3
     "$python" -m venv .venv
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "tools/$list"
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "tools/$list" "${@:2}"
     cp "tools/$list" ".venv/$list"
 }
 
@@ -89,6 +89,16 @@ install_graph_peers() {
     fi
 }
 
+# A release whose Python still has CalculatorGraph. That part needs none of the package's heavy
+# dependencies. Where it has no wheel, the tests that compare with it say that they are skipped.
+install_mediapipe() {
+    if [[ $(.venv/bin/python --version) =~ \ 3\.(9|10|11|12)\. ]]; then
+        install_python_tools requirements-mediapipe.txt --no-deps
+    else
+        say "MediaPipe 0.10.14 has no wheel for this Python, so it is not installed"
+    fi
+}
+
 [[ ${WEFT_SETUP:-} != skip ]] || exit 0
 case ${1:-} in
 build) install_packages "${build_packages[@]}" ;;
@@ -100,6 +110,7 @@ bench)
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     install_python_tools requirements.txt
+    install_mediapipe
     ;;
 *)
     echo "usage: tools/setup.sh build|test|bench" >&2

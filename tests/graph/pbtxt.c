@@ -1,4 +1,4 @@
-/* The reader of MediaPipe's graph files. tests/cli/test_mediapipe.py compares it with protobuf's.
+/* The reader of MediaPipe's graph files. tests/conformance compares it with protobuf's.
  */
 #include <stdio.h>
 #include <stdlib.h>
