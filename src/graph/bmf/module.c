@@ -88,7 +88,7 @@ WeftStatus weft_task_module_create(const WeftTaskModuleDesc *desc, WeftTaskModul
         return weft_fail_memory(err);
     module->references.value = 1;
     status = find_type(&full, module, err);
-    if (status == WEFT_OK)
+    if (module->type)
         status = set_up(module, &full, err);
     if (status == WEFT_OK)
         *out = module;
