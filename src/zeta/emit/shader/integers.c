@@ -111,6 +111,42 @@ static WeftValue count_bits(WeftLowering *l, const WeftInst *inst, WeftValue a)
     return weft_sh_as(l, WEFT_SH_CONVERT, WEFT_U64, total);
 }
 
+static bool is_negative_constant(const WeftShaderInst *inst)
+{
+    return inst->op == WEFT_SH_CONST && (inst->bits >> 31 & 1);
+}
+
+/* Whether a driver may come to see the value as the negative of another. */
+static bool may_be_negation(const WeftLowering *l, WeftValue value)
+{
+    if (l->failed)
+        return false;
+    const WeftShaderInst *insts = l->out->insts, *inst = &insts[value];
+    const WeftShaderInst *a = &insts[inst->args[0]], *b = &insts[inst->args[1]];
+    switch (inst->op) {
+    case WEFT_SH_SIGNED_FIELD:
+        return may_be_negation(l, inst->args[0]);
+    case WEFT_SH_SUB:
+        return a->op != WEFT_SH_CONST || a->bits == 0;
+    case WEFT_SH_MUL:
+        return is_negative_constant(a) || is_negative_constant(b);
+    default:
+        return inst->op == WEFT_SH_NEG;
+    }
+}
+
+/* For cards from Hopper on, NVIDIA's compiler joins two of these into one instruction, and drops
+ * the sign of a negated operand as it does. It leaves a comparison and a selection alone. */
+static WeftValue min_or_max(WeftLowering *l, const WeftInst *inst, WeftValue a, WeftValue b)
+{
+    const bool is_signed = weft_type_info(inst->type)->is_signed;
+    if (!may_be_negation(l, a) && !may_be_negation(l, b))
+        return weft_sh_op(l, direct[inst->op][is_signed], a, b);
+    const WeftValue is_less = weft_sh_op(l, direct[WEFT_OP_LT][is_signed], a, b);
+    return inst->op == WEFT_OP_MIN ? weft_sh_select(l, is_less, a, b)
+                                   : weft_sh_select(l, is_less, b, a);
+}
+
 static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
 {
     const WeftType type = l->ir->insts[inst->args[0]].type;
@@ -123,6 +159,9 @@ static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
     case WEFT_OP_SHL:
     case WEFT_OP_SHR:
         return weft_sh_op(l, op, a, shift_count(l, inst, b));
+    case WEFT_OP_MIN:
+    case WEFT_OP_MAX:
+        return min_or_max(l, inst, a, b);
     case WEFT_OP_COUNT_ONES:
     case WEFT_OP_LEADING_ZEROS:
         return count_bits(l, inst, a);
