@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/console.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -10,14 +11,18 @@ static const char help[] =
     "Translates a Zeta file. An image filter is compiled for one pixel format and size, with the\n"
     "options NAME=VALUE as constants.\n"
     "\n"
-    "  --target NAME    ir (Frameweft's own) or llvm; default: by the ending of -o, else ir\n"
+    "  --target NAME    ir (Frameweft's own), llvm or spirv; default: by the ending of -o, else "
+    "ir\n"
     "  -o FILE          default: standard output\n"
+    "  --layout FILE    for spirv: also write the bindings and push constants, as JSON\n"
     "  --isa NAME       for llvm: sse2, avx2, avx512 or neon; default: this machine's widest\n"
     "  --pix_fmt NAME   a filter's input format; default: yuv420p\n"
     "  -s WxH           a filter's input size; default: 1920x1080\n"
+    "  --pass N         only this pass of a filter, from 1; spirv needs it if there are several\n"
     "\n"
     "Examples:\n"
     "  weft compile histogram.zeta --target ir\n"
+    "  weft compile histogram.zeta -o histogram.spv --layout histogram.json\n"
     "  weft compile sharpen.zeta --target llvm --isa neon -s 1280x720 amount=0.8 -o sharpen.ll\n";
 
 static const char *target_of(const char *path)
@@ -31,21 +36,56 @@ static const char *target_of(const char *path)
     return NULL;
 }
 
-static WeftStatus compile(const char *source, const WeftEmitDesc *desc, const char *output,
-                          WeftError *err)
+/* The code, and then its layout if that is wanted. */
+typedef struct Result {
+    const char *path;
+    char *data;
+    size_t size;
+    WeftOutput *output;
+} Result;
+
+static WeftStatus save(Result *results, size_t count, WeftError *err)
 {
-    if (weft_file_same(source, output))
-        return weft_fail(err, WEFT_INVALID, "the output '%s' is the source file", output);
+    /* An exit in the middle would leave a working file behind. */
+    weft_console_on_interrupt(NULL, NULL);
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; status == WEFT_OK && i < count; i++)
+        status = weft_output_open(results[i].path, &results[i].output, err);
+    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
+        status = weft_output_write(results[i].output, results[i].data, results[i].size, err);
+        if (status == WEFT_OK)
+            status = weft_output_finish(results[i].output, err);
+    }
+    for (size_t i = 0; status == WEFT_OK && i < count; i++)
+        status = weft_output_commit(results[i].output, err);
+    return status;
+}
+
+static WeftStatus compile(const char *source, WeftEmitDesc desc, const char *output,
+                          const char *layout, WeftError *err)
+{
+    Result results[2] = {{.path = output}, {.path = layout}};
+    const size_t count = layout ? 2 : 1;
+    for (size_t i = 0; i < count; i++)
+        if (weft_file_same(source, results[i].path))
+            return weft_fail(err, WEFT_INVALID, "the output '%s' is the source file",
+                             results[i].path);
+    if (layout && (strcmp(layout, output) == 0 || weft_file_same(layout, output)))
+        return weft_fail(err, WEFT_INVALID, "the code and its layout cannot both go to '%s'",
+                         layout);
     const WeftKernelDesc file = {.struct_size = sizeof file, .path = source};
     WeftKernel *kernel = NULL;
-    char *code = NULL;
-    size_t size = 0;
     WeftStatus status = weft_kernel_load(&file, &kernel, err);
+    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
+        desc.layout = i == 1;
+        status = weft_kernel_emit(kernel, &desc, &results[i].data, &results[i].size, err);
+    }
     if (status == WEFT_OK)
-        status = weft_kernel_emit(kernel, desc, &code, &size, err);
-    if (status == WEFT_OK)
-        status = weft_cli_write(output, code, size, err);
-    weft_free(code);
+        status = save(results, count, err);
+    for (size_t i = 0; i < count; i++) {
+        weft_output_destroy(results[i].output);
+        weft_free(results[i].data);
+    }
     weft_kernel_destroy(kernel);
     return status;
 }
@@ -53,10 +93,12 @@ static WeftStatus compile(const char *source, const WeftEmitDesc *desc, const ch
 static WeftStatus run(CliWords words, WeftError *err)
 {
     WeftEmitDesc desc = {.struct_size = sizeof desc};
-    const char *output = "-", *size = NULL;
+    const char *output = "-", *layout = NULL, *size = NULL, *pass = NULL;
     const CliOption options[] = {
         {"--target", .value = &desc.target},
         {"-o", .value = &output},
+        {"--layout", .value = &layout},
+        {"--pass", .value = &pass},
         {"--isa", .value = &desc.isa},
         {"--pix_fmt", .value = &desc.pixel_format},
         {"-pix_fmt", .value = &desc.pixel_format},
@@ -64,6 +106,8 @@ static WeftStatus run(CliWords words, WeftError *err)
         {0},
     };
     WeftStatus status = weft_cli_parse_options(&words, options, err);
+    if (status == WEFT_OK)
+        status = weft_cli_read_count("--pass", pass, UINT32_MAX, &desc.pass, err);
     if (status != WEFT_OK)
         return status;
     if (words.count == 0)
@@ -83,10 +127,11 @@ static WeftStatus run(CliWords words, WeftError *err)
     desc.width = sides[0];
     desc.height = sides[1];
     desc.options = settings.data;
-    status = settings.failed ? weft_fail_memory(err) : compile(words.items[0], &desc, output, err);
+    status = settings.failed ? weft_fail_memory(err)
+                             : compile(words.items[0], desc, output, layout, err);
     weft_text_release(&settings);
     return status;
 }
 
-const CliCommand weft_cli_compile = {"compile", "translate a Zeta file to IR or to LLVM's text",
-                                     help, run};
+const CliCommand weft_cli_compile = {
+    "compile", "translate a Zeta file to IR, LLVM's text or SPIR-V", help, run};

@@ -14,4 +14,8 @@ struct WeftKernel {
     WeftParamInfo *params;
 };
 
+/* The module for a stranger's host, or with `desc->layout` its description. */
+WeftStatus weft_kernel_write_spirv(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out,
+                                   WeftError *err);
+
 #endif

@@ -7,31 +7,54 @@
 #include "job/kernel.h"
 #include "plan/chain.h"
 
-static WeftStatus write_ir(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err)
+static WeftStatus write_ir(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out,
+                           WeftError *err)
 {
-    (void)isa;
+    (void)desc;
     (void)err;
     weft_ir_print(ir, out);
     return WEFT_OK;
 }
 
-static WeftStatus write_llvm(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err)
+static WeftStatus choose_isa(const WeftEmitDesc *desc, const WeftIsa **isa, WeftError *err)
 {
+    return desc->isa ? weft_cpu_find_isa(desc->isa, isa, err) : weft_cpu_choose_isa(isa, err);
+}
+
+static WeftStatus write_llvm(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out,
+                             WeftError *err)
+{
+    const WeftIsa *isa;
     size_t scratch_size;
-    return weft_emit_llvm(ir, isa, out, &scratch_size, err);
+    const WeftStatus status = choose_isa(desc, &isa, err);
+    return status == WEFT_OK ? weft_emit_llvm(ir, isa, out, &scratch_size, err) : status;
 }
 
 typedef struct Target {
     const char *name, *extension;
-    bool takes_isa;
     /* NULL if this release cannot write it. */
-    WeftStatus (*write)(const WeftIr *ir, const WeftIsa *isa, WeftText *out, WeftError *err);
+    WeftStatus (*write)(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out, WeftError *err);
+    bool takes_isa;
+    bool is_shader; /* It is planned for a GPU, has a layout, and holds one pass to a file. */
 } Target;
 
 static const Target targets[] = {
-    {"ir", "ir", false, write_ir}, {"llvm", "ll", true, write_llvm}, {"spirv", "spv", false, NULL},
-    {"hlsl", "hlsl", false, NULL}, {"sv", "sv", false, NULL},
+    {"ir", "ir", .write = write_ir},
+    {"llvm", "ll", write_llvm, .takes_isa = true},
+    {"spirv", "spv", weft_kernel_write_spirv, .is_shader = true},
+    {"hlsl", "hlsl", .write = NULL},
+    {"sv", "sv", .write = NULL},
 };
+
+/* What desktop GPUs have in common. */
+static const WeftGpuLimits usual_gpu = {.invocations = 1024,
+                                        .workgroup = {1024, 1024, 64},
+                                        .group_count = {65535, 65535, 65535},
+                                        .shared_bytes = 32768,
+                                        .buffers = 28,
+                                        .buffer_bytes = 1 << 30,
+                                        .has_i64 = true,
+                                        .has_f64 = true};
 
 /* An image filter alone in a chain. It points into itself, so it stays where it was filled in. */
 typedef struct Solo {
@@ -125,45 +148,63 @@ WeftStatus weft_kernel_check(const WeftKernel *kernel, WeftError *err)
     return status;
 }
 
+static WeftStatus write_passes(const WeftKernel *kernel, const WeftPlanInfo *info,
+                               const WeftEmitDesc *desc, const Target *target, WeftText *out,
+                               WeftError *err)
+{
+    const size_t count = info->pass_count;
+    if (count == 0 && (desc->pass || target->is_shader))
+        return weft_fail(err, WEFT_INVALID, "%s changes no sample, so it has no code",
+                         kernel->path);
+    if (desc->pass > count || (target->is_shader && count > 1 && !desc->pass))
+        return weft_fail(err, WEFT_INVALID,
+                         "%s runs in %zu pass%s; choose one with --pass, from 1 to %zu",
+                         kernel->path, count, count > 1 ? "es" : "", count);
+    if (desc->pass)
+        return target->write(info->passes[desc->pass - 1].kernel, desc, out, err);
+    if (count == 0)
+        weft_text_printf(out, "; This filter changes no sample, so it needs no code.\n");
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
+        /* Each pass is a module of its own. LLVM's split-file tool cuts at such lines. */
+        if (count > 1)
+            weft_text_printf(out, ";--- pass%zu.%s\n", i + 1, target->extension);
+        status = target->write(info->passes[i].kernel, desc, out, err);
+    }
+    return status;
+}
+
 static WeftStatus emit_filter(const WeftKernel *kernel, const WeftEmitDesc *desc,
-                              const Target *target, const WeftIsa *isa, WeftText *out,
-                              WeftError *err)
+                              const Target *target, WeftText *out, WeftError *err)
 {
     Solo solo;
     WeftPlan *plan = NULL;
     WeftStatus status = make_solo(kernel, desc, &solo, err);
+    solo.chain.gpu = target->is_shader ? &usual_gpu : NULL;
     if (status == WEFT_OK)
         status = weft_plan_create(&solo.chain, &plan, err);
     weft_filter_destroy(solo.filter);
-    if (status != WEFT_OK)
-        return status;
-
-    const WeftPlanInfo *info = weft_plan_info(plan);
-    if (info->pass_count == 0)
-        weft_text_printf(out, "; This filter changes no sample, so it needs no code.\n");
-    for (size_t i = 0; status == WEFT_OK && i < info->pass_count; i++) {
-        /* Each pass is a module of its own. LLVM's split-file tool cuts at such lines. */
-        if (info->pass_count > 1)
-            weft_text_printf(out, ";--- pass%zu.%s\n", i + 1, target->extension);
-        status = target->write(info->passes[i].kernel, isa, out, err);
-    }
+    if (status == WEFT_OK)
+        status = write_passes(kernel, weft_plan_info(plan), desc, target, out, err);
     weft_plan_destroy(plan);
     return status;
 }
 
 static WeftStatus emit_buffer_kernel(const WeftKernel *kernel, const WeftEmitDesc *desc,
-                                     const Target *target, const WeftIsa *isa, WeftText *out,
-                                     WeftError *err)
+                                     const Target *target, WeftText *out, WeftError *err)
 {
     if (desc->pixel_format || desc->width || desc->height || desc->options)
         return weft_fail(err, WEFT_INVALID,
                          "%s is a buffer kernel, so it is compiled without a pixel format, a size "
                          "or arguments",
                          kernel->path);
+    if (desc->pass > 1)
+        return weft_fail(err, WEFT_INVALID, "%s is a buffer kernel, which has only one pass",
+                         kernel->path);
     WeftIr *ir = NULL;
     WeftStatus status = weft_zeta_build_kernel(kernel->zeta, &ir, err);
     if (status == WEFT_OK)
-        status = target->write(ir, isa, out, err);
+        status = target->write(ir, desc, out, err);
     weft_ir_destroy(ir);
     return status;
 }
@@ -173,21 +214,21 @@ static WeftStatus emit(const WeftKernel *kernel, const WeftEmitDesc *desc, const
 {
     if (!target->write)
         return weft_fail(err, WEFT_UNSUPPORTED,
-                         "the target '%s' is not available in this release, which has 'ir' and "
-                         "'llvm'",
+                         "the target '%s' is not available in this release, which has 'ir', "
+                         "'llvm' and 'spirv'",
                          target->name);
     if (desc->isa && !target->takes_isa)
         return weft_fail(err, WEFT_INVALID, "the target '%s' takes no instruction set",
                          target->name);
-    const WeftIsa *isa = NULL;
-    if (target->takes_isa) {
-        const WeftStatus status =
-            desc->isa ? weft_cpu_find_isa(desc->isa, &isa, err) : weft_cpu_choose_isa(&isa, err);
-        if (status != WEFT_OK)
-            return status;
-    }
-    return kernel->info.is_filter ? emit_filter(kernel, desc, target, isa, out, err)
-                                  : emit_buffer_kernel(kernel, desc, target, isa, out, err);
+    if (desc->layout && !target->is_shader)
+        return weft_fail(err, WEFT_INVALID, "the target '%s' has no layout; 'spirv' has",
+                         target->name);
+    const WeftIsa *isa;
+    const WeftStatus status = target->takes_isa ? choose_isa(desc, &isa, err) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status;
+    return kernel->info.is_filter ? emit_filter(kernel, desc, target, out, err)
+                                  : emit_buffer_kernel(kernel, desc, target, out, err);
 }
 
 WeftStatus weft_kernel_emit(const WeftKernel *kernel, const WeftEmitDesc *desc, char **out,

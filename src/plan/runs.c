@@ -245,6 +245,7 @@ static bool write_core(const WeftCopy *copy, WeftValue value)
         const WeftInterval row = {0, cutter->nodes->items[inst.ref].stage.width - 1, false};
         inst.args[0] = weft_body_assume(copy->to, copy->map[inst.args[0]], row);
         inst.args[1] = copy->map[inst.args[1]];
+        inst.line = weft_ir_import_line(copy->to, copy->from, inst.line);
         copy->map[value] = weft_ir_append(copy->to, inst);
     } else {
         const WeftValue passed = copy->map[inst.args[!cutter->facts[inst.args[0]].slope]];

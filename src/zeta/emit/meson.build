@@ -28,6 +28,7 @@ weft_sources += files(
   'spirv/body.c',
   'spirv/memory.c',
   'spirv/module.c',
+  'spirv/sources.c',
   'spirv/words.c',
   'stores.c',
   'tables.c',

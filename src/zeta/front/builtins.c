@@ -37,7 +37,7 @@ static Value barrier(Elab *e, const Node *call, const Builtin *builtin)
     Barrier *entry = NEW(e, Barrier, 1);
     *entry = (Barrier){call, e->barriers};
     e->barriers = entry;
-    weft_ir_append(e->ir, (WeftInst){.op = WEFT_OP_BARRIER, .line = call->span.line});
+    weft_ir_append(e->ir, (WeftInst){.op = WEFT_OP_BARRIER, .line = ir_line(call->span)});
     return unit(e);
 }
 

@@ -47,7 +47,7 @@ static Value statements(Elab *e, const Node *node)
     bool diverges = false;
     for (const Node *statement = node->list; statement; statement = statement->next) {
         const Type *type = &e->unit;
-        e->ir->line = statement->span.line;
+        e->ir->line = ir_line(statement->span);
         if (statement->kind == NODE_LET) {
             type = let(e, statement);
         } else if (statement->kind == NODE_CONST) {

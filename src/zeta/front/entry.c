@@ -310,7 +310,7 @@ static void check_barriers(Elab *e)
         if (ir->insts[i].op != WEFT_OP_BARRIER || !varies[i])
             continue;
         const Barrier *barrier = e->barriers;
-        for (; barrier->next && barrier->node->span.line != ir->insts[i].line;
+        for (; barrier->next && ir_line(barrier->node->span) != ir->insts[i].line;
              barrier = barrier->next)
             weft_elab_charge(e, 1);
         weft_elab_error(e, barrier->node,

@@ -172,7 +172,8 @@ static Module *add_module(Loader *loader, const char *path, const char *text, si
     Module *module = weft_run_alloc(run, 1, sizeof *module);
     module->source = (Source){.path = weft_run_printf(run, "%s", path),
                               .text = memcpy(weft_run_alloc(run, size + 1, 1), text, size),
-                              .size = (uint32_t)size};
+                              .size = (uint32_t)size,
+                              .index = loader->zeta->module_count};
     const char *name = file_name(path);
     module->name = weft_run_printf(run, "%.*s", (int)strcspn(name, "."), name);
     loader->zeta->modules[loader->zeta->module_count++] = module;

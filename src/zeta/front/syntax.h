@@ -20,12 +20,18 @@ enum {
 typedef struct Source {
     const char *path, *text;
     uint32_t size;
+    uint32_t index; /* Among the program's files, and so among the sources of its IR. */
 } Source;
 
 typedef struct Span {
     const Source *source;
     uint32_t start, end, line;
 } Span;
+
+static inline uint32_t ir_line(Span span)
+{
+    return span.source ? weft_line_make(span.source->index, span.line) : 0;
+}
 
 /* One run of the compiler. All that it makes lives in the arena, so when memory runs out or a limit
  * is passed it can jump straight back to where it began. */

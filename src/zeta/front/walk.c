@@ -52,7 +52,7 @@ void weft_elab_enter(Elab *e, const Node *node)
 {
     weft_elab_check_ir(e);
     e->node = node;
-    e->ir->line = node->span.line;
+    e->ir->line = ir_line(node->span);
     weft_elab_charge(e, 8);
     if (++e->depth > MAX_DEPTH)
         weft_elab_limit(e,
@@ -137,6 +137,11 @@ static void start_walk(Elab *e)
     e->ir = weft_ir_create(e->node->name);
     if (!e->ir)
         weft_run_abandon(&e->run, WEFT_NO_MEMORY);
+    for (uint32_t i = 0; i < e->zeta->module_count; i++) {
+        const Source *source = &e->zeta->modules[i]->source;
+        weft_ir_add_source(e->ir, source->path, source->text);
+    }
+    weft_elab_check_ir(e);
 }
 
 static void walk_until_settled(void *user)

@@ -24,10 +24,13 @@ typedef struct WeftIrBuilder {
 /* Records the builder's first failure, and returns 0. */
 WeftValue weft_ir_fail(WeftIr *ir, WeftStatus status);
 
-/* An empty IR with `from`'s name, workgroup and parameters. NULL when memory runs out. */
+/* An empty IR with `from`'s name, workgroup, parameters and sources. NULL without memory. */
 WeftIr *weft_ir_create_like(const WeftIr *from);
 /* Adds an array whose hash and range are known at the next index, even if an equal one is there. */
 uint32_t weft_ir_push_array(WeftIr *ir, const WeftArray *array);
+uint32_t weft_ir_share_source(WeftIr *ir, const WeftIrSource *source);
+void weft_ir_release_sources(WeftIr *ir);
+uint64_t weft_ir_hash(uint64_t hash, const void *data, size_t size);
 /* The instruction that weft_ir_import() would append. */
 WeftInst weft_ir_translate(WeftIr *to, const WeftIr *from, WeftValue value, const WeftValue *map,
                            uint32_t *array_map);

@@ -62,6 +62,8 @@ WeftIr *weft_ir_create_like(const WeftIr *from)
     memcpy(ir->workgroup, from->workgroup, sizeof ir->workgroup);
     for (size_t i = 0; i < from->param_count; i++)
         weft_ir_add_param(ir, from->params[i].name, from->params[i].type);
+    for (size_t i = 0; i < from->source_count; i++)
+        weft_ir_share_source(ir, &from->sources[i]);
     return unless_failed(ir);
 }
 
@@ -80,6 +82,7 @@ void weft_ir_destroy(WeftIr *ir)
         if (owner && weft_atomic_add(&owner->users, -1) == 0)
             free(owner);
     }
+    weft_ir_release_sources(ir);
     free(ir->insts);
     free(ir->arrays);
     free(ir->taps);
@@ -102,7 +105,7 @@ WeftStatus weft_ir_status(const WeftIr *ir, WeftError *err)
     return WEFT_OK;
 }
 
-static uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
+uint64_t weft_ir_hash(uint64_t hash, const void *data, size_t size)
 {
     for (size_t at = 0; at < size; at += sizeof hash) {
         uint64_t word = 0;
@@ -167,7 +170,7 @@ uint32_t weft_ir_add_array(WeftIr *ir, const WeftArray *array)
     if (size && !array->data)
         return weft_ir_fail(ir, WEFT_FAILED);
     full.owner = NULL;
-    full.hash = hash_bytes(0, array->data, size);
+    full.hash = weft_ir_hash(0, array->data, size);
     uint32_t index;
     if (find_constant(ir, &full, &index))
         return index;
@@ -222,8 +225,8 @@ static uint32_t push_taps(WeftIr *ir, WeftTaps taps)
 uint32_t weft_ir_add_taps(WeftIr *ir, const WeftTaps *taps)
 {
     WeftTaps full = *taps;
-    full.hash = hash_bytes(0, taps->first, taps->outputs * sizeof *taps->first);
-    full.hash = hash_bytes(full.hash, taps->weights, weights_size(taps));
+    full.hash = weft_ir_hash(0, taps->first, taps->outputs * sizeof *taps->first);
+    full.hash = weft_ir_hash(full.hash, taps->weights, weights_size(taps));
     uint32_t index;
     if (find_taps(ir, &full, &index))
         return index;
@@ -265,6 +268,7 @@ WeftInst weft_ir_translate(WeftIr *to, const WeftIr *from, WeftValue value, cons
     WeftInst inst = from->insts[value];
     for (int i = 0; i < weft_op_info(inst.op)->operands; i++)
         inst.args[i] = map[inst.args[i]];
+    inst.line = weft_ir_import_line(to, from, inst.line);
     uint32_t index;
     if (weft_op_has(inst.op, WEFT_TRAIT_ARRAY)) {
         const WeftArray *array = &from->arrays[inst.ref];

@@ -167,7 +167,7 @@ typedef struct WeftInst {
     WeftValue args[3];
     uint32_t ref;
     uint32_t flags;
-    uint32_t line; /* In the Zeta source, or 0. */
+    uint32_t line; /* Where it came from, by weft_line_make(), or 0. */
     WeftScalar imm;
 } WeftInst;
 
@@ -213,6 +213,31 @@ typedef struct WeftParam {
     WeftType type;
 } WeftParam;
 
+/* A Zeta file, kept for debuggers. */
+typedef struct WeftIrSource {
+    const char *path, *text;
+    uint64_t hash;
+    struct WeftSourceOwner *owner;
+} WeftIrSource;
+
+enum { WEFT_LINE_BITS = 21, WEFT_IR_MAX_SOURCES = 1 << (32 - WEFT_LINE_BITS) };
+
+/* Line `number`, from 1, of one of an IR's sources. */
+static inline uint32_t weft_line_make(uint32_t source, uint32_t number)
+{
+    return source << WEFT_LINE_BITS | number;
+}
+
+static inline uint32_t weft_line_source(uint32_t line)
+{
+    return line >> WEFT_LINE_BITS;
+}
+
+static inline uint32_t weft_line_number(uint32_t line)
+{
+    return line & ((UINT32_C(1) << WEFT_LINE_BITS) - 1);
+}
+
 /* A kernel, which each invocation of each group runs, or the body of a stage. */
 typedef struct WeftIr {
     const char *name;
@@ -221,11 +246,12 @@ typedef struct WeftIr {
     WeftArray *arrays;
     WeftTaps *taps;
     WeftParam *params;
-    size_t inst_count, array_count, taps_count, param_count;
+    WeftIrSource *sources;
+    size_t inst_count, array_count, taps_count, param_count, source_count;
 
     /* The builder's state. Once an append fails, it and all later ones return 0, so callers check
      * weft_ir_status() once, at the end. */
-    size_t inst_capacity, array_capacity, taps_capacity, param_capacity;
+    size_t inst_capacity, array_capacity, taps_capacity, param_capacity, source_capacity;
     struct WeftIrBuilder *builder;
     uint32_t line; /* Given to appended instructions that have none. */
     WeftStatus status;
@@ -243,6 +269,7 @@ WeftStatus weft_ir_status(const WeftIr *ir, WeftError *err);
 uint32_t weft_ir_add_array(WeftIr *ir, const WeftArray *array);
 uint32_t weft_ir_add_taps(WeftIr *ir, const WeftTaps *taps);
 uint32_t weft_ir_add_param(WeftIr *ir, const char *name, WeftType type);
+uint32_t weft_ir_add_source(WeftIr *ir, const char *path, const char *text);
 
 /* Appends an instruction, or returns a visible value that is certain to equal it: constants are
  * folded, exact identities applied and common subexpressions shared. Regions are always appended.
@@ -269,6 +296,8 @@ bool weft_ir_constant(const WeftIr *ir, WeftValue value, WeftScalar *out); /* `o
  * has one entry per array of `from`, which starts as 0 and becomes the new index plus one. */
 WeftValue weft_ir_import(WeftIr *to, const WeftIr *from, WeftValue value, const WeftValue *map,
                          uint32_t *array_map);
+/* A line of `from` as one of `to`, which gains its source if need be. The above does this too. */
+uint32_t weft_ir_import_line(WeftIr *to, const WeftIr *from, uint32_t line);
 
 void weft_ir_print(const WeftIr *ir, WeftText *out);
 /* Checks every rule of this header; a failure is a fault in whatever built the IR. */

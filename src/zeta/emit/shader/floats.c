@@ -71,5 +71,11 @@ WeftValue weft_lower_float(WeftLowering *l, WeftValue value)
         return root(l, inst, a);
     if (inst->op == WEFT_OP_DIV && inst->type == WEFT_F32)
         return weft_lower_divide(l, inst);
+    if (inst->op == WEFT_OP_TRUNC && inst->type == WEFT_F64) {
+        /* Mesa's own loses the sign of a zero. */
+        const WeftValue negative = weft_sh_op(l, WEFT_SH_LT, a, weft_sh_float(l, WEFT_F64, 0));
+        const WeftValue up = weft_sh_op(l, WEFT_SH_CEIL, a, 0);
+        return weft_sh_select(l, negative, up, weft_sh_op(l, WEFT_SH_FLOOR, a, 0));
+    }
     return weft_sh_op(l, direct[inst->op], a, b);
 }

@@ -35,6 +35,7 @@ static void jump_and_begin(Body *b, uint32_t target, uint32_t label)
     jump(b, target);
     put(b, SpvOpLabel, WEFT_WORDS(label));
     b->has_jumped = false;
+    b->e->line = 0;
 }
 
 static void open_region(Body *b, const WeftShaderInst *inst)
@@ -155,6 +156,8 @@ WeftStatus weft_spv_write_body(WeftSpvEncoder *e, WeftError *err)
                 err, WEFT_UNSUPPORTED,
                 "%s: branches and loops nest over %d deep, which SPIR-V does not allow",
                 e->ir->name, MAX_DEPTH);
+        if (inst->op != WEFT_SH_CONST && !b.has_jumped)
+            weft_spv_mark_line(e, inst->line);
         e->ids[v] = write_inst(&b, inst);
     }
     put(&b, SpvOpReturn, NULL, 0);

@@ -42,6 +42,8 @@ typedef struct WeftSpvEncoder {
     uint32_t *ids, *views; /* Per instruction, and per view. */
     uint32_t main, maths, args, builtins[WEFT_SPV_BUILTINS];
     SpvStorageClass arg_class;
+    uint32_t first_file; /* The sources' names have this id and those after it. */
+    uint32_t line;       /* That is in force. The end of a block ends it. */
 } WeftSpvEncoder;
 
 /* Operands, as the two arguments that the functions below take. */
@@ -80,6 +82,10 @@ uint32_t weft_spv_read_builtin(WeftSpvEncoder *e, const WeftShaderInst *inst);
 
 /* arithmetic.c */
 uint32_t weft_spv_arithmetic(WeftSpvEncoder *e, const WeftShaderInst *inst);
+
+/* sources.c */
+void weft_spv_write_sources(WeftSpvEncoder *e);
+void weft_spv_mark_line(WeftSpvEncoder *e, uint32_t line);
 
 /* body.c */
 WeftStatus weft_spv_write_body(WeftSpvEncoder *e, WeftError *err);

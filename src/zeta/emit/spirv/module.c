@@ -120,6 +120,7 @@ static WeftStatus encode(const WeftIr *ir, const WeftShader *shader, const WeftS
     WeftStatus status = e.ids && e.views ? check_sizes(ir, shader, err) : weft_fail_memory(err);
     if (status != WEFT_OK)
         goto done;
+    weft_spv_write_sources(&e);
     weft_spv_declare_memory(&e, out->arg_binding);
     status = weft_spv_write_body(&e, err);
     if (status != WEFT_OK)
