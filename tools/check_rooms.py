@@ -19,7 +19,8 @@ FFMPEG_FOLDER = "src/nodes/ffmpeg/"
 FFMPEG_PREFIXES = ("libav", "libsw", "libpostproc")
 SYSTEM_FOLDERS = ("src/base/", "src/device/d3d11/")
 VULKAN_FOLDER = "src/device/vulkan/"
-VULKAN_PREFIXES = ("vulkan/", "volk", "renderdoc")
+VULKAN_PREFIXES = ("vulkan/", "volk")
+CAPTURE_FOLDER = "src/device/capture/"
 
 # What every compiler that we target has, and the libraries that any room may use.
 PORTABLE = re.compile(
@@ -55,6 +56,8 @@ def judge(path: str, header: str, *, quoted: bool) -> str | None:
     if header.startswith(VULKAN_PREFIXES):
         allowed = path.startswith(VULKAN_FOLDER) or path == "include/weft/vulkan.h"
         return None if allowed else f"only {VULKAN_FOLDER} includes Vulkan"
+    if header.startswith("renderdoc"):
+        return None if path.startswith(CAPTURE_FOLDER) else f"only {CAPTURE_FOLDER} includes it"
     if first == "weft" or PORTABLE.fullmatch(header):
         return None
     if quoted:

@@ -9,6 +9,7 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/capture.h>
 #include <weft/device.h>
 #include <weft/graph.h>
 #include <weft/job.h>

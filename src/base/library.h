@@ -17,6 +17,7 @@ typedef enum WeftLinkTime { WEFT_BIND_LAZY, WEFT_BIND_NOW } WeftLinkTime;
 /* The same for a file, which is never searched for. The error starts with its path. */
 WeftStatus weft_library_open_file(const char *path, WeftLinkTime binding, WeftLibrary **out,
                                   WeftError *err);
+WeftLibrary *weft_library_if_loaded(const char *name); /* NULL unless the process has it. */
 void weft_library_close(WeftLibrary *library);
 
 WeftAnyFn weft_library_find(WeftLibrary *library, const char *symbol); /* NULL if there is none. */

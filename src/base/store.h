@@ -11,6 +11,8 @@
 
 /* An environment variable; NULL if it is unset or empty, or the process has raised privileges. */
 const char *weft_environment(const char *name);
+/* Not while another thread reads the environment. False when memory runs out. */
+bool weft_environment_set(const char *name, const char *value);
 
 typedef struct WeftStore WeftStore; /* Any thread may use it. */
 

@@ -41,23 +41,22 @@ typedef struct Result {
     const char *path;
     char *data;
     size_t size;
-    WeftOutput *output;
 } Result;
 
-static WeftStatus save(Result *results, size_t count, WeftError *err)
+static WeftStatus save(const Result *results, size_t count, WeftError *err)
 {
     /* An exit in the middle would leave a working file behind. */
     weft_console_on_interrupt(NULL, NULL);
+    WeftOutput *outputs[2] = {0};
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
-        status = weft_output_open(results[i].path, &results[i].output, err);
-    for (size_t i = 0; status == WEFT_OK && i < count; i++) {
-        status = weft_output_write(results[i].output, results[i].data, results[i].size, err);
-        if (status == WEFT_OK)
-            status = weft_output_finish(results[i].output, err);
-    }
+        status = weft_output_open(results[i].path, &outputs[i], err);
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
-        status = weft_output_commit(results[i].output, err);
+        status = weft_output_write(outputs[i], results[i].data, results[i].size, err);
+    if (status == WEFT_OK)
+        status = weft_outputs_commit(outputs, count, err);
+    for (size_t i = 0; i < count; i++)
+        weft_output_destroy(outputs[i]);
     return status;
 }
 
@@ -82,10 +81,8 @@ static WeftStatus compile(const char *source, WeftEmitDesc desc, const char *out
     }
     if (status == WEFT_OK)
         status = save(results, count, err);
-    for (size_t i = 0; i < count; i++) {
-        weft_output_destroy(results[i].output);
+    for (size_t i = 0; i < count; i++)
         weft_free(results[i].data);
-    }
     weft_kernel_destroy(kernel);
     return status;
 }

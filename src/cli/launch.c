@@ -26,6 +26,8 @@ struct CliLaunch {
     size_t argument_count;
     uint32_t groups[3];
     WeftDeviceDesc device_desc;
+    const char *capture_path;
+    WeftCapture *capture;
     WeftDevice *device;
     WeftDispatcher *dispatcher;
     WeftArena arena;
@@ -146,17 +148,17 @@ static WeftStatus read_words(CliLaunch *launch, CliWords words, WeftError *err)
     const char *groups = NULL, *threads = NULL;
     bool verbose = false;
     const CliOption options[] = {
-        {"--groups", .value = &groups},
-        {"--device", .value = &device->name},
-        {"--threads", .value = &threads},
-        {"--verbose", .flag = &verbose},
-        {0},
+        {"--groups", .value = &groups},   {"--device", .value = &device->name},
+        {"--threads", .value = &threads}, {"--capture", .value = &launch->capture_path},
+        {"--verbose", .flag = &verbose},  {0},
     };
     WeftStatus status = weft_cli_parse_options(&words, options, err);
     if (status == WEFT_OK)
         status = weft_cli_read_count("--threads", threads, UINT32_MAX, &device->threads, err);
     if (status != WEFT_OK)
         return status;
+    if (launch->capture_path && (!device->name || strcmp(device->name, "auto") == 0))
+        device->name = "vulkan";
     device->log = verbose ? weft_cli_log : log_warnings;
     if (groups && !weft_cli_read_numbers(groups, ',', UINT32_MAX, launch->groups, 3))
         return weft_fail(
@@ -182,7 +184,10 @@ WeftStatus weft_cli_launch_create(CliWords words, CliLaunch **out, WeftError *er
     if (!launch)
         return weft_fail_memory(err);
     *launch = (CliLaunch){.groups = {1, 1, 1}, .device_desc.struct_size = sizeof(WeftDeviceDesc)};
-    const WeftStatus status = read_words(launch, words, err);
+    WeftStatus status = read_words(launch, words, err);
+    const WeftCaptureDesc capture = {.struct_size = sizeof capture, .path = launch->capture_path};
+    if (status == WEFT_OK && capture.path)
+        status = weft_capture_create(&capture, &launch->capture, err);
     if (status == WEFT_OK)
         *out = launch;
     else
@@ -199,6 +204,7 @@ void weft_cli_launch_destroy(CliLaunch *launch)
         weft_buffer_destroy(launch->arguments[i].buffer);
         free(launch->arguments[i].contents);
     }
+    weft_capture_destroy(launch->capture);
     weft_dispatcher_destroy(launch->dispatcher);
     weft_device_destroy(launch->device);
     weft_kernel_destroy(launch->kernel);
@@ -251,11 +257,14 @@ static void cancel(void *dispatcher)
 WeftStatus weft_cli_launch_run(CliLaunch *launch, WeftError *err)
 {
     const uint32_t *groups = launch->groups;
+    WeftStatus status =
+        launch->capture ? weft_capture_begin(launch->capture, launch->device, err) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status;
     weft_console_on_interrupt(cancel, launch->dispatcher);
-    const WeftStatus status =
-        weft_dispatcher_run(launch->dispatcher, groups[0], groups[1], groups[2], err);
+    status = weft_dispatcher_run(launch->dispatcher, groups[0], groups[1], groups[2], err);
     weft_console_on_interrupt(NULL, NULL);
-    return status;
+    return status == WEFT_OK && launch->capture ? weft_capture_end(launch->capture, err) : status;
 }
 
 static WeftStatus write_buffer(Argument *argument, void *chunk, WeftError *err)

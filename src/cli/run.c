@@ -34,6 +34,8 @@ static const char help[] =
     "  --memory SIZE        the budget for queued frames, as 512M\n"
     "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
     "  --trace FILE         write each node's steps and each queue's depth, for Perfetto\n"
+    "  --capture FILE.rdc   record the GPU's work on one frame, for RenderDoc\n"
+    "  --capture-frames N[-M]  which frames, counted from 0; default: 0\n"
     "\n"
     "A GRAPH is a MediaPipe file (.pbtxt) or a BMF file (.json). It takes --device, --threads,\n"
     "--memory, --report and --trace, and any number of these:\n"

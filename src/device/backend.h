@@ -13,6 +13,7 @@ struct WeftDevice {
     WeftAtomic references;
     uint32_t threads;
     const WeftGpuLimits *gpu; /* Set by `create`, for a GPU. */
+    void *debugger_handle;    /* Likewise: what RenderDoc knows the device by. */
     WeftLog log;
 };
 

@@ -14,3 +14,4 @@ weft_sources += files(
   'submit.c',
 )
 subdir('vulkan')
+subdir('capture')

@@ -31,6 +31,31 @@ static void log_message(void *user, WeftLogLevel level, const char *message)
     weft_monitor_unlock(job->monitor);
 }
 
+static bool wants_capture(const WeftOptions *global)
+{
+    return weft_option_text(global, WEFT_OPT_CAPTURE) ||
+           weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES);
+}
+
+/* A capture is of a GPU's work, so it leaves `auto` no choice. */
+static const char *device_name(const WeftOptions *global)
+{
+    const char *name = weft_option_text(global, WEFT_OPT_DEVICE);
+    return wants_capture(global) && (!name || strcmp(name, "auto") == 0) ? "vulkan" : name;
+}
+
+static WeftStatus attach_capture(WeftJob *job, WeftError *err)
+{
+    bool any = false;
+    for (const WeftPart *part = job->lowered.parts; part; part = part->next)
+        any |= weft_kernel_node_capture(part->node, job->capture);
+    if (any)
+        return WEFT_OK;
+    return weft_fail(err, WEFT_INVALID,
+                     "there is nothing to capture: no filter of this job runs on a GPU\nhint: "
+                     "'weft explain' shows what runs where");
+}
+
 static WeftStatus plan_job(WeftJob *job, WeftError *err)
 {
     const WeftOptions *global = &job->command.global;
@@ -52,7 +77,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         return weft_fail(err, WEFT_INVALID, "-stats_period must be more than 0");
     const WeftLowerDesc desc = {
         .device = {.struct_size = sizeof(WeftDeviceDesc),
-                   .name = weft_option_text(global, WEFT_OPT_DEVICE),
+                   .name = device_name(global),
                    .threads = filter_threads ? (uint32_t)WEFT_MIN(filter_threads, job->threads)
                                              : job->threads,
                    .log = log.fn,
@@ -72,8 +97,14 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         status = weft_translate(&job->command, &job->description, err);
     if (status == WEFT_OK)
         status = weft_job_check_paths(job, err);
+    if (status == WEFT_OK && wants_capture(global))
+        status = weft_frame_capture_create(weft_option_text(global, WEFT_OPT_CAPTURE),
+                                           weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES),
+                                           &job->capture, err);
     if (status == WEFT_OK)
         status = weft_lower(&job->description, &desc, &job->lowered, err);
+    if (status == WEFT_OK && job->capture)
+        status = attach_capture(job, err);
     return status == WEFT_OK ? weft_translate_check_use(&job->command, &log, err) : status;
 }
 
@@ -148,6 +179,7 @@ void weft_job_destroy(WeftJob *job)
 {
     if (!job)
         return;
+    weft_frame_capture_destroy(job->capture);
     weft_lowered_release(&job->lowered);
     weft_description_release(&job->description);
     weft_warnings_release(&job->warnings);
@@ -191,6 +223,8 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     job->started_ns = weft_clock_ns();
     status = weft_network_run(job->lowered.graph, err);
     job->run_ns = weft_clock_ns() - job->started_ns;
+    for (const WeftPart *part = job->lowered.parts; part && status == WEFT_OK; part = part->next)
+        status = weft_kernel_node_end_capture(part->node, err);
     if (status == WEFT_OK)
         warn_of_empty_outputs(job);
     weft_progress_close(job, status == WEFT_OK);

@@ -21,6 +21,8 @@ static const WeftOptionRow rows[] = {
     {"--threads", WEFT_OPT_THREADS, WEFT_VALUE_POSITIVE, GLOBAL, ""},
     {"--no-fuse", WEFT_OPT_NO_FUSE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--memory", WEFT_OPT_MEMORY, WEFT_VALUE_BYTES, GLOBAL, ""},
+    {"--capture", WEFT_OPT_CAPTURE, WEFT_VALUE_TEXT, GLOBAL, ""},
+    {"--capture-frames", WEFT_OPT_CAPTURE_FRAMES, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--report", WEFT_OPT_REPORT, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--trace", WEFT_OPT_TRACE, WEFT_VALUE_TEXT, GLOBAL, ""},
 
@@ -120,7 +122,7 @@ static const WeftOptionRow rows[] = {
 static const struct {
     const char *spellings, *why;
 } refusals[] = {
-    {" --capture --salvage --live --probe --checked --resume ", "is not available in this release"},
+    {" --salvage --live --probe --checked --resume ", "is not available in this release"},
     {" --feed --print --side --module --module-path ",
      "is for a graph file, not for -i and outputs"},
     {" -hwaccel -hwaccel_device -hwaccel_output_format -init_hw_device -filter_hw_device "

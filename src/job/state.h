@@ -15,6 +15,7 @@ struct WeftJob {
     WeftCommand command;
     WeftDescription description;
     WeftLowered lowered;
+    struct WeftFrameCapture *capture; /* NULL unless one is asked for. */
     WeftAtomic cancel;
     uint32_t threads;
     int64_t log_level;

@@ -47,6 +47,11 @@ WeftStatus weft_library_open_file(const char *path, WeftLinkTime binding, WeftLi
     return status;
 }
 
+WeftLibrary *weft_library_if_loaded(const char *name)
+{
+    return dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
 void weft_library_close(WeftLibrary *library)
 {
     if (library)

@@ -31,6 +31,11 @@ const char *weft_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
+bool weft_environment_set(const char *name, const char *value)
+{
+    return setenv(name, value, 1) == 0;
+}
+
 static WeftStatus choose_path(const char *name, char **out, WeftError *err)
 {
     const char *own = weft_environment("WEFT_CACHE_DIR");

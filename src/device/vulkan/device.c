@@ -88,6 +88,7 @@ static WeftStatus create(WeftDevice *device, const void *untyped, WeftError *err
     if (status != WEFT_OK)
         return status;
     device->gpu = &vk->limits;
+    device->debugger_handle = *(void **)vk->instance; /* Its dispatch table. */
     WeftError why;
     if (weft_store_open("vulkan", &vk->cache, &why) != WEFT_OK)
         weft_log(&device->log, WEFT_LOG_DEBUG, "pipelines are not cached: %s", why.message);

@@ -27,8 +27,10 @@ typedef struct Kernel {
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
     bool follows_size;
     int64_t frame_count;
-    int64_t bound;          /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
-    int64_t earlier_gpu_ns; /* Of the plans before this one. */
+    int64_t bound;             /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
+    int64_t earlier_gpu_ns;    /* Of the plans before this one. */
+    WeftFrameCapture *capture; /* Until this node has passed its frames. */
+    int64_t result_count;
 } Kernel;
 
 static void destroy(void *self)
@@ -155,6 +157,7 @@ static void relabel(Kernel *kernel, WeftVideoFormat *out)
 
 static WeftStatus emit(Kernel *kernel, WeftNode *node, WeftFrame *frame, WeftError *err)
 {
+    kernel->result_count++;
     relabel(kernel, &frame->format);
     return weft_video_emit(node, 0, frame, err);
 }
@@ -276,6 +279,27 @@ static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const Weft
     return WEFT_OK;
 }
 
+static WeftStatus leave_capture(Kernel *kernel, WeftError *err)
+{
+    WeftFrameCapture *capture = kernel->capture;
+    kernel->capture = NULL;
+    return weft_frame_capture_leave(capture, err);
+}
+
+/* Frames run one at a time, so that a capture holds those that were chosen and no others. */
+static WeftStatus feed_captured(Kernel *kernel, WeftNode *node, WeftError *err)
+{
+    WeftStatus status = weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
+    if (status == WEFT_OK)
+        status = weft_runner_feed(kernel->runner, kernel->inputs, weft_node_cancel_flag(node), err);
+    kernel->latest = kernel->inputs[0].frame->format;
+    if (status == WEFT_OK)
+        status = drain(kernel, node, err);
+    if (status == WEFT_OK && weft_frame_capture_is_past(kernel->capture, kernel->result_count))
+        status = leave_capture(kernel, err);
+    return status;
+}
+
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Kernel *kernel = self;
@@ -291,7 +315,9 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
         status = drain(kernel, node, err);
     if (status == WEFT_OK)
         status = prepare(kernel, err);
-    if (status == WEFT_OK)
+    if (status == WEFT_OK && kernel->capture)
+        status = feed_captured(kernel, node, err);
+    else if (status == WEFT_OK)
         status = weft_runner_feed(kernel->runner, kernel->inputs, weft_node_cancel_flag(node), err);
     if (status != WEFT_OK)
         return status;
@@ -322,9 +348,13 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     (void)step;
     Kernel *kernel = self;
     if (!weft_runner_is_behind(kernel->runner))
-        return WEFT_OK;
+        return leave_capture(kernel, err);
     weft_node_again(node);
-    return catch_up(kernel, node, err);
+    const WeftStatus status =
+        weft_frame_capture_is_past(kernel->capture, kernel->result_count)
+            ? leave_capture(kernel, err)
+            : weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
+    return status == WEFT_OK ? catch_up(kernel, node, err) : status;
 }
 
 static const WeftNodeClass kernel_class = {.name = "kernel",
@@ -449,6 +479,22 @@ bool weft_kernel_node_stays_on_card(const WeftNode *node)
 {
     const Kernel *kernel = weft_node_self(node, &kernel_class);
     return kernel && kernel->runner_desc.stays_on_card && weft_device_gpu(kernel->device);
+}
+
+bool weft_kernel_node_capture(WeftNode *node, WeftFrameCapture *capture)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    if (!kernel || !weft_device_gpu(kernel->device) || !weft_plan_info(kernel->plan)->pass_count)
+        return false;
+    kernel->capture = capture;
+    weft_frame_capture_join(capture, kernel->device);
+    return true;
+}
+
+WeftStatus weft_kernel_node_end_capture(WeftNode *node, WeftError *err)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    return kernel ? leave_capture(kernel, err) : WEFT_OK;
 }
 
 WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err)

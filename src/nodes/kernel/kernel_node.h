@@ -2,7 +2,7 @@
 #ifndef WEFT_NODES_KERNEL_KERNEL_NODE_H
 #define WEFT_NODES_KERNEL_KERNEL_NODE_H
 
-#include "device/device.h"
+#include "device/capture/frames.h"
 #include "graph/network.h"
 #include "plan/chain.h"
 
@@ -39,6 +39,12 @@ bool weft_kernel_node_stays_on_card(const WeftNode *node);
 /* Before the run, plans the chain anew for another device. A failure leaves the node as it was.
  * Does nothing for a node of another kind. */
 WeftStatus weft_kernel_node_move(WeftNode *node, WeftDevice *device, WeftError *err);
+
+/* Before the programs are built, makes the node part of a capture. False if it is not a kernel node
+ * on a GPU. */
+bool weft_kernel_node_capture(WeftNode *node, WeftFrameCapture *capture);
+/* After the run, for a node that was stopped before the end of its input. */
+WeftStatus weft_kernel_node_end_capture(WeftNode *node, WeftError *err);
 
 /* Builds the programs ahead of the run, which otherwise does so at the first frame. Does nothing
  * for a node of another kind. */
