@@ -54,7 +54,7 @@ def holds(dispatch, plane):
 @pytest.mark.usefixtures("_renderdoc")
 @pytest.mark.parametrize("launched", [False, pytest.param(True, marks=pytest.mark.thorough)])
 def test_a_dispatch_is_replayed(launched):
-    launcher = ["renderdoccmd", "capture", "-w"] if launched else []
+    launcher = ["renderdoccmd", "capture", "-w", "-d", "."] if launched else []
     subprocess.run(
         [*launcher, PROGRAM, *DISPATCH.split(), "--capture", "one"], check=not launched, timeout=60
     )
