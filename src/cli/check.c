@@ -28,7 +28,9 @@ static WeftStatus check_kernel(const char *path, WeftError *err)
 static WeftStatus check_graph(CliWords words, WeftError *err)
 {
     CliGraph graph;
-    const WeftStatus status = weft_cli_graph_open(words, &graph, err);
+    WeftStatus status = weft_cli_graph_open(words, &graph, err);
+    if (status == WEFT_OK) /* Only this opens the input files, and tries the encoders' options. */
+        status = weft_graph_check(graph.graph, err);
     weft_cli_graph_release(&graph);
     return status;
 }
