@@ -12,10 +12,10 @@
 #include "nodes/core/video.h"
 #include "nodes/ffmpeg/audio.h"
 
-/* A file's time base is made at least this fine, so that there is room for frames that a node has
- * moved. MP4 does the same. A common time base may be doubled for fields, so it stays well short
- * of 31 bits. */
-enum { COARSEST_FILE_BASE = 10000, FINEST_BASE = 500000000, MICROSECONDS = 1000000 };
+/* A time base that counts whole frames is refined as MP4 does it, so that there is room for frames
+ * that a node has moved. A common time base may be doubled for fields, so it stays well short of 31
+ * bits. */
+enum { MILLISECONDS = 1000, REFINED_BASE = 10000, FINEST_BASE = 500000000, MICROSECONDS = 1000000 };
 
 static const WeftRational microsecond = {1, MICROSECONDS};
 
@@ -57,7 +57,8 @@ static void describe_video(const WeftFrame *frame, WeftFeedDesc *out)
     int32_t ticks = origin->time_base.num ? origin->time_base.den : format->frame_rate.num;
     if (ticks <= 0)
         return;
-    while (ticks < COARSEST_FILE_BASE)
+    const bool is_coarse = ticks < MILLISECONDS;
+    while (is_coarse && ticks < REFINED_BASE)
         ticks *= 2;
     out->file_base = (WeftRational){1, ticks};
     const int64_t common = (int64_t)weft_rational_make(ticks, MICROSECONDS).num * MICROSECONDS;

@@ -56,7 +56,7 @@ static WeftStatus plan_copies(Rate *rate, const WeftNode *node, const WeftPacket
         if (end > DROP_SLACK && gap > 0 && gap < 0x1p61)
             rate->next_slot += llrint(gap);
         rate->received++;
-        rate->owed_current = end > -DROP_SLACK;
+        rate->owed_current = end > -DROP_SLACK - 1e-6; /* A tie is kept, as in BMF. */
         return WEFT_OK;
     }
     if (end > LONGEST_GAP)
