@@ -4,3 +4,4 @@ unit_tests += {'name': 'job', 'sources': files('test_job.c'), 'deps': [failing_a
 unit_tests += {'name': 'tasks', 'sources': files('tasks.c', 'test_tasks.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'updates', 'sources': files('tasks.c', 'test_updates.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'ffmpeg_tasks', 'sources': files('tasks.c', 'test_ffmpeg_tasks.c', '../nodes/media.c')}
+unit_tests += {'name': 'islands', 'sources': files('test_islands.c'), 'deps': [failing_allocations]}
