@@ -13,6 +13,7 @@ static const char *const expectations[] = {
     [WEFT_SETTING_RATE] = "a frame rate, such as 25, 29.97 or \"30000/1001\"",
     [WEFT_SETTING_OBJECT] = "an object",
     [WEFT_SETTING_LIST] = "a list",
+    [WEFT_SETTING_NOTED] = "anything",
 };
 
 static bool write_scalar(const json_t *value, WeftText *text)

@@ -8,8 +8,10 @@
 
 static WeftStatus find_pixels(const char *name, WeftVideoFormat *format, WeftError *err)
 {
-    if (!name)
-        return weft_fail(err, WEFT_INVALID, "WeftVideo.format is NULL; name one, as \"rgb24\"");
+    if (!name) {
+        weft_fail(err, WEFT_INVALID, "WeftVideo.format is NULL; name one, as \"rgb24\"");
+        return WEFT_INVALID;
+    }
     bool full_range = false;
     format->pixels = weft_format_find(name, &full_range);
     if (full_range)
