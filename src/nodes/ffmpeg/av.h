@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "media/format.h"
+#include "nodes/core/losses.h"
 
 /* The libraries' version, or NULL in a build without them. There, whatever returns a status fails
  * with WEFT_UNSUPPORTED and says why, and every lookup finds nothing. */
@@ -21,6 +22,7 @@ typedef struct WeftAvDesc {
     WeftLogLevel level;       /* The most detailed that is worth formatting. Default: warnings. */
     uint32_t threads;         /* For each codec and filter graph. Default: as ffmpeg chooses. */
     const WeftAtomic *cancel; /* Blocked reads and writes give up once it is non-zero. Optional. */
+    WeftDamagePolicy on_damage;
 } WeftAvDesc;
 
 /* One job's use of the libraries. It owns every input, filter graph and output made from it, so
