@@ -146,7 +146,13 @@ static WeftValue access_wide(WeftLowering *l, WeftValue value)
     const WeftWideAccess *wide = &l->wide[value];
     if (value != wide->leader)
         return l->map[value];
-    const WeftValue index = weft_sh_op_word(l, WEFT_SH_SHR, l->map[inst->args[0]], wide->lanes / 2);
+    /* From the first element, so that a driver sees that the shift drops nothing. */
+    uint32_t lane = 0;
+    while (wide->members[lane] != value)
+        lane++;
+    const WeftValue element =
+        weft_sh_op_word(l, WEFT_SH_ADD, l->map[inst->args[0]], l->arrays[inst->ref].first - lane);
+    const WeftValue index = weft_sh_op_word(l, WEFT_SH_SHR, element, wide->lanes / 2);
     WeftShaderInst access = {.op = inst->op == WEFT_OP_LOAD ? WEFT_SH_LOAD : WEFT_SH_STORE,
                              .type = weft_shader_type(inst->type),
                              .args = {index},

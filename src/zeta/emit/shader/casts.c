@@ -8,11 +8,33 @@ static WeftShaderOp conversion(WeftType integer)
     return weft_type_info(integer)->is_signed ? WEFT_SH_SIGNED_CONVERT : WEFT_SH_CONVERT;
 }
 
+/* Narrowing a word that has been shifted down by a constant is one instruction. Gives 0 for
+ * anything else. */
+static WeftValue field_of_word(WeftLowering *l, const WeftInst *cast)
+{
+    const WeftInst *shift = &l->ir->insts[cast->args[0]];
+    const WeftTypeInfo *info = weft_type_info(cast->type);
+    WeftScalar count;
+    if (shift->op != WEFT_OP_SHR || shift->type != WEFT_U32 || info->size >= 4 ||
+        !weft_ir_constant(l->ir, shift->args[1], &count) || count.u > 32 - 8U * info->size)
+        return 0;
+    const WeftValue word = l->map[shift->args[0]], offset = l->map[shift->args[1]];
+    if (count.u == 32 - 8U * info->size)
+        return weft_sh_op(l, info->is_signed ? WEFT_SH_SIGNED_SHR : WEFT_SH_SHR, word, offset);
+    return weft_sh_field(l, cast->type, word, offset);
+}
+
 static WeftValue between_integers(WeftLowering *l, const WeftInst *inst, WeftType from, WeftValue a)
 {
     const WeftInterval range = l->ranges[inst->args[0]];
-    a = weft_sh_as(l, conversion(from), inst->type, a);
-    return weft_range_fits(inst->type, range.low, range.high) ? a : weft_sh_wrap(l, inst->type, a);
+    if (weft_range_fits(inst->type, range.low, range.high))
+        return weft_sh_as(l, conversion(from), inst->type, a);
+    const WeftValue field = field_of_word(l, inst);
+    if (field)
+        return field;
+    if (weft_type_info(inst->type)->size <= weft_type_info(from)->size)
+        a = weft_lower_loose(l, inst->args[0]).value;
+    return weft_sh_wrap(l, inst->type, weft_sh_as(l, conversion(from), inst->type, a));
 }
 
 /* A GPU's conversion is undefined unless the operand fits, so that is clamped first. */

@@ -147,6 +147,33 @@ static WeftValue min_or_max(WeftLowering *l, const WeftInst *inst, WeftValue a, 
                                    : weft_sh_select(l, is_less, b, a);
 }
 
+/* A factor without the low bits that are certain to be zero, which come off `*shift`. */
+static WeftValue without_zeros(WeftLowering *l, WeftValue factor, uint32_t *shift)
+{
+    const WeftInst *inst = &l->ir->insts[factor];
+    WeftScalar constant;
+    if (weft_ir_constant(l->ir, factor, &constant)) {
+        for (; *shift > 1 && constant.i % 2 == 0; --*shift)
+            constant.i /= 2;
+        return weft_sh_const(l, inst->type, constant.u);
+    }
+    if (inst->op != WEFT_OP_SHL || !weft_ir_constant(l->ir, inst->args[1], &constant) ||
+        constant.u >= *shift || may_overflow(l, inst))
+        return l->map[factor];
+    *shift -= (uint32_t)constant.u;
+    return l->map[inst->args[0]];
+}
+
+static WeftValue multiply_q15(WeftLowering *l, const WeftInst *inst)
+{
+    uint32_t shift = 15;
+    const WeftValue a = without_zeros(l, inst->args[0], &shift);
+    const WeftValue product =
+        weft_sh_op(l, WEFT_SH_MUL, a, without_zeros(l, inst->args[1], &shift));
+    const WeftValue rounded = weft_sh_op_word(l, WEFT_SH_ADD, product, UINT32_C(1) << (shift - 1));
+    return weft_sh_op_word(l, WEFT_SH_SIGNED_SHR, rounded, shift);
+}
+
 static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
 {
     const WeftType type = l->ir->insts[inst->args[0]].type;
@@ -166,9 +193,7 @@ static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
     case WEFT_OP_LEADING_ZEROS:
         return count_bits(l, inst, a);
     case WEFT_OP_MUL_Q15:
-        return weft_sh_op_word(
-            l, WEFT_SH_SIGNED_SHR,
-            weft_sh_op_word(l, WEFT_SH_ADD, weft_sh_op(l, WEFT_SH_MUL, a, b), 0x4000), 15);
+        return multiply_q15(l, inst);
     case WEFT_OP_LT:
     case WEFT_OP_LE:
         if (type == WEFT_BOOL)
@@ -180,8 +205,33 @@ static WeftValue unwrapped(WeftLowering *l, const WeftInst *inst)
     }
 }
 
+WeftLoose weft_lower_loose(const WeftLowering *l, WeftValue operand)
+{
+    while (l->ir->insts[operand].op == WEFT_OP_ASSUME &&
+           l->loose[l->ir->insts[operand].args[0]].value)
+        operand = l->ir->insts[operand].args[0];
+    return l->loose[operand].value ? l->loose[operand]
+                                   : (WeftLoose){l->map[operand], l->ranges[operand]};
+}
+
+/* A sum that may wrap takes its terms as they were before their own wraps, which leaves those dead.
+ * Often it then comes back into range by itself. */
+static WeftValue wrapping_sum(WeftLowering *l, const WeftInst *inst)
+{
+    const WeftLoose a = weft_lower_loose(l, inst->args[0]), b = weft_lower_loose(l, inst->args[1]);
+    const WeftLoose sum = {weft_sh_op(l, direct[inst->op][0], a.value, b.value),
+                           weft_range_integer(inst->op, WEFT_I32, a.range, b.range, false)};
+    if (weft_range_fits(inst->type, sum.range.low, sum.range.high))
+        return sum.value;
+    l->loose[inst - l->ir->insts] = sum;
+    return weft_sh_wrap(l, inst->type, sum.value);
+}
+
 WeftValue weft_lower_integer(WeftLowering *l, const WeftInst *inst)
 {
-    const WeftValue result = unwrapped(l, inst);
-    return may_overflow(l, inst) ? weft_sh_wrap(l, inst->type, result) : result;
+    if (!may_overflow(l, inst))
+        return unwrapped(l, inst);
+    if (inst->op == WEFT_OP_ADD || inst->op == WEFT_OP_SUB)
+        return wrapping_sum(l, inst);
+    return weft_sh_wrap(l, inst->type, unwrapped(l, inst));
 }

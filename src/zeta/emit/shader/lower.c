@@ -160,13 +160,15 @@ WeftStatus weft_shader_lower(const WeftIr *ir, const WeftShaderDesc *desc, WeftS
         return status;
     WeftLowering l = {.ir = ir, .desc = desc, .out = out};
     l.map = WEFT_NEW(&l.arena, WeftValue, ir->inst_count);
+    l.loose = WEFT_NEW(&l.arena, WeftLoose, ir->inst_count);
     l.partners = WEFT_NEW(&l.arena, WeftValue, ir->inst_count);
     l.ranges = WEFT_NEW(&l.arena, WeftInterval, ir->inst_count);
     l.zero_sign_matters = WEFT_NEW(&l.arena, bool, ir->inst_count);
     l.wide = WEFT_NEW(&l.arena, WeftWideAccess, ir->inst_count);
     l.arrays = WEFT_NEW(&l.arena, WeftArrayPlace, ir->array_count);
     l.taps = WEFT_NEW(&l.arena, WeftArrayPlace, 2 * ir->taps_count);
-    if (l.map && l.partners && l.ranges && l.zero_sign_matters && l.wide && l.arrays && l.taps)
+    if (l.map && l.loose && l.partners && l.ranges && l.zero_sign_matters && l.wide && l.arrays &&
+        l.taps)
         status = lower_kernel(&l, err);
     else
         status = weft_fail_memory(err);

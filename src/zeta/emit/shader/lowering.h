@@ -24,6 +24,12 @@ typedef struct WeftWideAccess {
     WeftValue leader; /* The first load or the last store, where the access happens. */
 } WeftWideAccess;
 
+/* A word whose low bits are a narrow value, and its range as an i32. */
+typedef struct WeftLoose {
+    WeftValue value;
+    WeftInterval range;
+} WeftLoose;
+
 typedef struct WeftLowering {
     const WeftIr *ir;
     const WeftShaderDesc *desc;
@@ -34,6 +40,7 @@ typedef struct WeftLowering {
 
     WeftArena arena;
     WeftValue *map, *partners;
+    WeftLoose *loose; /* Of the sums that were wrapped. */
     WeftInterval *ranges;
     bool *zero_sign_matters;
     WeftWideAccess *wide;
@@ -67,6 +74,7 @@ uint32_t weft_sh_add_arg(WeftLowering *l, WeftShaderArgKind kind, uint32_t index
 
 /* integers.c, floats.c and casts.c. The first also takes bools. */
 WeftValue weft_lower_integer(WeftLowering *l, const WeftInst *inst);
+WeftLoose weft_lower_loose(const WeftLowering *l, WeftValue operand);
 WeftValue weft_lower_float(WeftLowering *l, WeftValue value);
 WeftValue weft_lower_cast(WeftLowering *l, const WeftInst *inst);
 void weft_lower_find_zero_signs(WeftLowering *l);

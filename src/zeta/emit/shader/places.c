@@ -78,9 +78,9 @@ static WeftArrayPlace place_constant(WeftLowering *l, const WeftArray *array)
     void *room = NULL;
     if (is_inline) {
         place.view.data = room = weft_arena_alloc(&out->arena, size, 1);
-    } else if (WEFT_GROW(out->tables, l->table_capacity, start + size + 7)) {
+    } else if (WEFT_GROW(out->tables, l->table_capacity, start + size + 15)) {
         room = out->tables + start;
-        out->table_bytes += (size + 7) / 8 * 8;
+        out->table_bytes += (size + 15) / 16 * 16; /* For wide loads. */
         place.first = (uint32_t)(start / weft_type_info(place.view.type)->size);
         place.view.name = "tables";
         place.view.binding = out->buffer_count;

@@ -1,5 +1,5 @@
-/* Finds the neighbouring loads, and stores, of a buffer that can be one aligned access. The loads
- * move up to the first of them, and the stores down to the last. */
+/* Finds the neighbouring loads, and stores, of a buffer or a table that can be one aligned access.
+ * The loads move up to the first of them, and the stores down to the last. */
 #include "zeta/emit/shader/lowering.h"
 #include "zeta/ir/sums.h"
 
@@ -80,14 +80,18 @@ static void gather_facts(const Search *s, WeftValue *last_access)
     }
 }
 
-static bool is_candidate(const WeftLowering *l, WeftValue value)
+static bool is_candidate(WeftLowering *l, WeftValue value)
 {
     const WeftInst *inst = &l->ir->insts[value];
     if ((inst->op != WEFT_OP_LOAD && inst->op != WEFT_OP_STORE) || l->wide[value].lanes)
         return false;
     const WeftArray *array = &l->ir->arrays[inst->ref];
-    return inst->flags & WEFT_INST_IN_RANGE && array->kind == WEFT_ARRAY_BUFFER &&
-           weft_type_info(array->type)->size == 4;
+    if (!(inst->flags & WEFT_INST_IN_RANGE) || array->type == WEFT_BOOL ||
+        array->kind == WEFT_ARRAY_PRIVATE)
+        return false;
+    const WeftArrayPlace *place = weft_lower_array_place(l, inst->ref);
+    return place->view.space == WEFT_SPACE_BUFFER && !place->packed &&
+           weft_type_info(place->view.type)->size == 4;
 }
 
 static bool has_aligned_terms(const Search *s, const WeftSum *sum, uint32_t lanes)
