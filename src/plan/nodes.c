@@ -60,6 +60,22 @@ uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index)
     return stage->kind == WEFT_STAGE_TAPS ? stage->source : index;
 }
 
+bool weft_sinks_meet(const WeftNodes *nodes, uint32_t a, uint32_t b, uint8_t *reached)
+{
+    for (uint32_t i = 0; i < nodes->count; i++)
+        reached[i] = (uint8_t)((i == a) | (i == b) << 1);
+    for (uint32_t i = nodes->count; i-- > 0;) {
+        const WeftNode *node = &nodes->items[i];
+        if (node->keep == WEFT_KEEP_RING && reached[i] == 3)
+            return true;
+        const bool follows = node->keep == WEFT_KEEP_RING || node->keep == WEFT_KEEP_OUTPUT;
+        WeftChannel read;
+        for (uint32_t at = 0; follows && weft_stage_next_read(&node->stage, &at, &read);)
+            reached[weft_nodes_stored(nodes, read.stage)] |= reached[i];
+    }
+    return false;
+}
+
 bool weft_node_hint(void *user, const WeftIr *ir, const WeftInst *inst, WeftInterval *out)
 {
     (void)ir;

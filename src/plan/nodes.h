@@ -107,6 +107,9 @@ bool weft_node_works_in_blocks(const WeftNode *node);
 /* The node whose rows a read of `index` comes from: the source of taps, or itself. */
 uint32_t weft_nodes_stored(const WeftNodes *nodes, uint32_t index);
 
+/* Whether two sinks read, at any remove, from one ring. `reached` has room for a byte per node. */
+bool weft_sinks_meet(const WeftNodes *nodes, uint32_t a, uint32_t b, uint8_t *reached);
+
 typedef struct WeftNodePlace {
     const WeftNodes *nodes;
     uint32_t index;

@@ -69,23 +69,6 @@ static uint32_t new_nest(const Scheduler *scheduler, uint32_t root)
     return nodes->nest_count++;
 }
 
-/* Whether two sinks read, at any remove, from one ring. */
-static bool sinks_meet(const WeftNodes *nodes, uint32_t a, uint32_t b, uint8_t *reached)
-{
-    for (uint32_t i = 0; i < nodes->count; i++)
-        reached[i] = (uint8_t)((i == a) | (i == b) << 1);
-    for (uint32_t i = nodes->count; i-- > 0;) {
-        const WeftNode *node = &nodes->items[i];
-        if (node->keep == WEFT_KEEP_RING && reached[i] == 3)
-            return true;
-        const bool follows = node->keep == WEFT_KEEP_RING || node->keep == WEFT_KEEP_OUTPUT;
-        WeftChannel read;
-        for (uint32_t at = 0; follows && weft_stage_next_read(&node->stage, &at, &read);)
-            reached[weft_nodes_stored(nodes, read.stage)] |= reached[i];
-    }
-    return false;
-}
-
 /* Sinks that share nothing get a nest each, so that only one's rings are in cache at a time. */
 static bool place_sinks(const Scheduler *scheduler)
 {
@@ -96,7 +79,7 @@ static bool place_sinks(const Scheduler *scheduler)
             continue;
         node->nest = 0;
         while (node->nest < nodes->nest_count &&
-               !sinks_meet(nodes, i, nodes->nests[node->nest].root, scheduler->reached))
+               !weft_sinks_meet(nodes, i, nodes->nests[node->nest].root, scheduler->reached))
             node->nest++;
         if (node->nest == nodes->nest_count)
             new_nest(scheduler, i);

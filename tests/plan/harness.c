@@ -166,7 +166,7 @@ WeftFrame test_frame(const TestImage *image, bool upside_down)
     return frame;
 }
 
-TestImage test_image_of(const WeftFrame *frame)
+static TestImage image_of(const WeftFrame *frame)
 {
     TestImage image = test_image(&frame->format);
     for (int c = 0; c < 4; c++) {
@@ -247,7 +247,7 @@ TestImage test_run_plan(const WeftPlan *plan, WeftDevice *device, const TestImag
         weft_frame_release(&out);
         assert_ok(weft_runner_catch_up(runner, NULL, &out, &err), &err);
     }
-    const TestImage result = test_image_of(&out);
+    const TestImage result = image_of(&out);
     weft_frame_release(&out);
     weft_runner_destroy(runner);
     return result;

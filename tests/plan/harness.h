@@ -28,7 +28,6 @@ TestImage test_image(const WeftVideoFormat *format);
 TestImage test_noise(TestRandom *random, const WeftVideoFormat *format);
 void test_image_release(TestImage *image);
 WeftFrame test_frame(const TestImage *image, bool upside_down);
-TestImage test_image_of(const WeftFrame *frame);
 
 /* Fails unless each sample is within `codes` of the other's. For floats a code is 1/65535. */
 void assert_images_near(const TestImage *got, const TestImage *want, double codes,

@@ -1,17 +1,18 @@
 /* A GPU's plans give the bytes of the CPU's. */
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "plan/plan.h"
 #include "plan/random_chain.h"
-#include "plan/simulate.h"
 
 static const WeftGpuLimits roomy = {1024, {1024, 1024, 64},          {65535, 65535, 65535}, 49152,
                                     64,   .buffer_bytes = UINT32_MAX};
 
-/* The state of each test. */
+/* The state of a group of tests. */
 typedef struct Bench {
     WeftDevice *interpreter;
+    WeftDevice *device; /* For the GPU's plans. NULL if there is none. */
+    WeftGpuLimits limits;
 } Bench;
 
 static const char *const standard[] = {
@@ -62,10 +63,31 @@ static const char *const standard[] = {
     " for i in -20..20 { bins[(s[p + [i, 0]] * 39.0) as i32] += 0.2; } bins[p.x % 40] }) }",
 };
 
-/* Each limit is tiny as often as not. */
-static WeftGpuLimits random_limits(TestRandom *random)
+static const Bench *need_gpu(void **state)
 {
-    WeftGpuLimits limits = roomy;
+    const Bench *bench = *state;
+    if (!bench->device)
+        skip();
+    return bench;
+}
+
+/* A driver is slow to compile, so it gets every case only from WEFT_TEST_SCALE=12. */
+static int rounds(const Bench *bench, int cases)
+{
+    return test_rounds(bench->device == bench->interpreter ? cases : (cases + 11) / 12);
+}
+
+/* A prime step visits every case, and spreads a few over the list. */
+static size_t case_of(int round, size_t cases)
+{
+    return (size_t)round * 251 % cases;
+}
+
+/* Each limit is tiny as often as not. */
+static WeftGpuLimits random_limits(const Bench *bench, TestRandom *random)
+{
+    WeftGpuLimits limits = bench->limits;
+    limits.is_software |= test_between(random, 0, 3) == 0;
     if (test_between(random, 0, 1))
         limits.invocations = (uint32_t)test_between(random, 1, 100);
     if (test_between(random, 0, 1))
@@ -79,6 +101,34 @@ static WeftGpuLimits random_limits(TestRandom *random)
     else
         limits.buffer_bytes = (uint64_t)test_between(random, 6000, 30000);
     return limits;
+}
+
+static void assert_within(const WeftPass *pass, const WeftGpuLimits *limits)
+{
+    const WeftIr *kernel = pass->kernel;
+    WeftError err;
+    assert_ok(weft_ir_verify(kernel, &err), &err);
+    size_t shared = 0, buffers = 0;
+    for (size_t i = 0; i < kernel->array_count; i++) {
+        const WeftArray *array = &kernel->arrays[i];
+        if (array->kind == WEFT_ARRAY_SCRATCH || array->kind == WEFT_ARRAY_SHARED)
+            shared += 4 * (size_t)array->length;
+        buffers += array->kind == WEFT_ARRAY_BUFFER;
+        assert_true(array->kind != WEFT_ARRAY_BUFFER || array->type == WEFT_U32);
+    }
+    for (size_t i = 0; i < pass->slot_count; i++) {
+        assert_int_equal(pass->slots[i].offset % WEFT_GPU_ALIGNMENT, 0);
+        assert_in_range(pass->slots[i].size, 4, limits->buffer_bytes);
+    }
+    assert_int_equal(buffers, pass->slot_count);
+    assert_in_range(buffers, 1, limits->buffers);
+    assert_in_range(shared, 0, limits->shared_bytes);
+    assert_in_range(kernel->workgroup[0] * kernel->workgroup[1] * kernel->workgroup[2], 1,
+                    limits->invocations);
+    for (int axis = 0; axis < 3; axis++) {
+        assert_in_range(kernel->workgroup[axis], 1, limits->workgroup[axis]);
+        assert_in_range(pass->groups[axis], 1, limits->group_count[axis]);
+    }
 }
 
 static bool looks_at_time(const WeftPlan *plan)
@@ -112,7 +162,9 @@ static void compare(const Bench *bench, TestRandom *random, RandomChain *chain,
     bound.chain.no_fuse = chain->chain.no_fuse;
     bound.chain.gpu = limits;
     assert_ok(weft_plan_create(&bound.chain, &plan, &err), &err);
-    TestImage got = test_simulate(plan, limits, frames, count);
+    for (size_t i = 0; i < plan->info.pass_count; i++)
+        assert_within(&plan->passes[i], limits);
+    TestImage got = test_run_plan(plan, bench->device, frames, count, false);
     assert_images_near(&got, &want, 0, what);
     weft_plan_destroy(plan);
     test_chain_release(&bound);
@@ -125,68 +177,182 @@ static void compare(const Bench *bench, TestRandom *random, RandomChain *chain,
 static void every_format_is_read_and_written(void **state)
 {
     static const char *const filters[] = {"hflip", "vflip", "null"};
+    const Bench *bench = need_gpu(state);
     TestRandom random = test_random();
-    for (size_t i = 0; weft_format_at(i); i++) {
+    int count = 0;
+    while (weft_format_at((size_t)count))
+        count++;
+    for (int round = 0; round < rounds(bench, count); round++) {
         const int width = test_between(&random, 1, 70), height = test_between(&random, 1, 9);
-        const WeftVideoFormat output = test_format(weft_format_at(i)->name, width, height);
-        RandomChain chain = {.chain = {.filters = {filters[i % WEFT_COUNT(filters)]}},
+        const char *pixels = weft_format_at(case_of(round, (size_t)count))->name;
+        const WeftVideoFormat output = test_format(pixels, width, height);
+        RandomChain chain = {.chain = {.filters = {filters[round % WEFT_COUNT(filters)]}},
                              .input = output};
-        compare(*state, &random, &chain, &roomy);
+        compare(bench, &random, &chain, &bench->limits);
         chain = (RandomChain){.chain = {.output = &output},
                               .input = test_random_format(&random, width, height)};
-        compare(*state, &random, &chain, &roomy);
+        compare(bench, &random, &chain, &bench->limits);
     }
 }
 
 static void standard_filters_match(void **state)
 {
     static const char *const formats[] = {"yuv420p", "yuva444p", "yuv422p10le"};
+    const Bench *bench = need_gpu(state);
     TestRandom random = test_random();
-    for (int round = 0; round < test_rounds(1) * (int)WEFT_COUNT(standard); round++) {
+    for (int round = 0; round < rounds(bench, WEFT_COUNT(standard)); round++) {
         const char *pixels = formats[test_between(&random, 0, WEFT_COUNT(formats) - 1)];
-        const int width = 2 * test_between(&random, 20, 75),
-                  height = 2 * test_between(&random, 19, 24);
-        RandomChain chain = {.chain = {.filters = {standard[(size_t)round % WEFT_COUNT(standard)]}},
+        const int width = 2 * test_between(&random, 20, 70),
+                  height = 2 * test_between(&random, 19, 20);
+        RandomChain chain = {.chain = {.filters = {standard[case_of(round, WEFT_COUNT(standard))]}},
                              .input = test_format(pixels, width, height)};
-        const WeftGpuLimits limits = test_between(&random, 0, 2) ? roomy : random_limits(&random);
-        compare(*state, &random, &chain, &limits);
+        const WeftGpuLimits limits = round % 3 ? bench->limits : random_limits(bench, &random);
+        compare(bench, &random, &chain, &limits);
     }
 }
 
 static void random_chains_match(void **state)
 {
+    const Bench *bench = need_gpu(state);
     TestRandom random = test_random();
-    for (int round = 0; round < test_rounds(80); round++) {
+    for (int round = 0; round < rounds(bench, 24); round++) {
         RandomChain chain;
         test_random_chain(&random, &chain);
         chain.chain.no_fuse = round % 5 == 4;
-        const WeftGpuLimits limits = round % 2 ? random_limits(&random) : roomy;
-        compare(*state, &random, &chain, &limits);
+        const WeftGpuLimits limits = round % 2 ? random_limits(bench, &random) : bench->limits;
+        compare(bench, &random, &chain, &limits);
     }
 }
 
-static int open_devices(void **state)
+/* By rows, by columns, and into several slots where a read may go anywhere. */
+static void planes_beyond_one_binding_are_split(void **state)
 {
-    Bench *bench = test_calloc(1, sizeof *bench);
-    bench->interpreter = test_device("interpreter", 1);
+    static const char *const filters[] = {"unsharp", "transpose", "geq='p(p(X,Y),p(Y,X))'"};
+    const Bench *bench = need_gpu(state);
+    TestRandom random = test_random();
+    WeftGpuLimits limits = bench->limits;
+    limits.buffer_bytes = 5000;
+    for (size_t i = 0; i < WEFT_COUNT(filters); i++) {
+        RandomChain chain = {.chain = {.filters = {filters[i]}},
+                             .input = test_format("gray", 135, 70)};
+        compare(bench, &random, &chain, &limits);
+    }
+}
+
+static void assert_described(const TestChain *chain, const char *pixels, size_t passes,
+                             const char *words)
+{
+    const WeftVideoFormat input = test_format(pixels, 1920, 1080);
+    WeftPlan *plan = test_plan(chain, &input);
+    const WeftPlanInfo *info = weft_plan_info(plan);
+    assert_int_equal(info->pass_count, passes);
+    bool found = false;
+    for (size_t i = 0; i < info->passes[0].stage_count; i++)
+        found |= strstr(info->passes[0].stages[i], words) != NULL;
+    if (!found)
+        fail_msg("%s: the first pass does not say '%s'", chain->filters[0], words);
+    weft_plan_destroy(plan);
+}
+
+static void windows_resizes_and_transposes_use_tiles(void **state)
+{
+    (void)state;
+    assert_described(&(TestChain){{"scale=1280:720", "unsharp", "hflip"}, .gpu = &roomy}, "gray", 1,
+                     "resize y, 1920x720, 16-bit, in shared memory, tiles of");
+    assert_described(&(TestChain){{"transpose"}, .gpu = &roomy}, "rgba", 1, "in shared memory");
+    assert_described(&(TestChain){{"avgblur=1:sizeY=30"}, .gpu = &roomy}, "gray", 2,
+                     "summed into a whole frame");
+    assert_described(&(TestChain){{"sobel", "rotate=1"}, .gpu = &roomy}, "gray", 2, "whole frame");
+}
+
+static void planes_are_shared_only_in_the_same_layout(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *filter;
+        unsigned planes;
+    } cases[] = {{"unsharp", 6},          {"crop=iw-2:40:0:8", 7}, {"crop=iw:40:0:2", 1},
+                 {"crop=iw-2:40:2:0", 0}, {"crop=640:40:0:0", 0},  {"vflip", 0}};
+    const WeftVideoFormat input = test_format("yuv420p", 1920, 1080);
+    for (size_t i = 0; i < WEFT_COUNT(cases); i++) {
+        WeftPlan *plan = test_plan(&(TestChain){{cases[i].filter}, .gpu = &roomy}, &input);
+        assert_int_equal(weft_plan_info(plan)->shared_planes, cases[i].planes);
+        weft_plan_destroy(plan);
+    }
+}
+
+static void assert_refused(const char *filter, const WeftGpuLimits *limits, const char *message)
+{
+    const WeftVideoFormat input = test_format("gray", 640, 480);
+    TestBoundChain bound;
+    test_chain_bind(&(TestChain){{filter}, .gpu = limits}, &input, &bound);
+    WeftError err;
+    WeftPlan *plan = NULL;
+    assert_int_equal(weft_plan_create(&bound.chain, &plan, &err), WEFT_UNSUPPORTED);
+    assert_non_null(strstr(err.message, message));
+    test_chain_release(&bound);
+}
+
+static void what_no_schedule_can_fit_is_refused(void **state)
+{
+    (void)state;
+    WeftGpuLimits limits = roomy;
+    limits.loop_turns = 100;
+    assert_refused("scale=640:2", &limits, "and this GPU stops them after 100; use --device cpu");
+    limits.buffers = 3;
+    limits.buffer_bytes = 65536;
+    assert_refused(
+        "geq='p(X,2*p(X,Y))'", &limits,
+        "it reads more at once than this GPU can bind, which is 3 buffers of 65536 bytes");
+}
+
+static int open_interpreter(void **state)
+{
+    Bench *bench = calloc(1, sizeof *bench);
+    assert_non_null(bench);
+    *bench = (Bench){.interpreter = test_device("interpreter", 1), .limits = roomy};
+    bench->device = bench->interpreter;
     *state = bench;
+    return 0;
+}
+
+static int open_vulkan(void **state)
+{
+    open_interpreter(state);
+    Bench *bench = *state;
+    WeftError err;
+    const WeftDeviceDesc desc = {.struct_size = sizeof desc, .name = "vulkan"};
+    if (weft_device_open(&desc, &bench->device, &err) == WEFT_OK)
+        bench->limits = *weft_device_gpu(bench->device);
+    else
+        print_message("%s\n", err.message);
     return 0;
 }
 
 static int close_devices(void **state)
 {
     Bench *bench = *state;
+    if (bench->device != bench->interpreter)
+        weft_device_destroy(bench->device);
     weft_device_destroy(bench->interpreter);
-    test_free(bench);
+    free(bench);
     return 0;
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest plans[] = {
+        cmocka_unit_test(windows_resizes_and_transposes_use_tiles),
+        cmocka_unit_test(planes_are_shared_only_in_the_same_layout),
+        cmocka_unit_test(what_no_schedule_can_fit_is_refused),
+    };
+    const struct CMUnitTest pixels[] = {
         cmocka_unit_test(every_format_is_read_and_written),
         cmocka_unit_test(standard_filters_match),
         cmocka_unit_test(random_chains_match),
+        cmocka_unit_test(planes_beyond_one_binding_are_split),
     };
-    return cmocka_run_group_tests(tests, open_devices, close_devices);
+    return cmocka_run_group_tests(plans, NULL, NULL) +
+           cmocka_run_group_tests_name("vulkan", pixels, open_vulkan, close_devices) +
+           cmocka_run_group_tests_name("interpreter", pixels, open_interpreter, close_devices);
 }

@@ -224,6 +224,7 @@ static void read_limits(WeftVk *vk)
                       HIDDEN_BINDINGS;
     /* A bound range is rounded up to whole words. */
     limits->buffer_bytes = given->maxStorageBufferRange / 4 * 4;
+    limits->is_software = weft_vk_is_software(&vk->properties);
     if (strstr(vk->properties.deviceName, "llvmpipe"))
         limits->loop_turns = LLVMPIPE_LOOP_TURNS;
     vk->spirv.push_bytes = WEFT_MIN(given->maxPushConstantsSize, WEFT_VK_MAX_PUSH_BYTES);

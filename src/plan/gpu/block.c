@@ -8,7 +8,8 @@ static int32_t per_word(WeftType type)
     return 4 / weft_type_info(type)->size;
 }
 
-WeftValue weft_word_element(WeftIr *ir, WeftValue word, WeftType type, WeftValue position)
+/* Element `position` of a word of `type`s. */
+static WeftValue element_of(WeftIr *ir, WeftValue word, WeftType type, WeftValue position)
 {
     if (per_word(type) == 1)
         return weft_ir_bitcast(ir, type, word);
@@ -37,9 +38,10 @@ static WeftValue write_read(WeftGpuWriter *writer, const WeftCopy *copy, const W
     const WeftValue y = held_inside(ir, copy->map[inst->args[1]], source->stage.height);
     if (source->stage.kind == WEFT_STAGE_TAPS)
         return weft_read_bounded(ir, source, inst, weft_gpu_taps(writer, inst->ref, words, x, y));
-    const WeftValue word = weft_words_touch(ir, words, word_of(ir, x, inst->type), y, 0);
+    const WeftValue stored = weft_words_touch(ir, words, word_of(ir, x, inst->type), y, 0);
+    const WeftValue word = weft_body_with(ir, WEFT_OP_XOR, stored, words->flipped);
     const WeftValue position = weft_body_with(ir, WEFT_OP_AND, x, per_word(inst->type) - 1);
-    return weft_read_bounded(ir, source, inst, weft_word_element(ir, word, inst->type, position));
+    return weft_read_bounded(ir, source, inst, element_of(ir, word, inst->type, position));
 }
 
 static bool write_inst(const WeftCopy *copy, WeftValue value)
@@ -105,9 +107,11 @@ static WeftTarget target_of(const WeftNode *node, uint32_t channel)
 }
 
 /* Word `word` of what one row of the block has in the plane of channel `first`. */
-static WeftValue pack_word(WeftIr *ir, const WeftNode *node, uint32_t first,
-                           const WeftValue (*pixels)[WEFT_MAX_CHANNELS], int32_t word)
+static WeftValue pack_word(const WeftGpuWriter *writer, const WeftBlock *block, uint32_t first,
+                           int32_t row, int32_t word)
 {
+    WeftIr *ir = writer->pass.ir;
+    const WeftNode *node = &writer->pass.nodes->items[block->index];
     const WeftType type = node->stage.types[first];
     const WeftTarget plane = target_of(node, first);
     WeftValue packed = weft_ir_int(ir, WEFT_U32, 0);
@@ -117,7 +121,10 @@ static WeftValue pack_word(WeftIr *ir, const WeftNode *node, uint32_t first,
             const WeftTarget target = target_of(node, c);
             if (target.plane != plane.plane || target.offset != element % plane.step)
                 continue;
-            const WeftValue bits = bits_of(ir, pixels[element / plane.step][c], type);
+            WeftValue bits = bits_of(ir, block->values[row][element / plane.step][c], type);
+            if (position == 0)
+                bits =
+                    weft_body_with(ir, WEFT_OP_XOR, bits, writer->words[block->index][c].flipped);
             /* A shift and an add are one instruction. */
             packed = weft_ir_binary(
                 ir, WEFT_OP_ADD, packed,
@@ -151,7 +158,7 @@ static void store_row(WeftGpuWriter *writer, const WeftBlock *block, uint32_t ch
         const WeftValue x = weft_body_affine(ir, first, 1, word);
         const bool tests_word = open_if_below(ir, x, end);
         weft_words_touch(ir, &writer->words[block->index][channel], x, y,
-                         pack_word(ir, node, channel, block->values[row], word));
+                         pack_word(writer, block, channel, row, word));
         if (tests_word)
             weft_body_close(ir);
     }

@@ -12,7 +12,7 @@ static const double LOAD_COST = 1.5, STORE_COST = 4, HALO = 1.2;
 static const double TRIVIAL_COST = 5;
 /* Each pixel of a block gets its own copy of a body. */
 enum { LARGE_BODY = 2048 };
-enum { BLOCK_WIDTH = 4, BLOCK_HEIGHT = 2, BLOCK = BLOCK_WIDTH * BLOCK_HEIGHT, MAX_PLACES = 256 };
+enum { BLOCK_WIDTH = 8, BLOCK_HEIGHT = 2, BLOCK = BLOCK_WIDTH * BLOCK_HEIGHT, MAX_PLACES = 256 };
 
 typedef struct Tally {
     double places; /* At which the node would be computed, if it were inlined. */
@@ -31,8 +31,9 @@ typedef struct Places {
 
 static Place place_of(const WeftStage *reader, const WeftInst *read, int32_t pixel)
 {
-    const int32_t position[2] = {reader->width / 8 * 4 + pixel % BLOCK_WIDTH,
-                                 reader->height / 4 * 2 + pixel / BLOCK_WIDTH};
+    const int32_t position[2] = {
+        reader->width / (2 * BLOCK_WIDTH) * BLOCK_WIDTH + pixel % BLOCK_WIDTH,
+        reader->height / (2 * BLOCK_HEIGHT) * BLOCK_HEIGHT + pixel / BLOCK_WIDTH};
     Place place = {.at = {pixel, pixel}};
     for (uint32_t axis = 0; axis < 2; axis++) {
         WeftScalar at;

@@ -78,8 +78,10 @@ static void declare_node(WeftGpuWriter *writer, uint32_t index)
         const WeftValue origin =
             add(ir, left, weft_body_affine(ir, start[1], -tile->unit[1] * pitch, 0));
         const WeftValue stride = integer(ir, pitch);
-        writer->words[index][c] =
-            (WeftWords){{true, weft_ir_add_array(ir, &array), origin, stride, 0}, .parts = 1};
+        writer->words[index][c] = (WeftWords){
+            {true, weft_ir_add_array(ir, &array), origin, stride, 0},
+            .parts = 1,
+            .flipped = weft_gpu_flipped_bits(writer->pass.nodes, (WeftChannel){index, c})};
     }
 }
 

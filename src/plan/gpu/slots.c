@@ -171,6 +171,7 @@ void weft_gpu_declare_uses(WeftGpuWriter *writer)
         words.rows.origin =
             weft_ir_int(ir, WEFT_I32, ((int64_t)use->place - (int64_t)use->slot.offset) / 4);
         words.rows.stride = weft_ir_int(ir, WEFT_I32, (int64_t)use->pitch / 4);
+        words.flipped = weft_gpu_flipped_bits(writer->pass.nodes, use->channel);
         writer->words[use->channel.stage][use->channel.index] = words;
     }
 }

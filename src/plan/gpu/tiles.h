@@ -36,6 +36,14 @@ typedef struct WeftTiling {
  * fit in no tile. `tiling` comes with its nodes and limits. */
 WeftStatus weft_tiling_make(WeftTiling *tiling, WeftError *err);
 
+/* Sizes and places the tiles of a nest whose largest root gets tiles of `shape`. It stops at a node
+ * whose tiles would overlap too much, and sets `*wasteful` to that, or else to 0. */
+WeftStatus weft_tiles_place(const WeftTiling *tiling, uint32_t nest, const int32_t shape[2],
+                            uint32_t *wasteful, WeftError *err);
+
+/* Whether it reads the rows of `source`, itself or through taps. */
+bool weft_node_reads_stored(const WeftNodes *nodes, const WeftNode *reader, uint32_t source);
+
 static inline bool weft_node_is_in(const WeftNode *node, uint32_t nest)
 {
     return node->keep != WEFT_KEEP_NOTHING && node->nest == nest;

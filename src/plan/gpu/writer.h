@@ -42,6 +42,7 @@ typedef struct WeftWords {
     WeftRowMemory rows;
     uint32_t parts;
     int32_t part;
+    uint32_t flipped; /* These bits of every word are stored inverted. */
 } WeftWords;
 
 typedef struct WeftGpuWriter {
@@ -70,10 +71,10 @@ typedef struct WeftBlock {
 void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block);
 void weft_block_store(WeftGpuWriter *writer, const WeftBlock *block);
 
-/* Element `position` of a word of `type`s. */
-WeftValue weft_word_element(WeftIr *ir, WeftValue word, WeftType type, WeftValue position);
-
 /* taps.c */
+
+/* The bits of a channel's words that taps want inverted. */
+uint32_t weft_gpu_flipped_bits(const WeftNodes *nodes, WeftChannel channel);
 
 /* What WEFT_OP_TAPS gives for output `x` of row `y`. */
 WeftValue weft_gpu_taps(WeftGpuWriter *writer, uint32_t index, const WeftWords *source, WeftValue x,

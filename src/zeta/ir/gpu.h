@@ -15,6 +15,7 @@ typedef struct WeftGpuLimits {
     /* Loops in one invocation turn at most this often in all, or without limit if it is 0. */
     uint32_t loop_turns;
     bool has_i64, has_f64;
+    bool is_software; /* Long code is very slow to compile there, and runs no faster. */
 } WeftGpuLimits;
 
 #endif
