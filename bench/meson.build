@@ -17,12 +17,14 @@ if libyuv.found()
   )
 endif
 
-executable(
-  'bench_gpu_link',
-  files('gpu/link.c', 'gpu/resident.c'),
-  dependencies: weft_internal,
-  build_by_default: false,
-)
-
 executable('bench_chain', 'graph/chain.c', dependencies: weft_public, build_by_default: false)
 shared_module('relay', 'graph/relay.c', dependencies: weft_public, build_by_default: false)
+
+foreach name, source : {'bench_gpu': 'gpu/chains.c', 'bench_gpu_link': 'gpu/link.c'}
+  executable(
+    name,
+    files(source, 'gpu/resident.c'),
+    dependencies: weft_internal,
+    build_by_default: false,
+  )
+endforeach

@@ -10,6 +10,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("WEFT", ROOT / "build" / "weft")).resolve()
 FOOTAGE = Path("/usr/share/forensics-samples/original-files/movie1/VID_20191220_170832.mp4")
+# WEFT_TEST_DEVICE=vulkan moves every run that names no device of its own to that one.
+DEVICE = ["--device", name] if (name := os.environ.get("WEFT_TEST_DEVICE")) else []
 TIME_LIMIT_S = 300
 
 FILTERS = {
@@ -57,7 +59,8 @@ def weft(command, status=0, **options):
 
 
 def run(command, status=0, **options):
-    return weft(f"run {command}", status, **options)
+    device = "" if "--device" in command else shlex.join(DEVICE)
+    return weft(f"run {device} {command}", status, **options)
 
 
 def ffmpeg(command, **options):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import FOOTAGE, PROGRAM
+from tools import DEVICE, FOOTAGE, PROGRAM
 
 ODD = "131x75"
 STORED_FRAMES = 6
@@ -77,7 +77,8 @@ def theirs(graph, inputs, pixels):
 
 def ours(graph, inputs, pixels):
     """Fails if a filter fell to libavfilter, where it would agree for no reason."""
-    data = _call([PROGRAM, "run", "--report", "versus.json", *_options(graph, inputs, pixels)])
+    options = _options(graph, inputs, pixels)
+    data = _call([PROGRAM, "run", *DEVICE, "--report", "versus.json", *options])
     nodes = json.loads(Path("versus.json").read_text())["nodes"]
     assert not any("libavfilter" in node["name"] for node in nodes), f"{graph} is not native"
     return _samples(data, pixels)
