@@ -12,9 +12,10 @@ bool weft_node_is_quick(const WeftNode *node)
 }
 
 /* One slow step in five makes a node slow; a lone interrupt does not. */
-static void note_duration(WeftNode *node, int64_t nanoseconds)
+static void note_duration(WeftNode *node, int64_t total_ns, int steps)
 {
-    node->stats.busy_ns += nanoseconds;
+    node->stats.busy_ns += total_ns;
+    const int64_t nanoseconds = total_ns / steps;
     if (nanoseconds > VERY_LONG_NS || node->move.action == WEFT_ACTION_OPEN)
         node->slowness = MOST_SLOWNESS;
     else if (nanoseconds > SHORT_NS)
@@ -75,27 +76,27 @@ static void begin(WeftRunner *runner, WeftNode *node, WeftMove move)
         weft_network_call_runners(graph);
 }
 
-static WeftStatus take_step(WeftRunner *runner, WeftNode *node, WeftMove move)
+/* Sets `*start_ns` and the runner's clock to the step's start and end, unless it is NULL. */
+static WeftStatus take_step(WeftRunner *runner, WeftNode *node, WeftMove move, int64_t *start_ns)
 {
     WeftNetwork *graph = runner->graph;
     begin(runner, node, move);
     weft_network_unlock(graph);
 
     /* Reading the clock is much of a quick step's cost, so it starts when the last one ended. */
-    const int64_t start = runner->clock_ns ? runner->clock_ns : weft_clock_ns();
+    if (start_ns)
+        *start_ns = runner->clock_ns ? runner->clock_ns : weft_clock_ns();
     WeftError *err = &runner->error;
     WeftStatus status = weft_node_make_move(node, err);
-    runner->clock_ns = weft_clock_ns();
+    if (start_ns)
+        runner->clock_ns = weft_clock_ns();
 
     weft_network_lock(graph);
     graph->running_count--;
     graph->steps++;
     if (graph->quick_runner == runner)
         graph->quick_runner = NULL;
-    note_duration(node, runner->clock_ns - start);
     node->stats.steps += move.action == WEFT_ACTION_PROCESS;
-    if (graph->desc.trace)
-        weft_trace_step(runner, node, start, runner->clock_ns);
     if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
         status = publish(node, err);
     node->is_routine = weft_node_is_routine(node);
@@ -107,7 +108,8 @@ static bool goes_straight_on(WeftNode *node)
 {
     return weft_node_has_routine_packet(node) && node->slowness == 0 &&
            weft_queue_at(node->inputs, 0)->bytes <= SMALL_PACKET &&
-           !node->graph->desc.replay_seed && !weft_atomic_load(node->graph->desc.cancel);
+           !node->graph->desc.replay_seed && !node->graph->desc.trace &&
+           !weft_atomic_load(node->graph->desc.cancel);
 }
 
 void weft_runner_step(WeftRunner *runner, WeftNode *node)
@@ -119,11 +121,18 @@ void weft_runner_step(WeftRunner *runner, WeftNode *node)
         weft_node_consider(node);
         return;
     }
-    WeftStatus status = take_step(runner, node, move);
-    for (int n = 1; n < LONGEST_BURST && status == WEFT_OK && goes_straight_on(node); n++) {
+    int64_t start;
+    WeftStatus status = take_step(runner, node, move, &start);
+    if (node->graph->desc.trace)
+        weft_trace_step(runner, node, start, runner->clock_ns);
+    int steps = 1;
+    for (; steps < LONGEST_BURST && status == WEFT_OK && goes_straight_on(node); steps++) {
         weft_node_consider_consumers(node);
-        status = take_step(runner, node, routine);
+        status = take_step(runner, node, routine, NULL);
     }
+    if (steps > 1)
+        runner->clock_ns = weft_clock_ns();
+    note_duration(node, runner->clock_ns - start, steps);
     if (status == WEFT_OK)
         finish(node);
     else
