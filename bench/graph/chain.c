@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <time.h>
 #include <weft/graph.h>
 
@@ -24,6 +24,19 @@ static double seconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* getrusage() would count the peak of the process that started this one. */
+static long peak_kib(void)
+{
+    FILE *file = fopen("/proc/self/status", "r");
+    long peak = 0;
+    for (char line[256]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            peak = strtol(line + 6, NULL, 10);
+    if (!file || fclose(file) != 0 || !peak)
+        check(weft_error(&err, WEFT_FAILED, "cannot read the peak memory"));
+    return peak;
 }
 
 static WeftStatus count(void *user, WeftPacket *packet, WeftError *error)
@@ -79,8 +92,6 @@ int main(int argc, char **argv)
     if (received != packets)
         check(weft_error(&err, WEFT_FAILED, "packets were lost"));
 
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%.6f %.6f %ld\n", started - begun, ended - started, usage.ru_maxrss);
+    printf("%.6f %.6f %ld\n", started - begun, ended - started, peak_kib());
     return 0;
 }
