@@ -3,7 +3,7 @@
 #   make            the release program, build/weft
 #   make demo       filters a generated clip, and leaves a picture in build/demo
 #   make check      the everyday tests
-#   make test       what CI runs: the linters, and the tests in three builds
+#   make test       what CI runs: the linters, and every test, in four builds
 #   make lint       the linters alone; `make format` fixes what it can
 #   make bench      the benchmarks
 #   make install    under PREFIX (default /usr/local), and DESTDIR if that is set
@@ -11,13 +11,14 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
-C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch]' | sort)
+C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch]' -o -name '*.cpp' | sort)
 
 STRICT := -Dwerror=true -Dtests=enabled
 OPTIONS_build := --buildtype=release
 OPTIONS_build-check := $(STRICT) --buildtype=release -Dffmpeg=enabled
 OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled \
 	-Db_sanitize=address,undefined -Dc_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
+OPTIONS_build-threads := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled -Db_sanitize=thread
 OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
 
 # A finding gets a status of its own, so that a test which expects a failure cannot pass on it.
@@ -25,6 +26,12 @@ OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=dis
 # crashes on LLVM's. Without intercept_tls_get_addr it still scans them, as ordinary heap.
 check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99:intercept_tls_get_addr=0
 check-sanitize: export UBSAN_OPTIONS := halt_on_error=1:exitcode=99:print_stacktrace=1
+
+check-threads: export TSAN_OPTIONS := halt_on_error=1:exitcode=99
+
+# The unit tests that start threads of our own. Lavapipe's and the codecs' are not instrumented.
+THREAD_TESTS := base_threads graph_scheduler graph_random graph_random_programs \
+	graph_applications app_nodes app_running app_modules tasks updates nodes_calculators nodes_flow
 
 configure = test -f $(1)/build.ninja || meson setup $(1) $(OPTIONS_$(1))
 
@@ -37,7 +44,8 @@ endef
 end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 .NOTPARALLEL:
-.PHONY: all demo check check-sanitize check-no-ffmpeg test lint format bench install clean \
+.PHONY: all demo check check-thorough check-sanitize check-threads check-no-ffmpeg test lint \
+	format bench install clean \
 	setup-build setup-test setup-bench
 
 all: setup-build
@@ -47,11 +55,20 @@ all: setup-build
 demo: all
 	@tools/demo.sh
 
-test: lint check-no-ffmpeg check-sanitize check
+test: lint check-no-ffmpeg check-threads check-sanitize check check-thorough
 
 check: setup-test
 	$(call unit_tests,build-check)
-	$(call end_to_end_tests,build-check)
+	$(call end_to_end_tests,build-check) -m 'not thorough'
+
+# What `check` leaves out, with ten thousand random graphs.
+check-thorough: check
+	$(call end_to_end_tests,build-check) -m thorough
+	WEFT_TEST_SCALE=50 meson test -C build-check --no-rebuild --print-errorlogs graph_random_programs
+
+check-threads: setup-test
+	@$(call configure,build-threads)
+	meson test -C build-threads --print-errorlogs --num-processes $(JOBS) $(THREAD_TESTS)
 
 check-sanitize: setup-test
 	$(call unit_tests,build-sanitize)
@@ -91,7 +108,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-check build-sanitize build-no-ffmpeg
+	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg
 
 setup-build setup-test setup-bench:
 	@tools/setup.sh $(@:setup-%=%)

@@ -1,12 +1,11 @@
 """BMF's graph files on the command line.
 
-bmf/transcode.json is what BMF 0.2.0's builder wrote for `transcode` in bmf/programs.py. To compare
-with BMF itself, set WEFT_BMF_PYTHON to a command that starts a Python that has it.
+bmf/transcode.json is what BMF 0.2.0's builder wrote for `transcode` in bmf/programs.py. The
+comparison with BMF itself needs what `tools/setup.sh bench` installs.
 """
 
 import json
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -41,10 +40,12 @@ def test_a_file_from_bmfs_builder_runs_unchanged():
 @pytest.mark.thorough
 @pytest.mark.parametrize("name", ["transcode", "sound", "overlay"])
 def test_the_real_bmf_makes_the_same(name):
-    if not (python := os.environ.get("WEFT_BMF_PYTHON")):
-        pytest.skip("WEFT_BMF_PYTHON is not set")
-    words = [*shlex.split(python), PROGRAMS / "programs.py", name]
-    subprocess.run(words, check=True, capture_output=True, timeout=120)
+    peers = ROOT / ".venv" / "peers"
+    if not (peers / "ffmpeg4").exists():
+        pytest.skip("BMF is not installed: run tools/setup.sh bench")
+    env = os.environ | {"LD_LIBRARY_PATH": str(peers / "ffmpeg4" / "lib")}
+    words = [peers / "bin" / "python", PROGRAMS / "programs.py", name]
+    subprocess.run(words, env=env, check=True, capture_output=True, timeout=120)
     ours = Path(f"{name}.mp4")
     theirs = ours.rename("theirs.mp4")
     run(f"{name}.json")

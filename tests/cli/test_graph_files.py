@@ -169,7 +169,7 @@ def test_report_and_trace_show_times_and_depths(command, packets):
     report = json.loads(Path("report.json").read_text())
     events = json.loads(Path("trace.json").read_text())["traceEvents"]
     assert report["status"] == "ok"
-    takers = [node for node in report["nodes"] if node["packets_in"]]
+    takers = [n for n in report["nodes"] if n["packets_in"] and n["name"] != "the poller"]
     assert len(takers) >= 2
     for node in takers:
         assert node["packets_in"] == packets

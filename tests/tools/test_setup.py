@@ -36,6 +36,10 @@ def test_it_is_silent_when_nothing_is_missing(tmp_path):
     (tmp_path / ".venv" / "bin").mkdir(parents=True)
     (tmp_path / ".venv" / "bin" / "python").symlink_to(shutil.which("true"))
     shutil.copy(tools / "requirements-bench.txt", tmp_path / ".venv")
+    peers = tmp_path / ".venv" / "peers"
+    (peers / "ffmpeg4" / "lib").mkdir(parents=True)
+    (peers / "ffmpeg4" / "lib" / "libavcodec.so.58").touch()
+    shutil.copy(tools / "requirements-peers.txt", peers)
     assert setup(tmp_path, "bench", tools / "setup.sh") == []
 
 
