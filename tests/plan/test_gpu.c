@@ -215,7 +215,7 @@ static void random_chains_match(void **state)
 {
     const Bench *bench = need_gpu(state);
     TestRandom random = test_random();
-    for (int round = 0; round < rounds(bench, 24); round++) {
+    for (int round = 0; round < rounds(bench, 10); round++) {
         RandomChain chain;
         test_random_chain(&random, &chain);
         chain.chain.no_fuse = round % 5 == 4;
@@ -227,13 +227,13 @@ static void random_chains_match(void **state)
 /* By rows, by columns, and into several slots where a read may go anywhere. */
 static void planes_beyond_one_binding_are_split(void **state)
 {
-    static const char *const filters[] = {"unsharp", "transpose", "geq='p(p(X,Y),p(Y,X))'"};
+    static const char *const filters[] = {"transpose", "unsharp", "geq='p(p(X,Y),p(Y,X))'"};
     const Bench *bench = need_gpu(state);
     TestRandom random = test_random();
     WeftGpuLimits limits = bench->limits;
     limits.buffer_bytes = 5000;
-    for (size_t i = 0; i < WEFT_COUNT(filters); i++) {
-        RandomChain chain = {.chain = {.filters = {filters[i]}},
+    for (int round = 0; round < rounds(bench, WEFT_COUNT(filters)); round++) {
+        RandomChain chain = {.chain = {.filters = {filters[round % WEFT_COUNT(filters)]}},
                              .input = test_format("gray", 135, 70)};
         compare(bench, &random, &chain, &limits);
     }

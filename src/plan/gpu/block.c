@@ -20,7 +20,8 @@ static WeftValue element_of(WeftIr *ir, WeftValue word, WeftType type, WeftValue
 
 static WeftValue word_of(WeftIr *ir, WeftValue element, WeftType type)
 {
-    return weft_body_with(ir, WEFT_OP_SHR, element, per_word(type) / 2);
+    const int32_t shift = per_word(type) / 2;
+    return weft_body_with(ir, WEFT_OP_SHR, element, shift);
 }
 
 static WeftValue held_inside(WeftIr *ir, WeftValue position, int32_t size)
