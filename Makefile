@@ -25,6 +25,7 @@ OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=dis
 # LeakSanitizer misreads the thread-local blocks of a library opened at run time, and now and then
 # crashes on LLVM's. Without intercept_tls_get_addr it still scans them, as ordinary heap.
 check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99:intercept_tls_get_addr=0
+check-sanitize: export LSAN_OPTIONS := suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0
 check-sanitize: export UBSAN_OPTIONS := halt_on_error=1:exitcode=99:print_stacktrace=1
 
 check-threads: export TSAN_OPTIONS := halt_on_error=1:exitcode=99

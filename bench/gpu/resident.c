@@ -59,7 +59,7 @@ WeftStatus weft_resident_create(const WeftPlan *plan, WeftDevice *device, const 
     WeftStatus status = r->frames && r->inputs
                             ? weft_runner_open(plan, device, &desc, &r->runner, err)
                             : weft_fail_memory(err);
-    for (size_t i = 0; i < plan->input_count; i++)
+    for (size_t i = 0; r->frames && i < plan->input_count; i++)
         for (int p = 0; p < inputs[i].format.pixels->planes && status == WEFT_OK; p++)
             status = upload_plane(r, device, &inputs[i], i, p, err);
     if (status != WEFT_OK) {

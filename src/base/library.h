@@ -19,6 +19,8 @@ WeftStatus weft_library_open_file(const char *path, WeftLinkTime binding, WeftLi
                                   WeftError *err);
 WeftLibrary *weft_library_if_loaded(const char *name); /* NULL unless the process has it. */
 void weft_library_close(WeftLibrary *library);
+/* If a library of this name is loaded, it stays until the process ends. */
+void weft_library_pin(const char *name);
 
 WeftAnyFn weft_library_find(WeftLibrary *library, const char *symbol); /* NULL if there is none. */
 

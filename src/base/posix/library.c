@@ -58,6 +58,11 @@ void weft_library_close(WeftLibrary *library)
         dlclose(library);
 }
 
+void weft_library_pin(const char *name)
+{
+    weft_library_close(dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE));
+}
+
 /* POSIX makes the two kinds of pointer interchangeable; ISO C has no cast between them. */
 typedef union Address {
     void *data;

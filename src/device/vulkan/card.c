@@ -57,7 +57,7 @@ static int rank(const WeftVk *vk, VkPhysicalDevice card)
 
 WeftStatus weft_vk_choose_card(WeftVk *vk, WeftCardChoice choice, WeftError *err)
 {
-    VkPhysicalDevice cards[MAX_CARDS];
+    VkPhysicalDevice cards[MAX_CARDS] = {0};
     uint32_t count = 0;
     VkResult result = vk->fn.EnumeratePhysicalDevices(vk->instance, &count, NULL);
     count = WEFT_MIN(count, MAX_CARDS);

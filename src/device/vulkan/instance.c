@@ -8,6 +8,11 @@
 static const char *const loaders[] = {"libvulkan.so.1", "libvulkan.so", "vulkan-1.dll",
                                       "libvulkan.1.dylib", "libMoltenVK.dylib"};
 
+/* These never free their global tables, so they would leak each time that they were unloaded. */
+static const char *const pinned[] = {"libvulkan_lvp.so", "libvulkan_radeon.so",
+                                     "libvulkan_intel.so", "libvulkan_intel_hasvk.so",
+                                     "libVkLayer_khronos_validation.so"};
+
 static const char validation_layer[] = "VK_LAYER_KHRONOS_validation";
 
 static const struct {
@@ -109,6 +114,8 @@ static WeftStatus create(WeftVk *vk, const VkInstanceCreateInfo *info, WeftError
     if (result != VK_SUCCESS)
         return weft_vk_check(vk, result, "start Vulkan", err);
     vk->instance = instance;
+    for (size_t i = 0; i < WEFT_COUNT(pinned); i++)
+        weft_library_pin(pinned[i]);
     const WeftStatus status = weft_vk_load(vk, WEFT_VK_INSTANCE, err);
     if (status != WEFT_OK ||
         !weft_vk_names(info->ppEnabledExtensionNames, info->enabledExtensionCount,

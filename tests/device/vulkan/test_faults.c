@@ -16,7 +16,7 @@
 /* Rows are (name, parameters, arguments). */
 /* clang-format off */
 #define CREATE(X, name, Info, Handle) \
-    X(name, (VkDevice a, const Info *b, const VkAllocationCallbacks *c, Handle *d), (a, b, c, d))
+    X(name, (VkDevice a, const Info *b, const VkAllocationCallbacks *c, Handle *d), (a, b, c, d)) /* NOLINT(bugprone-macro-parentheses): a type. */
 #define FALLIBLE(X) \
     CREATE(X, AllocateMemory, VkMemoryAllocateInfo, VkDeviceMemory) \
     CREATE(X, CreateBuffer, VkBufferCreateInfo, VkBuffer) \
