@@ -7,8 +7,11 @@
 
 #if defined(__GNUC__)
 #define WEFT_PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
+/* Keeps a function out of its callers, whose usual path then has no registers to save. */
+#define WEFT_RARE __attribute__((noinline))
 #else
 #define WEFT_PRINTF(format_at, args_at)
+#define WEFT_RARE
 #endif
 
 #define WEFT_COUNT(array) (sizeof(array) / sizeof((array)[0]))

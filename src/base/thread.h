@@ -40,9 +40,18 @@ typedef struct WeftAtomic {
     int32_t value;
 } WeftAtomic;
 
-int32_t weft_atomic_load(const WeftAtomic *atomic);
+static inline int32_t weft_atomic_load(const WeftAtomic *atomic)
+{
+    return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST);
+}
+
+/* Returns the new value. */
+static inline int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount)
+{
+    return __atomic_add_fetch(&atomic->value, amount, __ATOMIC_SEQ_CST);
+}
+
 void weft_atomic_store(WeftAtomic *atomic, int32_t value);
-int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount); /* Returns the new value. */
 /* Stores `desired` if the value is `expected`, and says whether it did. */
 bool weft_atomic_compare_exchange(WeftAtomic *atomic, int32_t expected, int32_t desired);
 

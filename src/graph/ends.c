@@ -87,9 +87,8 @@ static WeftStatus send(WeftInlet *inlet, WeftPacket **packet, bool unordered, We
         return status;
     if (unordered)
         (*packet)->key = weft_node_next_key(node, 0, (*packet)->time);
-    status = weft_stream_check(node->outputs, *packet, WEFT_INVALID, err);
-    if (status != WEFT_OK)
-        return status;
+    if (!weft_stream_accepts(node->outputs, *packet))
+        return weft_stream_refuse(node->outputs, *packet, WEFT_INVALID, err);
 
     WeftError failure;
     weft_stream_note_key(node->outputs, (*packet)->key);

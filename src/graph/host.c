@@ -178,7 +178,7 @@ static int64_t shift(int64_t time, int64_t offset)
 }
 
 /* The end of the inputs moves no bound, so that `close` can still emit. */
-static void apply_offset(WeftHost *host, const WeftStep *step)
+WEFT_RARE static void apply_offset(WeftHost *host, const WeftStep *step)
 {
     int64_t next = INT64_MAX;
     if (host->is_one_set && step->key < WEFT_TIME_MAX)
@@ -193,7 +193,7 @@ static void apply_offset(WeftHost *host, const WeftStep *step)
             weft_host_advance(host, i, bound);
 }
 
-static WeftStatus check_inputs(const WeftHost *host, const WeftStep *step, WeftError *err)
+WEFT_RARE static WeftStatus check_inputs(const WeftHost *host, const WeftStep *step, WeftError *err)
 {
     const WeftCheckedNode *node = host->context.node;
     for (size_t i = 0; i < host->input_count; i++) {
@@ -205,7 +205,7 @@ static WeftStatus check_inputs(const WeftHost *host, const WeftStep *step, WeftE
     return WEFT_OK;
 }
 
-static WeftStatus call_process(WeftHost *host, const WeftStep *step, WeftError *err)
+static inline WeftStatus call_process(WeftHost *host, const WeftStep *step, WeftError *err)
 {
     host->step = step;
     weft_context_enter(&host->context, WEFT_PHASE_PROCESS, err);

@@ -134,8 +134,8 @@ static WeftStatus emit_unordered(WeftHost *host, size_t port, WeftPacket *packet
     return deliver(host, port, weft_packet_stamp(packet, time, key), err);
 }
 
-static WeftStatus emit_with_care(WeftContext *context, size_t port, WeftPacket *packet,
-                                 int64_t time, WeftError *err)
+WEFT_RARE static WeftStatus emit_with_care(WeftContext *context, size_t port, WeftPacket *packet,
+                                           int64_t time, WeftError *err)
 {
     WeftHost *host = (WeftHost *)context;
     WeftError said;
@@ -172,7 +172,8 @@ WeftStatus weft_context_emit(WeftContext *context, size_t port, WeftPacket *pack
         return emit_with_care(context, port, packet, time, err);
     host->outputs[port].last = time;
     host->outputs[port].bound = time + 1;
-    return deliver(host, port, weft_packet_stamp(packet, time, time), err);
+    const bool is_stamped = packet->key == time && packet->time == time;
+    return deliver(host, port, is_stamped ? packet : weft_packet_stamp(packet, time, time), err);
 }
 
 void weft_context_advance(WeftContext *context, size_t port, int64_t bound)

@@ -23,7 +23,7 @@ typedef struct WeftQueue {
     size_t capacity, first, count; /* The capacity is zero or a power of two. */
     size_t bytes, limit, packet_limit;
     WeftInputDesc desc;
-    bool closed, end_reported;
+    bool closed, end_reported, is_traced;
     int64_t stepped_to; /* The key of the last step for this input's set. */
     WeftQueueStats stats;
 
@@ -242,25 +242,84 @@ int64_t weft_network_wake_sleepers(WeftNetwork *graph);
 void weft_runner_step(WeftRunner *runner, WeftNode *node);
 bool weft_node_is_quick(const WeftNode *node);
 
-/* stream.c. The first two are for the producer, and need no lock. */
-WeftStatus weft_stream_check(const WeftStream *stream, const WeftPacket *packet, WeftStatus refusal,
-                             WeftError *err);
-void weft_stream_note_key(WeftStream *stream, int64_t key);
+/* stream.c. The first three are for the producer, and need no lock. */
+static inline bool weft_stream_accepts(const WeftStream *stream, const WeftPacket *packet)
+{
+    const int64_t key = packet->key;
+    return (!stream->desc.type || packet->type == stream->desc.type) && !stream->own.ended &&
+           key >= stream->own.bound && key >= WEFT_TIME_PRE_STREAM &&
+           key <= (stream->own.has_sent ? WEFT_TIME_MAX : WEFT_TIME_POST_STREAM);
+}
+
+/* Fails with `status`, and the reason why the stream does not accept the packet. */
+WeftStatus weft_stream_refuse(const WeftStream *stream, const WeftPacket *packet, WeftStatus status,
+                              WeftError *err);
+
+static inline void weft_stream_note_key(WeftStream *stream, int64_t key)
+{
+    stream->own.bound = (key == WEFT_TIME_PRE_STREAM ? WEFT_TIME_POST_STREAM : key) + 1;
+    stream->own.has_sent = true;
+}
+
+static inline void weft_stream_publish(WeftStream *stream)
+{
+    stream->published.bound = stream->own.bound;
+    stream->published.ended = stream->own.ended || stream->own.bound > WEFT_TIME_POST_STREAM;
+}
+
 /* Takes the reference. */
 WeftStatus weft_stream_deliver(WeftStream *stream, WeftPacket *packet, WeftError *err);
-void weft_stream_publish(WeftStream *stream);
 /* "stream 'name'", or else "output 0", followed by " of NODE" if `in_full`. It needs no lock. */
 typedef struct WeftStreamLabel {
     char text[200];
 } WeftStreamLabel;
 WeftStreamLabel weft_stream_label(const WeftStream *stream, bool in_full);
 
+/* trace.c */
+void weft_trace_step(const WeftRunner *runner, const WeftNode *node, int64_t start_ns,
+                     int64_t end_ns);
+void weft_trace_queue(const WeftQueue *queue);
+
 /* queue.c */
-bool weft_queue_push(WeftQueue *queue, WeftPacket *packet); /* Takes the reference if it can. */
-WeftPacket *weft_queue_pop(WeftQueue *queue);
+bool weft_queue_enlarge(WeftQueue *queue);
 void weft_queue_drop_first(WeftQueue *queue);
 void weft_queue_close(WeftQueue *queue);
 void weft_queue_reset_limits(WeftQueue *queue);
+
+/* Takes the reference if it can. */
+static inline bool weft_queue_push(WeftQueue *queue, WeftPacket *packet)
+{
+    if (queue->count == queue->capacity && !weft_queue_enlarge(queue))
+        return false;
+    queue->ring[(queue->first + queue->count++) & (queue->capacity - 1)] = packet;
+    queue->bytes += packet->bytes;
+    queue->stats.peak_packets = WEFT_MAX(queue->stats.peak_packets, queue->count);
+    queue->stats.peak_bytes = WEFT_MAX(queue->stats.peak_bytes, queue->bytes);
+    if (queue->is_traced)
+        weft_trace_queue(queue);
+    return true;
+}
+
+static inline WeftPacket *weft_queue_remove_first(WeftQueue *queue)
+{
+    WeftPacket *packet = queue->ring[queue->first];
+    queue->first = (queue->first + 1) & (queue->capacity - 1);
+    queue->count--;
+    queue->bytes -= packet->bytes;
+    if (queue->is_traced)
+        weft_trace_queue(queue);
+    return packet;
+}
+
+static inline WeftPacket *weft_queue_pop(WeftQueue *queue)
+{
+    WeftPacket *packet = weft_queue_remove_first(queue);
+    queue->stats.packets++;
+    queue->stats.bytes += packet->bytes;
+    queue->stats.last_key = packet->key;
+    queue->consumer->stats.packets_in++;
+    return packet;
+}
 
 /* What a queue counts against its limit. Each packet costs something, however empty it is. */
 static inline size_t weft_queue_charge(const WeftQueue *queue)
@@ -293,8 +352,7 @@ static inline int64_t weft_queue_frontier(const WeftQueue *queue)
 
 /* line_up.c */
 WeftMove weft_node_next_move(const WeftNode *node);
-/* Whether the node has one input, and nothing to do but wait for packets and process them. */
-bool weft_node_is_routine(const WeftNode *node);
+
 /* Takes the packets for `move` out of the queues, and fills in the node's step. */
 void weft_node_begin_move(WeftNode *node, WeftMove move);
 
@@ -308,6 +366,14 @@ static inline WeftQueue *weft_node_full_output(const WeftNode *node)
                 return queue;
     }
     return NULL;
+}
+
+/* Whether the node has one input, and nothing to do but wait for packets and process them. */
+static inline bool weft_node_is_routine(const WeftNode *node)
+{
+    return node->input_count == 1 && node->has_effects && !node->drops && node->opened &&
+           !node->closed && !node->flushed && !node->damage && !node->poked && !node->paused &&
+           !node->again && !node->finished;
 }
 
 /* The commonest case of weft_node_next_move(), decided cheaply: PROCESS for the only input. */
@@ -375,10 +441,5 @@ void weft_end_notice(WeftEnd *end); /* Its queues have changed. */
 bool weft_end_is_abandoned(const WeftEnd *end);
 /* Wakes the callers who may have something to do, now that the network is quiet or over. */
 void weft_network_wake_callers(WeftNetwork *graph);
-
-/* trace.c */
-void weft_trace_step(const WeftRunner *runner, const WeftNode *node, int64_t start_ns,
-                     int64_t end_ns);
-void weft_trace_queue(const WeftQueue *queue);
 
 #endif

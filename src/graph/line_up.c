@@ -267,13 +267,6 @@ WeftMove weft_node_next_move(const WeftNode *node)
                : move;
 }
 
-bool weft_node_is_routine(const WeftNode *node)
-{
-    return node->input_count == 1 && node->has_effects && !node->drops && node->opened &&
-           !node->closed && !node->flushed && !node->damage && !node->poked && !node->paused &&
-           !node->again && !node->finished;
-}
-
 static bool joins_step(const WeftNode *node, const WeftQueue *other, const WeftQueue *lead)
 {
     if (node->line_up == WEFT_LINE_UP_ARRIVAL || node->line_up == WEFT_LINE_UP_MERGE)

@@ -182,6 +182,7 @@ static bool make_inputs(WeftNode *node, const WeftNodeDesc *desc)
         const bool back_edge = desc->input_descs && desc->input_descs[i].back_edge;
         node->inputs[i] = (WeftQueue){.stream = &node->graph->silence,
                                       .consumer = node,
+                                      .is_traced = node->graph->desc.trace,
                                       .desc = {.back_edge = back_edge, .set = set_of(desc, i)},
                                       .stepped_to = WEFT_NO_TIME,
                                       .stats = {.last_key = WEFT_NO_TIME}};

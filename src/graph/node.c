@@ -34,30 +34,44 @@ const WeftAtomic *weft_node_cancel_flag(const WeftNode *node)
     return node->graph->desc.cancel;
 }
 
-static WeftStatus check_emission(const WeftNode *node, size_t output, const WeftPacket *packet,
-                                 WeftError *err)
+static WeftStatus prepare_emission(WeftNode *node, size_t output, const WeftPacket *packet,
+                                   WeftError *err)
 {
     if (!packet)
         return weft_fail_memory(err);
     if (output >= node->output_count)
         return weft_fail(err, WEFT_FAILED, "%s: sent a packet on output %zu, but has only %zu",
                          node->name, output, node->output_count);
-    return weft_stream_check(&node->outputs[output], packet, WEFT_FAILED, err);
+    if (!weft_stream_accepts(&node->outputs[output], packet))
+        return weft_stream_refuse(&node->outputs[output], packet, WEFT_FAILED, err);
+    return WEFT_GROW(node->outbox, node->outbox_capacity, node->outbox_count + 1)
+               ? WEFT_OK
+               : weft_fail_memory(err);
+}
+
+static WeftStatus post(WeftNode *node, size_t output, WeftPacket *packet)
+{
+    weft_stream_note_key(&node->outputs[output], packet->key);
+    node->outbox[node->outbox_count++] = (WeftEmission){&node->outputs[output], packet};
+    return WEFT_OK;
+}
+
+WEFT_RARE static WeftStatus emit_with_care(WeftNode *node, size_t output, WeftPacket *packet,
+                                           WeftError *err)
+{
+    const WeftStatus status = prepare_emission(node, output, packet, err);
+    if (status == WEFT_OK)
+        return post(node, output, packet);
+    weft_packet_unref(packet);
+    return status;
 }
 
 WeftStatus weft_node_emit(WeftNode *node, size_t output, WeftPacket *packet, WeftError *err)
 {
-    WeftStatus status = check_emission(node, output, packet, err);
-    if (status == WEFT_OK && node->outbox_count == node->outbox_capacity &&
-        !WEFT_GROW(node->outbox, node->outbox_capacity, node->outbox_count + 1))
-        status = weft_fail_memory(err);
-    if (status != WEFT_OK) {
-        weft_packet_unref(packet);
-        return status;
-    }
-    weft_stream_note_key(&node->outputs[output], packet->key);
-    node->outbox[node->outbox_count++] = (WeftEmission){&node->outputs[output], packet};
-    return WEFT_OK;
+    const bool is_plain = packet && output < node->output_count &&
+                          node->outbox_count < node->outbox_capacity &&
+                          weft_stream_accepts(&node->outputs[output], packet);
+    return is_plain ? post(node, output, packet) : emit_with_care(node, output, packet, err);
 }
 
 int64_t weft_node_next_key(const WeftNode *node, size_t output, int64_t time)

@@ -2,7 +2,7 @@
 
 #include "graph/internal.h"
 
-static bool enlarge(WeftQueue *queue)
+bool weft_queue_enlarge(WeftQueue *queue)
 {
     const size_t capacity = queue->capacity ? queue->capacity * 2 : 4;
     WeftPacket **ring = malloc(capacity * sizeof *ring);
@@ -17,47 +17,9 @@ static bool enlarge(WeftQueue *queue)
     return true;
 }
 
-static void note_depth(const WeftQueue *queue)
-{
-    if (queue->consumer->graph->desc.trace)
-        weft_trace_queue(queue);
-}
-
-bool weft_queue_push(WeftQueue *queue, WeftPacket *packet)
-{
-    if (queue->count == queue->capacity && !enlarge(queue))
-        return false;
-    queue->ring[(queue->first + queue->count++) & (queue->capacity - 1)] = packet;
-    queue->bytes += packet->bytes;
-    queue->stats.peak_packets = WEFT_MAX(queue->stats.peak_packets, queue->count);
-    queue->stats.peak_bytes = WEFT_MAX(queue->stats.peak_bytes, queue->bytes);
-    note_depth(queue);
-    return true;
-}
-
-static WeftPacket *remove_first(WeftQueue *queue)
-{
-    WeftPacket *packet = queue->ring[queue->first];
-    queue->first = (queue->first + 1) & (queue->capacity - 1);
-    queue->count--;
-    queue->bytes -= packet->bytes;
-    note_depth(queue);
-    return packet;
-}
-
-WeftPacket *weft_queue_pop(WeftQueue *queue)
-{
-    WeftPacket *packet = remove_first(queue);
-    queue->stats.packets++;
-    queue->stats.bytes += packet->bytes;
-    queue->stats.last_key = packet->key;
-    queue->consumer->stats.packets_in++;
-    return packet;
-}
-
 void weft_queue_drop_first(WeftQueue *queue)
 {
-    weft_packet_discard(remove_first(queue), &queue->consumer->graph->dead);
+    weft_packet_discard(weft_queue_remove_first(queue), &queue->consumer->graph->dead);
 }
 
 void weft_queue_close(WeftQueue *queue)

@@ -4,7 +4,7 @@
 
 /* Below SHORT_NS, sharing steps among threads costs more than it gains. */
 enum { SHORT_NS = 2000, VERY_LONG_NS = 100000, QUICK_SLOWNESS = 4, MOST_SLOWNESS = 8 };
-enum { LONGEST_BURST = 32, SMALL_PACKET = 512 };
+enum { LONGEST_BURST = 64, SMALL_PACKET = 512 };
 
 bool weft_node_is_quick(const WeftNode *node)
 {
@@ -76,44 +76,108 @@ static void begin(WeftRunner *runner, WeftNode *node, WeftMove move)
         weft_network_call_runners(graph);
 }
 
-/* Sets `*start_ns` and the runner's clock to the step's start and end, unless it is NULL. */
-static WeftStatus take_step(WeftRunner *runner, WeftNode *node, WeftMove move, int64_t *start_ns)
+static WeftStatus end_step(WeftNode *node, WeftStatus status, WeftError *err)
 {
-    WeftNetwork *graph = runner->graph;
-    begin(runner, node, move);
-    weft_network_unlock(graph);
-
-    /* Reading the clock is much of a quick step's cost, so it starts when the last one ended. */
-    if (start_ns)
-        *start_ns = runner->clock_ns ? runner->clock_ns : weft_clock_ns();
-    WeftError *err = &runner->error;
-    WeftStatus status = weft_node_make_move(node, err);
-    if (start_ns)
-        runner->clock_ns = weft_clock_ns();
-
-    weft_network_lock(graph);
-    graph->running_count--;
-    graph->steps++;
-    if (graph->quick_runner == runner)
-        graph->quick_runner = NULL;
-    node->stats.steps += move.action == WEFT_ACTION_PROCESS;
     if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
         status = publish(node, err);
     node->is_routine = weft_node_is_routine(node);
     return status;
 }
 
-/* With small packets and quick steps, it is the node that is worth keeping in cache. */
-static bool goes_straight_on(WeftNode *node)
+/* Sets `*start_ns` and the runner's clock to the step's start and end. */
+static WeftStatus take_step(WeftRunner *runner, WeftNode *node, WeftMove move, int64_t *start_ns)
 {
-    return weft_node_has_routine_packet(node) && node->slowness == 0 &&
-           weft_queue_at(node->inputs, 0)->bytes <= SMALL_PACKET &&
-           !node->graph->desc.replay_seed && !node->graph->desc.trace &&
-           !weft_atomic_load(node->graph->desc.cancel);
+    weft_network_unlock(runner->graph);
+    /* Reading the clock is much of a quick step's cost, so it starts when the last one ended. */
+    *start_ns = runner->clock_ns ? runner->clock_ns : weft_clock_ns();
+    const WeftStatus status = weft_node_make_move(node, &runner->error);
+    runner->clock_ns = weft_clock_ns();
+    weft_network_lock(runner->graph);
+    node->stats.steps += move.action == WEFT_ACTION_PROCESS;
+    return end_step(node, status, &runner->error);
+}
+
+/* With small packets and quick steps, it is the node that is worth keeping in cache. */
+static bool may_burst(const WeftNode *node, WeftMove move)
+{
+    const WeftNetworkDesc *desc = &node->graph->desc;
+    return move.action == WEFT_ACTION_PROCESS && node->slowness == 0 && node->output_count <= 1 &&
+           !desc->replay_seed && !desc->trace && weft_node_has_routine_packet(node);
+}
+
+/* What weft_node_begin_move() and weft_node_make_move() do for a routine packet. */
+static WeftStatus process_next(WeftNetwork *graph, WeftNode *node, WeftError *err)
+{
+    WeftQueue *queue = node->inputs;
+    WeftPacket *packet = weft_queue_pop(queue);
+    node->step.packet = node->packets[0] = packet;
+    node->step.key = queue->stepped_to = packet->key;
+    node->advanced_to = packet->key + 1;
+    if (node->bounds)
+        node->bounds[0] = weft_queue_is_drained(queue) ? INT64_MAX : weft_queue_frontier(queue);
+    weft_monitor_unlock(graph->monitor);
+    const WeftStatus status = node->kind->process(node, node->self, &node->step, err);
+    if (!node->again) {
+        node->packets[0] = NULL;
+        weft_packet_unref(packet);
+    }
+    weft_monitor_lock(graph->monitor);
+    return status;
+}
+
+/* What end_step() does if the node has sent one packet, for one queue that takes any. */
+static bool hand_on(WeftNetwork *graph, WeftNode *node, WeftQueue *next)
+{
+    if (node->outbox_count != 1 || !next || next->next || next->consumer->input_type ||
+        node->inputs->close_requested)
+        return false;
+    WeftPacket *packet = node->outbox->packet;
+    if (!weft_queue_push(next, packet))
+        return false;
+    node->outbox_count = 0;
+    node->stats.packets_out++;
+    graph->latest_key = WEFT_MAX(graph->latest_key, packet->key);
+    weft_stream_publish(node->outputs);
+    return true;
+}
+
+/* Any step may block, so each one's packets are still published before the next begins. */
+static WeftStatus take_burst(WeftRunner *runner, WeftNode *node, int *steps)
+{
+    WeftNetwork *graph = runner->graph;
+    WeftStatus status = WEFT_OK;
+    int taken = 0;
+    node->move = (WeftMove){.action = WEFT_ACTION_PROCESS, .queue = node->inputs};
+    node->step.resumed = false;
+    for (bool has_news = true; taken < LONGEST_BURST && status == WEFT_OK; taken++) {
+        if (!weft_node_has_routine_packet(node) ||
+            weft_queue_at(node->inputs, 0)->bytes > SMALL_PACKET ||
+            weft_atomic_load(graph->desc.cancel))
+            break;
+        if (has_news || node->inputs->stream->producer->lacks_room) {
+            weft_node_consider_producers(node);
+            weft_node_consider_consumers(node);
+            weft_network_call_runners(graph);
+        }
+        status = process_next(graph, node, &runner->error);
+        WeftQueue *next = node->output_count ? node->outputs->consumers : NULL;
+        if (status == WEFT_OK && hand_on(graph, node, next)) {
+            node->is_routine &= !node->again && !node->paused;
+            has_news = next->consumer->state == WEFT_NODE_WAITING || next->consumer->drops;
+        } else {
+            status = end_step(node, status, &runner->error);
+            has_news = node->output_count > 0;
+        }
+    }
+    node->stats.steps += (uint64_t)taken;
+    *steps += taken;
+    runner->clock_ns = weft_clock_ns();
+    return status;
 }
 
 void weft_runner_step(WeftRunner *runner, WeftNode *node)
 {
+    WeftNetwork *graph = runner->graph;
     const WeftMove routine = {.action = WEFT_ACTION_PROCESS, .queue = node->inputs};
     const WeftMove move = weft_node_has_routine_packet(node) ? routine : weft_node_next_move(node);
     if (move.action == WEFT_ACTION_WAIT) {
@@ -121,20 +185,21 @@ void weft_runner_step(WeftRunner *runner, WeftNode *node)
         weft_node_consider(node);
         return;
     }
+    begin(runner, node, move);
     int64_t start;
-    WeftStatus status = take_step(runner, node, move, &start);
-    if (node->graph->desc.trace)
-        weft_trace_step(runner, node, start, runner->clock_ns);
     int steps = 1;
-    for (; steps < LONGEST_BURST && status == WEFT_OK && goes_straight_on(node); steps++) {
-        weft_node_consider_consumers(node);
-        status = take_step(runner, node, routine, NULL);
-    }
-    if (steps > 1)
-        runner->clock_ns = weft_clock_ns();
+    WeftStatus status = take_step(runner, node, move, &start);
+    if (graph->desc.trace)
+        weft_trace_step(runner, node, start, runner->clock_ns);
+    if (status == WEFT_OK && may_burst(node, move))
+        status = take_burst(runner, node, &steps);
+    graph->running_count--;
+    graph->steps += (uint64_t)steps;
+    if (graph->quick_runner == runner)
+        graph->quick_runner = NULL;
     note_duration(node, runner->clock_ns - start, steps);
     if (status == WEFT_OK)
         finish(node);
     else
-        weft_network_fail(node->graph, status, &runner->error);
+        weft_network_fail(graph, status, &runner->error);
 }

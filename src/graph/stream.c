@@ -32,14 +32,8 @@ WeftStreamLabel weft_stream_label(const WeftStream *stream, bool in_full)
     return label;
 }
 
-static bool accepts_key(const WeftStream *stream, int64_t key)
-{
-    return key >= stream->own.bound && key >= WEFT_TIME_PRE_STREAM &&
-           key <= (stream->own.has_sent ? WEFT_TIME_MAX : WEFT_TIME_POST_STREAM);
-}
-
-static WeftStatus refuse(const WeftStream *stream, const WeftPacket *packet, WeftStatus status,
-                         WeftError *err)
+WeftStatus weft_stream_refuse(const WeftStream *stream, const WeftPacket *packet, WeftStatus status,
+                              WeftError *err)
 {
     const char *sender = stream->producer->name;
     const WeftStreamLabel label = weft_stream_label(stream, false);
@@ -62,21 +56,6 @@ static WeftStatus refuse(const WeftStream *stream, const WeftPacket *packet, Wef
                      "%s: sent time %" PRId64 " on %s, where times must rise and the earliest "
                      "allowed is %" PRId64,
                      sender, packet->key, label.text, stream->own.bound);
-}
-
-WeftStatus weft_stream_check(const WeftStream *stream, const WeftPacket *packet, WeftStatus refusal,
-                             WeftError *err)
-{
-    const bool fits = !stream->desc.type || packet->type == stream->desc.type;
-    if (fits && !stream->own.ended && accepts_key(stream, packet->key))
-        return WEFT_OK;
-    return refuse(stream, packet, refusal, err);
-}
-
-void weft_stream_note_key(WeftStream *stream, int64_t key)
-{
-    stream->own.bound = (key == WEFT_TIME_PRE_STREAM ? WEFT_TIME_POST_STREAM : key) + 1;
-    stream->own.has_sent = true;
 }
 
 static WeftStatus enqueue(WeftQueue *queue, WeftPacket *packet, WeftError *err)
@@ -105,10 +84,4 @@ WeftStatus weft_stream_deliver(WeftStream *stream, WeftPacket *packet, WeftError
     }
     weft_packet_discard(packet, &graph->dead);
     return status;
-}
-
-void weft_stream_publish(WeftStream *stream)
-{
-    stream->published.bound = stream->own.bound;
-    stream->published.ended = stream->own.ended || stream->own.bound > WEFT_TIME_POST_STREAM;
 }

@@ -219,19 +219,9 @@ int64_t weft_tally_read(const WeftTally *tally)
     return (int64_t)__atomic_load_n(&tally->value, __ATOMIC_RELAXED);
 }
 
-int32_t weft_atomic_load(const WeftAtomic *atomic)
-{
-    return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST);
-}
-
 void weft_atomic_store(WeftAtomic *atomic, int32_t value)
 {
     __atomic_store_n(&atomic->value, value, __ATOMIC_SEQ_CST);
-}
-
-int32_t weft_atomic_add(WeftAtomic *atomic, int32_t amount)
-{
-    return __atomic_add_fetch(&atomic->value, amount, __ATOMIC_SEQ_CST);
 }
 
 bool weft_atomic_compare_exchange(WeftAtomic *atomic, int32_t expected, int32_t desired)
