@@ -19,6 +19,8 @@ WeftFileKind weft_file_kind(const char *path,
                             uint64_t *size); /* Follows links; `size` may be NULL. */
 bool weft_file_same(const char *a, const char *b);
 
+void weft_file_remove(const char *path); /* If it is there and can be. */
+
 /* Makes a folder and those above it, unless they are there. */
 WeftStatus weft_folder_create(const char *path, WeftError *err);
 
@@ -53,6 +55,9 @@ bool weft_output_seekable(const WeftOutput *output);
 WeftStatus weft_output_seek(WeftOutput *output, uint64_t offset, WeftError *err);
 /* Where the bytes are until the commit, for a writer that must read them back. */
 const char *weft_output_working_path(const WeftOutput *output);
+/* Syncs the file and gives it its name now, for one that is read while it grows. Writing goes on.
+ */
+WeftStatus weft_output_reveal(WeftOutput *output, WeftError *err);
 /* Syncs and closes the file. */
 WeftStatus weft_output_finish(WeftOutput *output, WeftError *err);
 /* Finishes the file if need be, and gives it its name. */

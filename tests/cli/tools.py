@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 import subprocess
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -65,6 +66,18 @@ def run(command, status=0, **options):
 
 def ffmpeg(command, **options):
     return _run(["ffmpeg", "-nostdin", "-v", "error", *shlex.split(command)], 0, **options).stdout
+
+
+def wait_until(condition, process):
+    """Waits for something that a running program is about to do."""
+    limit = time.monotonic() + TIME_LIMIT_S
+    while True:
+        has_ended = process.poll() is not None
+        if condition():
+            return
+        assert not has_ended, f"it ended first, with status {process.returncode}"
+        assert time.monotonic() < limit
+        time.sleep(0.01)
 
 
 def probe(path, show="-show_streams -show_format -show_chapters"):

@@ -21,6 +21,11 @@ WeftStatus weft_fail_errno(WeftError *err, int code, const char *path, const cha
                      action, reason);
 }
 
+void weft_file_remove(const char *path)
+{
+    (void)unlink(path);
+}
+
 WeftStatus weft_folder_create(const char *path, WeftError *err)
 {
     char *copy = weft_string_copy(path);

@@ -243,15 +243,21 @@ const char *weft_output_working_path(const WeftOutput *output)
     return output->hidden ? output->hidden : output->target;
 }
 
-WeftStatus weft_output_finish(WeftOutput *output, WeftError *err)
+static WeftStatus sync_file(WeftOutput *output, WeftError *err)
 {
     if (output->broken)
         return weft_fail(err, WEFT_IO, "%s: incomplete, since a write failed", output->label);
-    if (output->fd < 0)
-        return WEFT_OK;
     /* A full disk or quota may show only now. EINVAL is from a file system that cannot sync. */
-    if (output->hidden && fsync(output->fd) != 0 && errno != EINVAL)
+    if (output->fd >= 0 && output->lock >= 0 && fsync(output->fd) != 0 && errno != EINVAL)
         return fail_broken(output, errno, "write", err);
+    return WEFT_OK;
+}
+
+WeftStatus weft_output_finish(WeftOutput *output, WeftError *err)
+{
+    const WeftStatus status = sync_file(output, err);
+    if (status != WEFT_OK || output->fd < 0)
+        return status;
     const int closed = close(output->fd);
     output->fd = -1;
     return closed == 0 || errno == EINTR ? WEFT_OK : fail_broken(output, errno, "write", err);
@@ -279,6 +285,15 @@ static WeftStatus give_name(WeftOutput *output, bool may_take_back, WeftError *e
     output->hidden = NULL;
     output->is_new = is_new;
     return WEFT_OK;
+}
+
+WeftStatus weft_output_reveal(WeftOutput *output, WeftError *err)
+{
+    WeftStatus status = sync_file(output, err);
+    if (status == WEFT_OK)
+        status = give_name(output, false, err);
+    output->is_new = false; /* So that no failed commit takes the name back. */
+    return status;
 }
 
 /* Where a file cannot have two names, the older one is gone, and the complete new one stays. */

@@ -1,5 +1,6 @@
 /* A muxer's files. Every local one is a WeftOutput, and so appears only when it is complete: the
- * main file at the commit, and segments and numbered pictures as the muxer closes them. */
+ * main file at the commit, and segments and numbered pictures as the muxer closes them. A playlist
+ * appears after what it names, and in its last, finished form only at the commit. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ struct WeftAvFile {
     WeftOutput *file;
     AVIOContext *io; /* NULL once it is closed and waits for the commit. */
     int64_t position, size;
+    bool is_playlist;
 };
 
 /* Keeps the first failure for weft_av_files_check(), and gives libav a code for it. */
@@ -31,6 +33,20 @@ static int record(WeftAvOutput *output, WeftStatus status, const WeftError *err)
     return AVERROR(EIO);
 }
 
+static int reveal_open_files(WeftAvOutput *output)
+{
+    int code = output->file_error.status == WEFT_OK ? 0 : AVERROR(EIO);
+    for (WeftAvFile *file = output->files; file && code >= 0; file = file->next) {
+        if (!file->io || file->is_playlist || weft_av_is_draft(&output->series, file->path))
+            continue;
+        avio_flush(file->io);
+        weft_av_series_make_way(&output->series, file->path);
+        WeftError err;
+        code = record(output, weft_output_reveal(file->file, &err), &err);
+    }
+    return code;
+}
+
 static int write_bytes(void *user, WeftAvWritten *bytes, int size)
 {
     WeftAvFile *file = user;
@@ -38,6 +54,10 @@ static int write_bytes(void *user, WeftAvWritten *bytes, int size)
     WeftError err;
     if (output->abandoned)
         return size;
+    if (file->size == 0)
+        file->is_playlist |= weft_av_begins_playlist(&output->series, bytes, (size_t)size);
+    if (file->is_playlist && output->series.names_open_files && reveal_open_files(output) < 0)
+        return AVERROR(EIO);
     if (record(output, weft_output_write(file->file, bytes, (size_t)size, &err), &err) < 0)
         return AVERROR(EIO);
     file->position += size;
@@ -75,7 +95,7 @@ static void remove_file(WeftAvFile *file)
     *link = file->next;
     free_io(file);
     weft_output_destroy(file->file);
-    free(file->path);
+    av_free(file->path);
     free(file);
 }
 
@@ -87,28 +107,54 @@ static WeftAvFile *find_path(const WeftAvOutput *output, const char *path)
     return file;
 }
 
-static int open_file(WeftAvOutput *output, const char *path, AVIOContext **io)
+/* Files are kept in the order of their opening, which is the order in which they may appear. */
+static int add_file(WeftAvOutput *output, const char *path, size_t length, WeftAvFile **out)
 {
-    WeftAvFile *file = find_path(output, path);
-    if (file && !file->io)
-        remove_file(file);
-    if (!(file = calloc(1, sizeof *file)))
-        return AVERROR(ENOMEM);
-    *file = (WeftAvFile){.next = output->files, .owner = output, .path = weft_string_copy(path)};
-    output->files = file;
+    WeftAvFile *file = calloc(1, sizeof *file), **link = &output->files;
+    char *copy = av_strndup(path, length);
+    if (!file || !copy) {
+        free(file);
+        av_free(copy);
+        WeftError err;
+        return record(output, weft_fail_memory(&err), &err);
+    }
+    WeftAvFile *earlier = find_path(output, copy);
+    if (earlier && !earlier->io)
+        remove_file(earlier);
+    while (*link)
+        link = &(*link)->next;
+    *link = file;
+    *file = (WeftAvFile){
+        .owner = output, .path = copy, .is_playlist = weft_av_is_list(&output->series, copy)};
 
     WeftError err;
-    const WeftOutputDesc desc = {path, output->scope.av->desc.cancel, output->files_opened++ > 0};
-    int code = file->path ? record(output, weft_output_create(&desc, &file->file, &err), &err)
-                          : AVERROR(ENOMEM);
-    uint8_t *buffer = code < 0 ? NULL : av_malloc(BUFFER_SIZE);
+    WeftOutputDesc desc = {.path = copy, .cancel = output->scope.av->desc.cancel};
+    WeftStatus status = weft_av_series_prepare(&output->series, copy, &desc.in_series, &err);
+    desc.in_series &= !output->in_trailer;
+    if (status == WEFT_OK)
+        status = weft_output_create(&desc, &file->file, &err);
+    if (status == WEFT_OK)
+        *out = file;
+    else
+        remove_file(file);
+    return record(output, status, &err);
+}
+
+static int open_file(WeftAvOutput *output, const char *path, AVIOContext **io)
+{
+    WeftAvFile *file = NULL;
+    const int code = add_file(output, path, strlen(path), &file);
+    if (!file)
+        return code;
+    uint8_t *buffer = av_malloc(BUFFER_SIZE);
     if (buffer)
         file->io = avio_alloc_context(buffer, BUFFER_SIZE, 1, file, NULL, write_bytes,
                                       weft_output_seekable(file->file) ? seek_to : NULL);
     if (!file->io) {
         av_free(buffer);
         remove_file(file);
-        return code < 0 ? code : AVERROR(ENOMEM);
+        WeftError err;
+        return record(output, weft_fail_memory(&err), &err);
     }
     /* Muxers flush after each packet, for a reader at the other end; a hidden file has none. */
     if (file->io->seekable)
@@ -131,6 +177,13 @@ static int open_for_muxer(AVFormatContext *context, AVIOContext **io, const char
 {
     WeftAvOutput *output = context->opaque;
     const char *protocol = avio_find_protocol_name(url), *path = url;
+    /* Whoever reads a list of segments from a pipe will open each one at once. */
+    if (weft_av_is_one_of(url, "pipe:,pipe:1") && weft_av_is_list(&output->series, url)) {
+        const int code = open_file(output, "-", io);
+        if (code >= 0)
+            find_path(output, "-")->is_playlist = true;
+        return code;
+    }
     if (!protocol || strcmp(protocol, "file") != 0)
         return output->open_url(context, io, url, flags, options);
     av_strstart(url, "file:", &path);
@@ -148,6 +201,45 @@ static int open_for_muxer(AVFormatContext *context, AVIOContext **io, const char
     return code;
 }
 
+/* The muxer would rename its draft of a finished playlist at once. So the text moves to a file that
+ * waits for the commit, and the muxer finds no draft. */
+static int hold_draft(WeftAvFile *draft)
+{
+    WeftAvOutput *output = draft->owner;
+    WeftAvFile *held = NULL;
+    WeftError err;
+    char *text = NULL;
+    size_t size = 0;
+    const char *written = weft_output_working_path(draft->file);
+    int code =
+        record(output, weft_file_read(written, (size_t)draft->size, &text, &size, &err), &err);
+    if (code >= 0)
+        code = add_file(output, draft->path, weft_av_final_length(&output->series, draft->path),
+                        &held);
+    if (held)
+        code = record(output, weft_output_write(held->file, text, size, &err), &err);
+    if (held && code >= 0)
+        code = record(output, weft_output_finish(held->file, &err), &err);
+    if (held && code >= 0)
+        code = record(output, weft_av_series_stand_in(&output->series, draft->path, &err), &err);
+    free(text);
+    return code;
+}
+
+static int publish(WeftAvFile *file)
+{
+    WeftAvOutput *output = file->owner;
+    WeftError err;
+    if (file->is_playlist)
+        output->series.has_playlist = true;
+    else
+        weft_av_series_make_way(&output->series, file->path);
+    WeftStatus status = weft_output_commit(file->file, &err);
+    if (status == WEFT_OK && !file->is_playlist)
+        status = weft_av_series_await_rename(&output->series, file->path, &err);
+    return record(output, status, &err);
+}
+
 static int close_for_muxer(AVFormatContext *context, AVIOContext *io)
 {
     WeftAvOutput *output = context->opaque;
@@ -160,11 +252,17 @@ static int close_for_muxer(AVFormatContext *context, AVIOContext *io)
     /* After a failure a playlist must not come to name a segment that is missing. */
     int code = output->abandoned || output->file_error.status != WEFT_OK ? AVERROR(EIO)
                                                                          : finish_file(file);
-    if (code >= 0 && output->holds_last_file && strcmp(file->path, output->own_path) == 0)
+    const bool is_draft = weft_av_is_draft(&output->series, file->path);
+    const bool waits = file->is_playlist
+                           ? output->in_trailer && !output->series.is_temporary
+                           : output->holds_last_file && strcmp(file->path, output->own_path) == 0;
+    if (code >= 0 && waits && !is_draft)
         return 0;
-    WeftError err;
+    /* The muxer renames its draft whatever happens, also one that a killed run left. */
+    if (is_draft && (code < 0 || waits))
+        weft_file_remove(file->path);
     if (code >= 0)
-        code = record(output, weft_output_commit(file->file, &err), &err);
+        code = waits ? hold_draft(file) : publish(file);
     remove_file(file);
     return code;
 }
@@ -210,6 +308,8 @@ WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
 {
     AVFormatContext *context = output->context;
     output->holds_last_file &= output->own_path != NULL;
+    if (weft_av_series_begin(&output->series, context) < 0)
+        return weft_fail_memory(err);
     output->open_url = context->io_open;
     output->close_url = context->io_close2;
     context->opaque = output;
@@ -224,6 +324,18 @@ WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err)
                          : avio_open2(&context->pb, context->url, AVIO_FLAG_WRITE,
                                       &context->interrupt_callback, &output->protocol_options);
     return weft_av_files_check(output, code, "open it", err);
+}
+
+WeftStatus weft_av_files_write_trailer(WeftAvOutput *output, WeftError *err)
+{
+    output->in_trailer = true;
+    const int code = av_write_trailer(output->context);
+    weft_av_series_withdraw_stand_in(&output->series);
+    if (code >= 0 && output->series.kind != WEFT_AV_SERIES_NONE) {
+        char missing_drafts[WEFT_AV_CAUSE_SIZE];
+        weft_av_take_cause(&output->scope, missing_drafts);
+    }
+    return weft_av_files_check(output, code, "complete it", err);
 }
 
 static bool has_remote_file(const WeftAvOutput *output)
@@ -263,6 +375,7 @@ void weft_av_files_release(WeftAvOutput *output)
         av_free(pushed->buffer);
     avio_context_free(&pushed);
     weft_text_release(&output->pushed);
+    weft_av_series_release(&output->series);
     for (WeftAvFile *file = output->files, *next; file; file = next) {
         next = file->next;
         remove_file(file);

@@ -42,6 +42,7 @@ if has_ffmpeg
     'output.c',
     'pixels.c',
     'probe.c',
+    'series.c',
     'session.c',
     'subtitles.c',
     'track.c',

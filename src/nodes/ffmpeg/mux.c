@@ -248,7 +248,7 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
                      "%s is empty; check -ss, -t and the filters", lane->track->label);
     }
     if (status == WEFT_OK)
-        status = weft_av_files_check(output, av_write_trailer(output->context), "complete it", err);
+        status = weft_av_files_write_trailer(output, err);
     if (status == WEFT_OK)
         status = send_pushed(node, output, WEFT_NO_TIME, err);
     if (status != WEFT_OK)

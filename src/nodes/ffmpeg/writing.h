@@ -6,6 +6,7 @@
 
 #include "nodes/ffmpeg/output.h"
 #include "nodes/ffmpeg/reading.h"
+#include "nodes/ffmpeg/series.h"
 
 typedef struct WeftAvFile WeftAvFile;
 
@@ -22,7 +23,8 @@ struct WeftAvOutput {
     const char *own_path;           /* What the muxer writes to, if it is local or "-". */
     AVDictionary *protocol_options; /* For any other destination. */
     WeftAvFile *files;
-    uint64_t files_opened;
+    WeftAvSeries series;
+    bool in_trailer; /* Playlists that are closed now say "finished", and wait for the commit. */
     bool is_pushed;
     WeftText pushed;      /* What the muxer has written, and its node has yet to send. */
     bool holds_last_file; /* The muxer opens one file by itself, which waits for the commit. */
@@ -123,6 +125,7 @@ bool weft_av_key_frames_due(WeftAvKeyFrames *keys, const AVFrame *frame, AVRatio
 
 /* Routes the muxer's files through WeftOutput, and opens its own unless it opens that itself. */
 WeftStatus weft_av_files_open(WeftAvOutput *output, WeftError *err);
+WeftStatus weft_av_files_write_trailer(WeftAvOutput *output, WeftError *err);
 WeftStatus weft_av_files_finish(WeftAvOutput *output, WeftError *err);
 WeftOutput *weft_av_files_at(const WeftAvOutput *output, size_t index); /* NULL past the last. */
 /* Frees the muxer too, and removes whatever was not committed. */
