@@ -52,6 +52,27 @@ const char *weft_json_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+/* It stands outside every string, or is a curly quote that was meant to end the last one. */
+WeftLookalike weft_json_lookalike(const char *text, const json_error_t *error)
+{
+    WeftLookalike curly = {0};
+    bool in_string = false;
+    for (const char *at = text; *at && at - text < error->position; at++) {
+        const WeftLookalike found = weft_lookalike_at(at);
+        if (found.at && !in_string)
+            return found;
+        if (found.meant == '"')
+            curly = found;
+        else if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else if (!in_string && strchr(",:]}", *at) && at + 1 - text < error->position)
+            curly.at = NULL;
+    }
+    return curly;
+}
+
 static int append_piece(const char *piece, size_t size, void *text)
 {
     weft_text_append(text, piece, size);

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/text.h"
+#include "base/characters.h"
 
 typedef struct WeftJson {
     json_t *root; /* An object. */
@@ -23,6 +23,9 @@ void weft_json_append_escaped(WeftText *out, const char *text);
 
 /* The text under `key`, or NULL. */
 const char *weft_json_text(const json_t *object, const char *key);
+
+/* The character that made Jansson refuse `text`, if it only looks like ASCII. */
+WeftLookalike weft_json_lookalike(const char *text, const json_error_t *error);
 
 /* On one line, with every digit. The caller calls free(). NULL when memory runs out. */
 char *weft_json_compact(const json_t *value);

@@ -1,4 +1,4 @@
-weft_sources += files('error.c', 'hash.c', 'json.c', 'memory.c', 'names.c', 'text.c', 'text_file.c', 'version.c', 'workers.c')
+weft_sources += files('decode.c', 'error.c', 'hash.c', 'json.c', 'lookalikes.c', 'memory.c', 'names.c', 'text.c', 'text_file.c', 'version.c', 'workers.c')
 
 # What differs between operating systems.
 weft_sources += files(

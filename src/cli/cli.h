@@ -51,6 +51,9 @@ WeftStatus weft_cli_write(const char *path, const void *data, size_t size, WeftE
 /* Writes to standard output, and releases, the text of a call that returned `status`. */
 WeftStatus weft_cli_show(WeftStatus status, char *text, WeftError *err);
 
+/* After a failure: names a curly quote or the like in the words, if it is the likely cause. */
+void weft_cli_hint_lookalike(int count, char *const *words, WeftError *err);
+
 /* These write to standard error. */
 void weft_cli_show_error(const WeftError *err);
 void weft_cli_log(void *user, WeftLogLevel level, const char *message);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/characters.h"
 
 enum { CHUNK = 64 << 10, LONGEST_LINE = 64 << 20 };
 
@@ -93,10 +93,14 @@ WeftStatus weft_cli_parse_packet(const char *type, const char *text, size_t size
     if (!parser)
         return weft_fail(err, WEFT_INVALID, "a packet of type %s cannot be given as text", type);
     if (parser->parse != parse_bytes && strlen(text) != size)
-        return weft_fail(err, WEFT_INVALID, "a zero byte is not text; save the file as UTF-8");
-    if (!parser->parse(text, size, out))
-        return weft_fail(err, WEFT_INVALID, "'%.80s' is not %s", text, parser->expected);
-    return *out ? WEFT_OK : weft_fail_memory(err);
+        return weft_fail(err, WEFT_INVALID, "a zero byte is not text");
+    if (parser->parse(text, size, out))
+        return *out ? WEFT_OK : weft_fail_memory(err);
+    weft_fail(err, WEFT_INVALID, "'%.80s' is not %s", text, parser->expected);
+    const WeftLookalike found = weft_lookalike_find(text, size);
+    if (found.at)
+        weft_lookalike_hint(&found, "it has", err);
+    return WEFT_INVALID;
 }
 
 static void give_up(CliLines *lines, WeftStatus status)
@@ -109,16 +113,11 @@ static void give_up(CliLines *lines, WeftStatus status)
 /* Line `number` counts from 0, and is also the packet's time. */
 static WeftStatus send_line(CliLines *feed, WeftText *line, int64_t number)
 {
-    static const char mark[] = "\xEF\xBB\xBF";
     if (line->failed)
         return weft_fail_memory(&feed->error);
-    if (line->size && line->data[line->size - 1] == '\r')
-        line->data[--line->size] = '\0';
-    const char *text = line->size ? line->data : "";
-    const size_t skipped = number == 0 && strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
     WeftPacket *packet;
-    const WeftStatus status = weft_cli_parse_packet(feed->type, text + skipped,
-                                                    line->size - skipped, &packet, &feed->error);
+    const WeftStatus status = weft_cli_parse_packet(feed->type, line->size ? line->data : "",
+                                                    line->size, &packet, &feed->error);
     line->size = 0;
     if (status != WEFT_OK)
         return weft_fail_within(&feed->error, status, "%s, line %" PRId64,
@@ -145,19 +144,31 @@ static WeftStatus send_chunk(CliLines *feed, const char *at, const char *end, We
 void weft_cli_feed(void *user)
 {
     CliLines *feed = user;
+    const bool is_text = find_parser(feed->type)->parse != parse_bytes;
     char chunk[CHUNK];
-    WeftText line = {0};
+    WeftDecoder decoder = {0};
+    WeftText decoded = {0}, line = {0};
     int64_t number = 0;
     WeftStatus status = WEFT_OK;
-    for (size_t got = 1; status == WEFT_OK && got;) {
-        status = weft_input_read_some(feed->input, chunk, sizeof chunk, &got, &feed->error);
-        if (status == WEFT_OK)
-            status = send_chunk(feed, chunk, chunk + got, &line, &number);
+    for (size_t got = 1, held = 0; status == WEFT_OK && got;) {
+        status = weft_input_read_some(feed->input, chunk + held, CHUNK - held, &got, &feed->error);
+        if (status != WEFT_OK)
+            break;
+        held += got;
+        decoded.size = 0;
+        const size_t taken = is_text ? weft_decode(&decoder, chunk, held, !got, &decoded) : held;
+        weft_text_append(&decoded, chunk, is_text ? 0 : held);
+        held -= taken;
+        memmove(chunk, chunk + taken, held);
+        status = decoded.failed
+                     ? weft_fail_memory(&feed->error)
+                     : send_chunk(feed, decoded.data, decoded.data + decoded.size, &line, &number);
     }
     if (status == WEFT_OK && (line.size || line.failed))
         status = send_line(feed, &line, number);
     if (status == WEFT_OK)
         status = weft_graph_close_input(feed->graph, feed->stream, &feed->error);
+    weft_text_release(&decoded);
     weft_text_release(&line);
     give_up(feed, status);
 }

@@ -101,6 +101,9 @@ int main(int argc, char **argv)
         (void)fprintf(stderr, "weft: interrupted\n");
         return WEFT_EXIT_INTERRUPTED;
     }
+    const bool is_wrong = status == WEFT_INVALID || status == WEFT_UNSUPPORTED;
+    if (is_wrong || status == WEFT_IO)
+        weft_cli_hint_lookalike(argc - 1, argv + 1, &err);
     weft_cli_show_error(&err);
-    return status == WEFT_INVALID || status == WEFT_UNSUPPORTED ? EXIT_WRONG_REQUEST : EXIT_FAILED;
+    return is_wrong ? EXIT_WRONG_REQUEST : EXIT_FAILED;
 }

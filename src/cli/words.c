@@ -1,9 +1,11 @@
 /* Reading the words of a command line. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/characters.h"
+#include "base/file.h"
 #include "cli/cli.h"
 
 static const CliOption *find_option(const CliOption *options, const char *word)
@@ -108,4 +110,29 @@ WeftStatus weft_cli_read_count(const char *option, const char *text, uint32_t li
         return WEFT_OK;
     return weft_fail(err, WEFT_INVALID, "%s takes a whole number from 1 to %" PRIu32 ", not '%s'",
                      option, limit, text);
+}
+
+/* Titles and names may hold one on purpose. So it must be in the message, or else be where the
+ * shell would have acted on the real thing: a space anywhere, or a quote or a dash that starts a
+ * word. */
+static bool is_suspect(const char *word, const WeftLookalike *found, const WeftError *err)
+{
+    char character[5] = "";
+    memcpy(character, found->at, found->size);
+    return (strstr(err->message, character) || found->meant == ' ' || found->at == word) &&
+           weft_file_kind(word, NULL) == WEFT_FILE_MISSING;
+}
+
+void weft_cli_hint_lookalike(int count, char *const *words, WeftError *err)
+{
+    const bool is_named = strstr(err->message, "(U+") != NULL;
+    for (int i = 0; i < count && !is_named; i++) {
+        const WeftLookalike found = weft_lookalike_find(words[i], SIZE_MAX);
+        if (!found.at || !is_suspect(words[i], &found, err))
+            continue;
+        char where[256];
+        (void)snprintf(where, sizeof where, "argument %d, '%.200s', has", i + 1, words[i]);
+        weft_lookalike_hint(&found, where, err);
+        return;
+    }
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/json.h"
 
 /* A key may itself hold full stops, so the longest is tried first. JSON's null counts as unset. */
 static const json_t *find_option(const json_t *object, const char *name)
@@ -96,9 +96,13 @@ WeftStatus weft_options_parse(const char *text, json_t **out, WeftError *err)
     if (!*out && json_error_code(&error) == json_error_out_of_memory)
         return weft_fail_memory(err);
     const char *reason = *out ? "they are a list" : error.text;
+    const WeftLookalike found = *out ? (WeftLookalike){0} : weft_json_lookalike(text, &error);
     json_decref(*out);
     *out = NULL;
-    return weft_fail(err, WEFT_INVALID, "the options are not a JSON object: %s", reason);
+    weft_fail(err, WEFT_INVALID, "the options are not a JSON object: %s", reason);
+    if (found.at)
+        weft_lookalike_hint(&found, "they have", err);
+    return WEFT_INVALID;
 }
 
 WeftStatus weft_options_overlay(const json_t *options, const char *text, json_t **out,

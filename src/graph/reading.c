@@ -25,10 +25,17 @@ char *weft_place_path(WeftPlace place, const char *path)
     return joined;
 }
 
+static const char *skip_comments(const char *at)
+{
+    while (*(at += strspn(at, " \t\r\n")) == '#' || *at == '/')
+        at += strcspn(at, "\n");
+    return at;
+}
+
 /* Protobuf text starts with a field's name, never with a brace. */
 static bool read_text(const char *text, WeftBlueprint *blueprint, WeftFaults *faults)
 {
-    const bool is_json = text[strspn(text, " \t\r\n")] == '{';
+    const bool is_json = *skip_comments(text) == '{';
     return is_json ? weft_bmf_read(text, blueprint, faults)
                    : weft_pbtxt_read(text, blueprint, faults);
 }

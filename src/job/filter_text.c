@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "plan/filters/syntax.h"
 
 #define SPACES " \t\r\n"
@@ -52,12 +53,24 @@ const char *weft_filter_text_place(WeftArena *arena, const WeftFilterText *graph
     return weft_arena_string(arena, place, strlen(place));
 }
 
+/* One may be meant, in a caption or a file's name, so only a filter that has failed is searched. */
+static WeftLookalike lookalike_after(const WeftFilterText *graph, size_t offset)
+{
+    const WeftWrittenFilter *next = graph->first;
+    while (next && next->offset <= offset)
+        next = next->next;
+    return weft_lookalike_find(graph->text + offset, next ? next->offset - offset : SIZE_MAX);
+}
+
 WeftStatus weft_filter_text_blame(const WeftFilterText *graph, size_t offset, WeftStatus status,
                                   WeftError *err)
 {
     enum { BEFORE = 60, AFTER = 30 };
     if (status == WEFT_NO_MEMORY || strchr(err->message, '\n'))
         return status;
+    const WeftLookalike found = lookalike_after(graph, offset);
+    if (found.at)
+        offset = (size_t)(found.at - graph->text);
     char place[1024];
     write_place(graph, offset, place, sizeof place);
     weft_fail_within(err, status, "%s", place);
@@ -75,6 +88,8 @@ WeftStatus weft_filter_text_blame(const WeftFilterText *graph, size_t offset, We
     const size_t used = strlen(err->message);
     snprintf(err->message + used, sizeof err->message - used, "\n    %.*s\n    %*s^",
              (int)(last - first), first, indent, "");
+    if (found.at)
+        weft_lookalike_hint(&found, "this is", err);
     return status;
 }
 

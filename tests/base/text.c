@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "support/allocations.h"
 #include "support/test.h"
 
@@ -76,12 +77,41 @@ static void test_context_never_pushes_out_the_cause(void **state)
     assert_int_equal(weft_fail_within(NULL, WEFT_IO, "nowhere"), WEFT_IO);
 }
 
+/* A pipe may end a read anywhere. */
+static void test_decoding_a_byte_at_a_time(void **state)
+{
+    (void)state;
+#define BYTES(literal) (literal), sizeof(literal) - 1
+    static const struct {
+        const char *bytes;
+        size_t size;
+        const char *text;
+    } cases[] = {
+        {BYTES("\xEF\xBB\xBF\xF0\x9F\x98\x80\r\n\r\r\n"), "\xF0\x9F\x98\x80\n\n\n"},
+        {BYTES("\xC3\xA9 \xE9 \x93\xE2"), "\xC3\xA9 \xC3\xA9 \xE2\x80\x9C\xC3\xA2"},
+        {BYTES("\xFF\xFE\r\0\n\0\x3D\xD8\x00\xDE"), "\n\xF0\x9F\x98\x80"},
+        {BYTES("\0x\0\r\0y"), "x\ny"},
+    };
+    for (size_t i = 0; i < WEFT_COUNT(cases); i++) {
+        WeftDecoder decoder = {0};
+        WeftText text = {0};
+        for (size_t taken = 0, given = 1; given <= cases[i].size; given++) {
+            taken += weft_decode(&decoder, cases[i].bytes + taken, given - taken,
+                                 given == cases[i].size, &text);
+            assert_in_range(given - taken, 0, 3);
+        }
+        assert_string_equal(text.data, cases[i].text);
+        weft_text_release(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_builder_reports_failure_at_the_end),
         cmocka_unit_test(test_an_empty_builder_gives_an_empty_string),
         cmocka_unit_test(test_suggestions),
+        cmocka_unit_test(test_decoding_a_byte_at_a_time),
         cmocka_unit_test(test_context_never_pushes_out_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

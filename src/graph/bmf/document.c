@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json.h"
+
 static const char *const type_names[] = {
     [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",
     [JSON_STRING] = "a string",  [JSON_INTEGER] = "a whole number",
@@ -67,18 +69,31 @@ static bool index_lines(WeftDocument *document)
     return true;
 }
 
+static void report_syntax(WeftDocument *document, const json_error_t *error)
+{
+    const WeftLookalike found = weft_json_lookalike(document->text, error);
+    const WeftPlace place = {document->path, (uint32_t)WEFT_MAX(error->line, 0),
+                             (uint32_t)WEFT_MAX(error->column, 0)};
+    const int last = error->position > 0 ? document->text[error->position - 1] : 0;
+    if (found.at)
+        weft_document_fault(document, (WeftJsonValue){.at = found.at}, "this is %s\nhint: %s",
+                            found.name, found.hint);
+    else
+        weft_faults_add(document->faults, place, "this is not JSON: %s%s", error->text,
+                        last == '/' || last == '#' ? "\nhint: JSON has no comments" : "");
+}
+
 bool weft_document_parse(WeftDocument *document, WeftJsonValue *root)
 {
     json_error_t error;
     document->root = json_loads(document->text, 0, &error);
-    if (!document->root && json_error_code(&error) != json_error_out_of_memory) {
-        const WeftPlace place = {document->path, (uint32_t)WEFT_MAX(error.line, 0),
-                                 (uint32_t)WEFT_MAX(error.column, 0)};
-        weft_faults_add(document->faults, place, "this is not JSON: %s", error.text);
+    if ((!document->root && json_error_code(&error) == json_error_out_of_memory) ||
+        !index_lines(document)) {
+        document->faults->out_of_memory = true;
         return false;
     }
-    if (!document->root || !index_lines(document)) {
-        document->faults->out_of_memory = true;
+    if (!document->root) {
+        report_syntax(document, &error);
         return false;
     }
     *root = (WeftJsonValue){.json = document->root, .at = skip_gap(document->text)};

@@ -3,31 +3,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/characters.h"
+
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
 
 enum { NOT_UTF8 = 0x110000, BYTE_ORDER_MARK = 0xFEFF };
 
-/* What word processors and web pages put in place of ASCII. */
-static const struct Lookalike {
-    uint32_t first, last;
-    char meant;
-    const char *name;
-} lookalikes[] = {
-    {0x00A0, 0x00A0, ' ', "a non-breaking space"},
-    {0x2000, 0x200A, ' ', "a typographic space"},
-    {0x200B, 0x200D, ' ', "an invisible character"},
-    {0x2018, 0x201B, '\'', "a curly quote"},
-    {0x201C, 0x201F, '"', "a curly quote"},
-    {0x202F, 0x202F, ' ', "a non-breaking space"},
-    {0x3000, 0x3000, ' ', "a wide space"},
-    {BYTE_ORDER_MARK, BYTE_ORDER_MARK, ' ', "a byte-order mark"},
-};
-
 typedef struct Character {
     uint32_t code;
     size_t size;
-    const struct Lookalike *lookalike;
+    WeftLookalike lookalike;
 } Character;
 
 static bool is_one_of(char c, const char *set)
@@ -37,20 +23,9 @@ static bool is_one_of(char c, const char *set)
 
 static Character decode(const char *at)
 {
-    const unsigned char lead = (unsigned char)*at;
-    if (lead < 0x80)
-        return (Character){.code = lead, .size = 1};
-    Character c = {.size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2};
-    c.code = lead & (0x7Fu >> c.size);
-    for (size_t i = 1; i < c.size; i++) {
-        if (lead < 0xC2 || lead > 0xF4 || (at[i] & 0xC0) != 0x80)
-            return (Character){.code = NOT_UTF8, .size = 1};
-        c.code = c.code << 6 | (at[i] & 0x3F);
-    }
-    for (size_t i = 0; i < WEFT_COUNT(lookalikes); i++)
-        if (c.code >= lookalikes[i].first && c.code <= lookalikes[i].last)
-            c.lookalike = &lookalikes[i];
-    return c;
+    Character c = {.lookalike = weft_lookalike_at(at)};
+    c.size = weft_utf8_read(at, SIZE_MAX, &c.code);
+    return c.size ? c : (Character){.code = NOT_UTF8, .size = 1};
 }
 
 static void advance(WeftPbLexer *lexer, size_t size)
@@ -68,19 +43,15 @@ static void advance(WeftPbLexer *lexer, size_t size)
 /* ' or " for anything that looks like one, and otherwise 0. */
 static char quote_of(Character c)
 {
-    const uint32_t meant = c.lookalike ? (uint32_t)c.lookalike->meant : c.code;
+    const uint32_t meant = c.lookalike.at ? (uint32_t)c.lookalike.meant : c.code;
     return meant == '"' || meant == '\'' ? (char)meant : 0;
 }
 
 static void report_stray(WeftPbLexer *lexer, Character c)
 {
-    if (c.lookalike) {
-        const char *wanted = c.lookalike->meant == ' '   ? "an ordinary space"
-                             : c.lookalike->meant == '"' ? "a straight quote, \""
-                                                         : "a straight quote, '";
-        weft_faults_add(lexer->faults, lexer->place,
-                        "this is %s (U+%04" PRIX32 ")\nhint: replace it with %s", c.lookalike->name,
-                        c.code, wanted);
+    if (c.lookalike.at) {
+        weft_faults_add(lexer->faults, lexer->place, "this is %s\nhint: %s", c.lookalike.name,
+                        c.lookalike.hint);
         return;
     }
     lexer->broken = true;
@@ -204,7 +175,7 @@ static void scan_string(WeftPbLexer *lexer)
     const Character open = decode(lexer->at);
     const WeftPlace start = lexer->place;
     WeftPlace curly = {0};
-    if (open.lookalike)
+    if (open.lookalike.at)
         report_stray(lexer, open);
     advance(lexer, open.size);
     while (*lexer->at && *lexer->at != '\n') {
@@ -214,7 +185,7 @@ static void scan_string(WeftPbLexer *lexer)
             continue;
         }
         if (quote_of(c) == quote_of(open)) {
-            if (!c.lookalike || open.lookalike) {
+            if (!c.lookalike.at || open.lookalike.at) {
                 advance(lexer, c.size);
                 return;
             }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "job/islands/modules.h"
 #include "plan/filters/syntax.h"
 
@@ -64,10 +65,15 @@ static WeftStatus add_element(const Builder *b, const char *name, const char *op
                               WeftElement **out)
 {
     *out = NULL;
-    const WeftStatus status = strcmp(name, "zeta") == 0 ? place_zeta_file(b, &options) : WEFT_OK;
+    WeftStatus status = strcmp(name, "zeta") == 0 ? place_zeta_file(b, &options) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status;
     const WeftFilterDesc desc = {.name = name, .options = options, .place = b->place};
-    return status == WEFT_OK ? weft_description_add_filter(b->description, &desc, out, b->err)
-                             : status;
+    status = weft_description_add_filter(b->description, &desc, out, b->err);
+    const WeftLookalike found = weft_lookalike_find(options ? options : "", SIZE_MAX);
+    if (status != WEFT_OK && status != WEFT_NO_MEMORY && found.at)
+        weft_lookalike_hint(&found, "its options have", b->err);
+    return status;
 }
 
 /* The node's options in FFmpeg's spelling: its text, then "args", and then the rest by name. */

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "base/file.h"
-#include "base/text.h"
 
 enum { FORMAT_MAX_POINTS = 256, MAX_FILE_SIZE = 1 << 28, MAX_SHOWN = 40 };
 
@@ -50,6 +50,24 @@ static int word_length(const char *word)
     return (int)WEFT_MIN(strcspn(word, BLANKS "#\n"), MAX_SHOWN);
 }
 
+static WeftStatus refuse_lookalike(Reader *r, const char *word)
+{
+    const WeftLookalike found = weft_lookalike_find(word, strcspn(word, BLANKS "#\n"));
+    if (!found.at)
+        return WEFT_OK;
+    return weft_fail(r->err, WEFT_INVALID, "'%.*s' has %s; %s", word_length(word), word, found.name,
+                     found.hint);
+}
+
+static WeftStatus refuse_number(Reader *r, const char *word)
+{
+    if (refuse_lookalike(r, word) != WEFT_OK)
+        return WEFT_INVALID;
+    return weft_fail(r->err, WEFT_INVALID, "'%.*s' is not a number%s", word_length(word), word,
+                     *r->at == ',' ? "; write decimals with a full stop, and spaces between them"
+                                   : "");
+}
+
 /* Nearly every number is a short plain decimal, which one division gives exactly, and at several
  * times the speed of strtod(). */
 static double parse_number(const char *text, const char **end)
@@ -78,9 +96,7 @@ static WeftStatus read_numbers(Reader *r, const char *what, double *out, int cou
         const char *word = r->at;
         const double number = parse_number(word, &r->at);
         if (r->at == word || !ends_word(*r->at))
-            return weft_fail(
-                r->err, WEFT_INVALID, "'%.*s' is not a number%s", word_length(word), word,
-                *r->at == ',' ? "; write decimals with a full stop, and spaces between them" : "");
+            return refuse_number(r, word);
         if (!(fabs(number) <= FLT_MAX))
             return weft_fail(r->err, WEFT_INVALID, "'%.*s' is not a finite number",
                              word_length(word), word);
@@ -186,6 +202,9 @@ static WeftStatus read_line(Reader *r, size_t *domain_line)
         return WEFT_OK;
     if (is_digit(*r->at) || strchr("+-.", *r->at))
         return read_point(r);
+    /* It would otherwise hide a keyword, and the line would be skipped as a stranger's. */
+    if (refuse_lookalike(r, r->at) != WEFT_OK)
+        return WEFT_INVALID;
 
     char word[MAX_SHOWN + 1] = {0};
     memcpy(word, r->at, (size_t)word_length(r->at));

@@ -1,4 +1,5 @@
 /* Text to tokens. */
+#include "base/characters.h"
 #include "zeta/front/syntax.h"
 
 typedef struct Lexer {
@@ -25,24 +26,13 @@ static const char *const keywords[] = {"_",      "as",     "break", "const", "co
                                        "let",    "loop",   "match", "mut",   "pub",      "return",
                                        "static", "struct", "true",  "use",   "while"};
 
-/* What word processors and web pages put into copied code, and what other languages allow. */
+/* What other languages allow. */
 static const struct {
-    const char *bytes, *name, *hint;
+    char character;
+    const char *hint;
 } strays[] = {
-    {"\xC2\xA0", "a non-breaking space (U+00A0)", "replace it with an ordinary space"},
-    {"\xE2\x80\xAF", "a narrow non-breaking space (U+202F)", "replace it with an ordinary space"},
-    {"\xE2\x80\x8B", "a zero-width space (U+200B)", "delete it"},
-    {"\xEF\xBB\xBF", "a byte-order mark (U+FEFF)", "delete it"},
-    {"\xE2\x80\x98", "a curly quote (U+2018)", "a loop's label starts with a straight quote: '"},
-    {"\xE2\x80\x99", "a curly quote (U+2019)", "a loop's label starts with a straight quote: '"},
-    {"\xE2\x80\x9C", "a curly quote (U+201C)", "delete it; Zeta has no strings"},
-    {"\xE2\x80\x9D", "a curly quote (U+201D)", "delete it; Zeta has no strings"},
-    {"\xE2\x80\x93", "an en dash (U+2013)", "write a minus as '-'"},
-    {"\xE2\x80\x94", "an em dash (U+2014)", "write a minus as '-'"},
-    {"\xE2\x88\x92", "a minus sign (U+2212)", "write a minus as '-'"},
-    {"\xC3\x97", "a multiplication sign (U+00D7)", "write a product with '*'"},
-    {"?", "'?'", "choose between values with 'if c { a } else { b }'"},
-    {"~", "'~'", "invert bits with '!'"},
+    {'?', "choose between values with 'if c { a } else { b }'"},
+    {'~', "invert bits with '!'"},
 };
 
 WeftType weft_zeta_scalar_named(const char *name)
@@ -229,12 +219,20 @@ static void number(Lexer *lexer, Token *token)
 static void stray(Lexer *lexer)
 {
     const char *start = lexer->at;
-    for (size_t i = 0; i < WEFT_COUNT(strays); i++) {
-        if (!looking_at(lexer, strays[i].bytes))
-            continue;
-        lexer->at += strlen(strays[i].bytes);
+    const WeftLookalike found = weft_lookalike_at(start);
+    if (found.at) {
+        lexer->at += found.size;
         weft_run_report(lexer->run, span_from(lexer, start), "%s cannot stand in code\n%s",
-                        strays[i].name, strays[i].hint);
+                        found.name,
+                        found.meant == '"' ? "delete it; Zeta has no strings" : found.hint);
+        return;
+    }
+    for (size_t i = 0; i < WEFT_COUNT(strays); i++) {
+        if (*start != strays[i].character)
+            continue;
+        lexer->at++;
+        weft_run_report(lexer->run, span_from(lexer, start), "'%c' cannot stand in code\n%s",
+                        *start, strays[i].hint);
         return;
     }
     if (*lexer->at++ == '"') {
