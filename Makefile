@@ -5,11 +5,13 @@
 #   make check      the everyday tests
 #   make test       what CI runs: the linters, and every test, in four builds
 #   make lint       the linters alone; `make format` fixes what it can
+#   make fuzz       each of FUZZ_TARGETS (default: all) for FUZZ_SECONDS (default 300)
 #   make bench      the benchmarks
 #   make install    under PREFIX (default /usr/local), and DESTDIR if that is set
 
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 300
 PYTHON := .venv/bin/python
 C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch]' -o -name '*.cpp' | sort)
 
@@ -20,6 +22,10 @@ OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabl
 	-Db_sanitize=address,undefined -Dc_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
 OPTIONS_build-threads := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled -Db_sanitize=thread
 OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
+# Clang's pointer-overflow reports NULL + 0, which the next C defines. build-sanitize has GCC's.
+OPTIONS_build-fuzz := -Dtests=enabled -Ddebug=false -Doptimization=1 -Dvulkan=disabled \
+	-Db_sanitize=address,undefined -Db_lundef=false -Dc_args='-gline-tables-only \
+	-fsanitize=fuzzer-no-link,float-cast-overflow -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
 
 # A finding gets a status of its own, so that a test which expects a failure cannot pass on it.
 # LeakSanitizer misreads the thread-local blocks of a library opened at run time, and now and then
@@ -46,8 +52,8 @@ end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $
 
 .NOTPARALLEL:
 .PHONY: all demo check check-thorough check-sanitize check-threads check-no-ffmpeg test lint \
-	format bench install clean \
-	setup-build setup-test setup-bench
+	format fuzz bench install clean \
+	setup-build setup-test setup-fuzz setup-bench
 
 all: setup-build
 	@$(call configure,build)
@@ -95,6 +101,12 @@ format: setup-test
 	$(PYTHON) -m ruff check --fix-only
 	$(PYTHON) -m ruff format
 
+fuzz: export CC := clang
+fuzz: setup-fuzz
+	@$(call configure,build-fuzz)
+	ninja -C build-fuzz -j $(JOBS) fuzzers
+	python3 -u tools/fuzz.py build-fuzz --seconds $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
 # Configured again, to find the libraries that setup-bench may just have installed.
 bench: setup-bench all
 	meson setup --reconfigure build >/dev/null
@@ -109,7 +121,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg
+	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg build-fuzz
 
-setup-build setup-test setup-bench:
+setup-build setup-test setup-fuzz setup-bench:
 	@tools/setup.sh $(@:setup-%=%)

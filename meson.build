@@ -99,8 +99,9 @@ subdir('cmake')
 subdir('src/cli')
 executable(
   'weft',
-  cli_sources,
+  'src/cli/main.c',
   include_directories: internal_includes,
+  link_with: cli_commands,
   link_whole: weft_archive,
   dependencies: weft_deps,
   export_dynamic: true,

@@ -32,6 +32,7 @@ subdir('nodes')
 subdir('lower')
 subdir('job')
 subdir('app')
+subdir('fuzz')
 
 foreach unit : unit_tests
   program = executable(

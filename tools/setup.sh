@@ -3,6 +3,7 @@
 #
 #   tools/setup.sh build    to build and run weft
 #   tools/setup.sh test     also the tests and linters, with their Python tools in .venv
+#   tools/setup.sh fuzz     also clang and libFuzzer
 #   tools/setup.sh bench    also what the benchmarks compare with, with Halide, MediaPipe and BMF in .venv
 #
 # WEFT_SETUP=skip turns it off, for a machine that gets these things another way.
@@ -19,6 +20,7 @@ test_packages=(
     mesa-vulkan-drivers vulkan-validationlayers spirv-tools renderdoccmd python3-renderdoc
     g++ cmake graphviz clang-format clang-tidy shellcheck python3-venv ca-certificates
 )
+fuzz_packages=(clang libclang-rt-14-dev llvm-14 libcmocka-dev python3)
 bench_packages=(libyuv-dev gstreamer1.0-tools ffmpeg python3-venv ca-certificates)
 
 say() {
@@ -102,6 +104,7 @@ install_mediapipe() {
 [[ ${WEFT_SETUP:-} != skip ]] || exit 0
 case ${1:-} in
 build) install_packages "${build_packages[@]}" ;;
+fuzz) install_packages "${build_packages[@]}" "${fuzz_packages[@]}" ;;
 bench)
     install_packages "${build_packages[@]}" "${bench_packages[@]}"
     install_python_tools requirements-bench.txt
@@ -113,7 +116,7 @@ test)
     install_mediapipe
     ;;
 *)
-    echo "usage: tools/setup.sh build|test|bench" >&2
+    echo "usage: tools/setup.sh build|test|fuzz|bench" >&2
     exit 2
     ;;
 esac

@@ -10,10 +10,18 @@ cli_sources = files(
   'graph_run.c',
   'launch.c',
   'lines.c',
-  'main.c',
   'nodes.c',
   'output.c',
   'progress.c',
   'run.c',
   'words.c',
+)
+
+# All but main(), which the fuzzers do without.
+cli_commands = static_library(
+  'weft_cli',
+  cli_sources,
+  include_directories: internal_includes,
+  dependencies: weft_deps,
+  gnu_symbol_visibility: 'hidden',
 )

@@ -6,7 +6,7 @@ unit_tests += [
 ]
 unit_tests += {
   'name': 'device_random_zeta',
-  'sources': files('test_random_zeta.c', '../support/random_zeta.c'),
+  'sources': files('test_random_zeta.c', '../support/random_zeta.c', '../support/compare_zeta.c'),
 }
 
 if has_vulkan

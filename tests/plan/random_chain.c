@@ -84,3 +84,31 @@ void test_describe_chain(const RandomChain *chain, char *out, size_t size)
     for (int i = 0; chain->chain.filters[i]; i++)
         (void)snprintf(out + strlen(out), size - strlen(out), "\n  %s", chain->chain.filters[i]);
 }
+
+void test_compare_ways(TestRandom *random, const TestWay *ways, size_t count)
+{
+    RandomChain chain;
+    test_random_chain(random, &chain);
+    char what[2048];
+    test_describe_chain(&chain, what, sizeof what);
+    TestImage frames[3], want = {0};
+    const int frame_count = strstr(what, "past") || strstr(what, "time") ? 3 : 1;
+    for (int i = 0; i < frame_count; i++)
+        frames[i] = test_noise(random, &chain.input);
+    for (size_t i = 0; i < count; i++) {
+        chain.chain.no_fuse = ways[i].no_fuse;
+        WeftPlan *plan = test_plan(&chain.chain, &chain.input);
+        TestImage got =
+            test_run_plan(plan, ways[i].device, frames, frame_count, ways[i].upside_down);
+        weft_plan_destroy(plan);
+        if (i == 0) {
+            want = got;
+            continue;
+        }
+        assert_images_near(&got, &want, 0, what);
+        test_image_release(&got);
+    }
+    test_image_release(&want);
+    for (int i = 0; i < frame_count; i++)
+        test_image_release(&frames[i]);
+}

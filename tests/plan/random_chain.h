@@ -13,4 +13,12 @@ typedef struct RandomChain {
 void test_random_chain(TestRandom *random, RandomChain *out);
 void test_describe_chain(const RandomChain *chain, char *out, size_t size);
 
+typedef struct TestWay {
+    WeftDevice *device;
+    bool no_fuse, upside_down;
+} TestWay;
+
+/* Fails unless one random chain gives the same bytes in each way as in the first. */
+void test_compare_ways(TestRandom *random, const TestWay *ways, size_t count);
+
 #endif

@@ -1,51 +1,15 @@
 /* Random chains give the same bytes however, and wherever, they are run. */
-#include <string.h>
-
 #include "device/cpu/cpu.h"
 #include "plan/random_chain.h"
-
-typedef struct Way {
-    WeftDevice *device;
-    bool no_fuse, upside_down;
-} Way;
-
-/* The first way is the reference. */
-static void compare_ways(TestRandom *random, const Way *ways, size_t count)
-{
-    RandomChain chain;
-    test_random_chain(random, &chain);
-    char what[2048];
-    test_describe_chain(&chain, what, sizeof what);
-    TestImage frames[3], want = {0};
-    const int frame_count = strstr(what, "past") || strstr(what, "time") ? 3 : 1;
-    for (int i = 0; i < frame_count; i++)
-        frames[i] = test_noise(random, &chain.input);
-    for (size_t i = 0; i < count; i++) {
-        chain.chain.no_fuse = ways[i].no_fuse;
-        WeftPlan *plan = test_plan(&chain.chain, &chain.input);
-        TestImage got =
-            test_run_plan(plan, ways[i].device, frames, frame_count, ways[i].upside_down);
-        weft_plan_destroy(plan);
-        if (i == 0) {
-            want = got;
-            continue;
-        }
-        assert_images_near(&got, &want, 0, what);
-        test_image_release(&got);
-    }
-    test_image_release(&want);
-    for (int i = 0; i < frame_count; i++)
-        test_image_release(&frames[i]);
-}
 
 /* The interpreter also checks every address and every range that the planner has vouched for. */
 static void fusion_and_threads_change_no_byte(void **state)
 {
     TestRandom random = test_random();
     WeftDevice *threaded = test_device("interpreter", 3);
-    const Way ways[] = {{*state, true, false}, {*state, false, false}, {threaded, false, true}};
+    const TestWay ways[] = {{*state, true, false}, {*state, false, false}, {threaded, false, true}};
     for (int round = 0; round < test_rounds(120); round++)
-        compare_ways(&random, ways, WEFT_COUNT(ways));
+        test_compare_ways(&random, ways, WEFT_COUNT(ways));
     weft_device_destroy(threaded);
 }
 
@@ -63,8 +27,8 @@ static void compare_with_cpu(WeftDevice *interpreter, const char *isa, int round
     TestRandom random = test_random();
     random.state += options.isa->vector_bytes;
     for (int round = 0; round < test_rounds(rounds); round++) {
-        const Way ways[] = {{interpreter, false, false}, {cpu, round % 8 == 7, round % 2}};
-        compare_ways(&random, ways, WEFT_COUNT(ways));
+        const TestWay ways[] = {{interpreter, false, false}, {cpu, round % 8 == 7, round % 2}};
+        test_compare_ways(&random, ways, WEFT_COUNT(ways));
     }
     weft_device_destroy(cpu);
 }

@@ -2,6 +2,8 @@
 #ifndef WEFT_TESTS_RANDOM_ZETA_H
 #define WEFT_TESTS_RANDOM_ZETA_H
 
+#include <weft/device.h>
+
 #include "support/test.h"
 
 enum { TEST_ZETA_SLOTS = 4, TEST_ZETA_TOTALS = 8, TEST_ZETA_MOST_INVOCATIONS = 64 };
@@ -16,5 +18,9 @@ enum { TEST_ZETA_SLOTS = 4, TEST_ZETA_TOTALS = 8, TEST_ZETA_MOST_INVOCATIONS = 6
  * given here; if the kernel is given the same two, it stores 1 in `totals[0]` when the results
  * agree. */
 char *test_random_zeta(TestRandom *random, uint32_t first, int32_t second);
+
+/* Makes such a kernel, and fails the test unless its constant agrees with the interpreter's run,
+ * and that with the run on `device`, which may be NULL. */
+void test_compare_zeta(TestRandom *random, WeftDevice *interpreter, WeftDevice *device);
 
 #endif

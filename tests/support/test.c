@@ -9,12 +9,17 @@ TestRandom test_random(void)
     const char *text = getenv("WEFT_TEST_SEED");
     const uint64_t seed = text ? strtoull(text, NULL, 0) : 1;
     (void)fprintf(stderr, "replay with WEFT_TEST_SEED=%" PRIu64 "\n", seed);
-    return (TestRandom){seed};
+    return (TestRandom){.state = seed};
 }
 
 /* SplitMix64. */
 uint64_t test_next(TestRandom *random)
 {
+    if (random->script_size >= 2) {
+        random->state = (uint64_t)random->script[0] << 8 | random->script[1];
+        random->script += 2;
+        random->script_size -= 2;
+    }
     random->state += 0x9E3779B97F4A7C15U;
     uint64_t z = random->state;
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;

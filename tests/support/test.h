@@ -27,6 +27,9 @@
 
 typedef struct TestRandom {
     uint64_t state;
+    /* A fuzzer's bytes. While they last, each two of them decide one number. */
+    const uint8_t *script;
+    size_t script_size;
 } TestRandom;
 
 /* Seeded by WEFT_TEST_SEED or a fixed default. Prints the seed, so that a crash can be replayed. */

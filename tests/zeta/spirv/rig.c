@@ -183,7 +183,7 @@ static void compare(const WeftIr *ir, RigForm form, const Memory *got, const Mem
 void rig_check(void **state, WeftIr *ir, const RigRun *run)
 {
     Rig *rig = *state;
-    const TestRandom contents = {test_next(&rig->random)};
+    const TestRandom contents = {.state = test_next(&rig->random)};
     const Memory want = make_memory(ir, run, contents);
     WeftBinding bindings[HOST_MAX_BUFFERS];
     for (uint32_t i = 0; i < want.count; i++)
