@@ -7,8 +7,11 @@
 
 #include "base/text.h"
 
+/* Not under AddressSanitizer, so that it sees the end of each allocation. */
 #if defined(__SANITIZE_ADDRESS__)
-#define ARENA_SHARES_BLOCKS 0 /* So that the sanitizer sees the end of each allocation. */
+#define ARENA_SHARES_BLOCKS 0
+#elif defined(__has_feature)
+#define ARENA_SHARES_BLOCKS (!__has_feature(address_sanitizer))
 #else
 #define ARENA_SHARES_BLOCKS 1
 #endif
