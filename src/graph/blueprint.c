@@ -129,13 +129,13 @@ static uint32_t next_untagged_index(const WeftLinks *links)
 /* Cuts `text` in place. Returns what is wrong with it, or NULL. */
 static const char *split_link(char *text, const WeftLinks *links, WeftLink *link)
 {
-    char *first = strchr(text, ':'), *last = strrchr(text, ':');
+    char *first = strchr(text, ':'), *last = first ? strrchr(first, ':') : NULL;
     link->tag = first ? text : "";
     link->name = last ? last + 1 : text;
     link->index = first ? 0 : next_untagged_index(links);
-    if (first)
+    if (first && last)
         *first = *last = '\0';
-    if (first != last && !read_index(first + 1, &link->index))
+    if (first && first != last && !read_index(first + 1, &link->index))
         return "an index is a number from 0 to 10000";
     if (first && (*link->tag || first == last) &&
         !is_word(link->tag, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))

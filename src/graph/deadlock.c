@@ -186,6 +186,8 @@ static void break_stall(WeftNetwork *graph)
             (!stuck || (node->paused && !stuck->paused)))
             stuck = node;
     }
+    if (!stuck)
+        return;
     const WeftNode *last = follow_waits(stuck);
     if (last->awaits.queue)
         fail_starved(graph, last, cycle_hint);

@@ -169,6 +169,7 @@ typedef enum WeftPhase {
 struct WeftNetwork {
     WeftNetworkDesc desc;
     WeftAtomic own_cancel;
+    WeftPhase phase;
     WeftMonitor *monitor;   /* Idle runners wait on it, */
     WeftCondition *settled; /* and callers who wait for idleness or the end, on this. */
 
@@ -179,11 +180,11 @@ struct WeftNetwork {
     WeftStream silence; /* What an input reads until it is connected, */
     WeftNode nobody;    /* and its producer. */
 
-    WeftPhase phase;
     WeftRunner first_runner;
-    uint32_t runner_count;
     WeftRunner *quick_runner; /* One that is in a step that should be short. */
     bool watched;             /* An idle runner will soon look whether it was. */
+    bool ticking;
+    uint32_t runner_count;
     size_t idle_count, called_count;
     struct WeftCaller *callers;
 
@@ -196,7 +197,6 @@ struct WeftNetwork {
     WeftPacket *dead;    /* To be destroyed by whoever next lets go of the lock. */
     uint64_t steps, next_search, visits, random;
     int64_t start_ns, next_tick_ns;
-    bool ticking;
     WeftTrace trace;
     WeftStatus status;
     WeftError error;

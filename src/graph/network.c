@@ -290,7 +290,7 @@ WeftStatus weft_network_connect(WeftNode *node, size_t input, WeftStream *stream
                            node->name, input);
     else
         status = check_input(graph, node->name, input, node->input_type, stream, err);
-    if (status == WEFT_OK && !node->inputs[input].closed) {
+    if (stream && status == WEFT_OK && !node->inputs[input].closed) {
         attach(&node->inputs[input], stream);
         weft_node_consider(node);
         weft_network_stir(graph);

@@ -60,7 +60,7 @@ WEFT_RARE static WeftStatus emit_with_care(WeftNode *node, size_t output, WeftPa
                                            WeftError *err)
 {
     const WeftStatus status = prepare_emission(node, output, packet, err);
-    if (status == WEFT_OK)
+    if (packet && status == WEFT_OK)
         return post(node, output, packet);
     weft_packet_unref(packet);
     return status;

@@ -160,7 +160,7 @@ uint32_t weft_spv_constant(WeftSpvEncoder *e, WeftType type, uint64_t bits)
     const uint32_t id = weft_spv_type(e, type), halves[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
     if (type == WEFT_BOOL)
         return weft_spv_shared(e, bits ? SpvOpConstantTrue : SpvOpConstantFalse, id, NULL, 0);
-    return weft_spv_shared(e, SpvOpConstant, id, halves, weft_type_info(type)->size / 4);
+    return weft_spv_shared(e, SpvOpConstant, id, halves, weft_type_info(type)->size == 8 ? 2 : 1);
 }
 
 uint32_t weft_spv_word(WeftSpvEncoder *e, uint32_t value)
