@@ -149,6 +149,17 @@ static bool names_codec_for(const WeftOptions *file, WeftAvKind kind)
     return false;
 }
 
+static void warn_dropped(const Mapper *m, const WeftElement *stream, const char *who,
+                         const char *why)
+{
+    const WeftAvStreamInfo *info = weft_element_stream(stream);
+    if (m->sink->plain != WEFT_PLAIN_NULL)
+        weft_log(m->t->log, WEFT_LOG_WARNING,
+                 "%s: %s stream %zu:%zu (%s) is dropped, because %s %s", m->file->url,
+                 info->is_cover ? "cover art" : weft_kind_name(info->format.kind),
+                 stream->source->index, stream->stream, info->codec, who, why);
+}
+
 static WeftStatus map_every(const Mapper *m, WeftAvKind kind)
 {
     const WeftDescription *description = m->t->description;
@@ -165,14 +176,47 @@ static WeftStatus map_every(const Mapper *m, WeftAvKind kind)
         const bool has_room = count_tracks(m->sink, kind) < capacity;
         if (has_room && (has_codec || weft_sink_fit(m->sink, stream) != WEFT_AV_FIT_NONE))
             status = add_track(m, (WeftPort){stream, 0});
-        else if (m->sink->plain != WEFT_PLAIN_NULL)
-            weft_log(m->t->log, WEFT_LOG_WARNING,
-                     "%s: %s stream %zu:%zu (%s) is dropped, because %s %s", m->file->url,
-                     weft_kind_name(kind), stream->source->index, stream->stream,
-                     weft_element_stream(stream)->codec, m->sink->info.format,
-                     capacity && !has_room ? "holds only one" : "cannot hold it");
+        else
+            warn_dropped(m, stream, m->sink->info.format,
+                         capacity && !has_room ? "holds only one" : "cannot hold it");
     }
     return status;
+}
+
+static bool is_taken(const Mapper *m, const WeftElement *stream)
+{
+    for (size_t i = 0; i < m->sink->track_count; i++)
+        if (m->sink->tracks[i]->from.element == stream)
+            return true;
+    return weft_stream_is_filtered(m->t->description, stream);
+}
+
+/* Covers and attachments go along if they can. Whatever else is left gets a warning. */
+static WeftStatus map_the_rest(const Mapper *m)
+{
+    const WeftDescription *description = m->t->description;
+    WeftSink *sink = m->sink;
+    for (size_t i = 0; i < description->element_count && sink->track_count; i++) {
+        WeftElement *stream = description->elements[i];
+        const WeftAvStreamInfo *info = stream->source ? weft_element_stream(stream) : NULL;
+        if (!info || info->format.kind == WEFT_AV_AUDIO || info->format.kind == WEFT_AV_SUBTITLE ||
+            info->is_bookkeeping || !is_enabled(m, stream) || is_taken(m, stream))
+            continue;
+        const WeftAvKind kind = info->format.kind;
+        const bool goes_along =
+            (info->is_cover && sink->info.encoders[WEFT_AV_AUDIO]) || kind == WEFT_AV_ATTACHMENT;
+        if (goes_along && weft_sink_fit(sink, stream) == WEFT_AV_FIT_COPY) {
+            if (add_track(m, (WeftPort){stream, 0}) != WEFT_OK)
+                return WEFT_NO_MEMORY;
+            sink->tracks[sink->track_count - 1]->is_carried = true;
+        } else if (kind == WEFT_AV_DATA || (kind == WEFT_AV_VIDEO && !info->is_cover &&
+                                            weft_sink_capacity(sink, kind) == SIZE_MAX)) {
+            warn_dropped(m, stream, "only -map", "takes it");
+        } else {
+            warn_dropped(m, stream, sink->info.format, "cannot hold it");
+        }
+    }
+    return WEFT_OK;
 }
 
 WeftStatus weft_translate_maps(WeftTranslation *t, const WeftOptions *file, WeftSink *sink)
@@ -194,5 +238,7 @@ WeftStatus weft_translate_maps(WeftTranslation *t, const WeftOptions *file, Weft
         status = map_best_video(&m);
     if (status == WEFT_OK)
         status = map_every(&m, WEFT_AV_AUDIO);
-    return status == WEFT_OK ? map_every(&m, WEFT_AV_SUBTITLE) : status;
+    if (status == WEFT_OK)
+        status = map_every(&m, WEFT_AV_SUBTITLE);
+    return status == WEFT_OK ? map_the_rest(&m) : status;
 }

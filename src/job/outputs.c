@@ -173,6 +173,10 @@ static WeftStatus choose_rate(WeftTranslation *t, const WeftOptions *file, WeftT
                          "times; leave one out",
                          file->url, rate->written, mode->written, mode->text);
     track->constant_rate = rate || (mode && mode->number == WEFT_FPS_CONSTANT);
+    if (track->from.element->source && !options->last[WEFT_OPT_FILTER])
+        track->frame_length = WEFT_RATE_LENGTH_ROUNDED;
+    else if (track->from.element->source && rate)
+        track->frame_length = WEFT_RATE_LENGTH_CAPPED;
     if (track->constant_rate && !track->touched_by)
         track->touched_by = rate ? rate->written : mode->written;
     return WEFT_OK;
@@ -225,6 +229,20 @@ static WeftStatus check_streams_exist(WeftTranslation *t, const WeftOptions *fil
     return WEFT_OK;
 }
 
+/* -vf and -c:v are meant for the film. Only a wish to copy has anything to say about these. */
+static void describe_carried(WeftOptions *file, const WeftStreamKey *key, WeftAvTrackDesc *desc)
+{
+    *desc = describe_track(key, &(WeftStreamOptions){0});
+    desc->codec = "copy";
+    for (size_t i = 0; i < file->count; i++) {
+        WeftOption *option = &file->items[i];
+        bool matches;
+        if (option->id == WEFT_OPT_CODEC && strcmp(option->text, "copy") == 0 &&
+            weft_specifier_match(option->specifier, key, &matches, NULL) == WEFT_OK)
+            option->matched |= matches;
+    }
+}
+
 static WeftStatus translate_tracks(WeftTranslation *t, WeftOptions *file, WeftSink *sink)
 {
     WeftStreamOptions *options = WEFT_NEW(t->arena, WeftStreamOptions, sink->track_count);
@@ -233,6 +251,10 @@ static WeftStatus translate_tracks(WeftTranslation *t, WeftOptions *file, WeftSi
     for (size_t i = 0; i < sink->track_count; i++) {
         const WeftStreamKey key = weft_track_key(sink, i);
         WeftAvTrackDesc *desc = &sink->tracks[i]->desc;
+        if (sink->tracks[i]->is_carried) {
+            describe_carried(file, &key, desc);
+            continue;
+        }
         WeftStatus status = weft_stream_options(t, file, &key, &options[i]);
         *desc = describe_track(&key, &options[i]);
         desc->drop_metadata = drops_stream_metadata(file);
@@ -244,6 +266,8 @@ static WeftStatus translate_tracks(WeftTranslation *t, WeftOptions *file, WeftSi
     WeftStatus status = check_streams_exist(t, file, sink);
     for (size_t i = 0; i < sink->track_count && status == WEFT_OK; i++) {
         WeftTrack *track = sink->tracks[i];
+        if (track->is_carried)
+            continue;
         note_touch(sink, track, &options[i]);
         if (track->desc.kind == WEFT_AV_VIDEO)
             status = choose_rate(t, file, track, &options[i]);
@@ -274,6 +298,11 @@ WeftStatus weft_translate_output(WeftTranslation *t, WeftOptions *file)
         status = weft_description_add_sink(t->description, &desc, &sink, t->err);
     if (!sink)
         return status;
+    if (desc.chapters_from && weft_av_input_info(desc.chapters_from)->chapter_count &&
+        !sink->info.holds_chapters && sink->plain != WEFT_PLAIN_NULL)
+        weft_log(t->log, WEFT_LOG_WARNING,
+                 "%s: the chapters are dropped, because %s cannot hold them", file->url,
+                 sink->info.format);
     status = weft_translate_maps(t, file, sink);
     return status == WEFT_OK ? translate_tracks(t, file, sink) : status;
 }

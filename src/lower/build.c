@@ -361,6 +361,7 @@ static WeftStatus add_constant_rate(Builder *b, const WeftRoute *route, WeftStre
         .input_rate = weft_edge_of(b->l, route->track->from)->format.frame_rate,
         .keep_start = keeps_times(b->l->description),
         .never_repeats = route->track->never_repeats,
+        .length = route->track->frame_length,
     };
     return add_rate(b, &desc, stream);
 }

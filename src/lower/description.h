@@ -4,6 +4,7 @@
 #define WEFT_LOWER_DESCRIPTION_H
 
 #include "media/frame.h"
+#include "nodes/core/flow.h"
 #include "nodes/ffmpeg/filter.h"
 #include "nodes/raw/raw.h"
 #include "plan/filter.h"
@@ -66,6 +67,8 @@ typedef struct WeftTrack {
     const char *touched_by;
     bool constant_rate; /* Repeat and drop frames to keep `desc.frame_rate`, or else their own. */
     bool never_repeats; /* With `constant_rate`: only drop them. */
+    WeftRateLength frame_length;
+    bool is_carried; /* A cover or an attachment that no option asked for, or applies to. */
 } WeftTrack;
 
 /* The outputs that need no FFmpeg. */

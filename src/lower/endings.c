@@ -61,6 +61,9 @@ static void choose_for_encoder(const WeftRoute *route, WeftAvFormat *format)
     const WeftAvFormat chosen = weft_av_track_choose(route->av, format);
     format->foreign = chosen.foreign;
     format->video = with_pixels(&format->video, chosen.video.pixels);
+    if (format->video.pixels->model == WEFT_MODEL_YUV &&
+        chosen.video.colour.matrix != WEFT_TAG_UNSPECIFIED)
+        format->video.colour.matrix = chosen.video.colour.matrix;
     /* Asked again, since the first answer's range may be just that of the RGB it was offered. */
     if (weft_av_track_choose(route->av, format).video.colour.range == WEFT_RANGE_FULL)
         format->video.colour.range = WEFT_RANGE_FULL;
@@ -71,7 +74,8 @@ static const char *explain_conversion(WeftLowering *l, const WeftRoute *route,
 {
     if (route->track->desc.pixels)
         return "-pix_fmt asks for it";
-    if (kept->pixels == wanted->pixels && kept->colour.range == wanted->colour.range)
+    if (kept->pixels == wanted->pixels && kept->colour.range == wanted->colour.range &&
+        kept->colour.matrix == wanted->colour.matrix)
         return "the file keeps the input's pixel format";
     return weft_arena_printf(l->arena, "%s takes it",
                              route->av ? weft_av_track_codec(route->av) : "Y4M");
@@ -107,6 +111,7 @@ static WeftStatus place_conversion(WeftLowering *l, WeftRoute *route, const Weft
 static bool differs(const WeftAvFormat *a, const WeftAvFormat *b)
 {
     return !a->foreign != !b->foreign || a->video.pixels != b->video.pixels ||
+           a->video.colour.matrix != b->video.colour.matrix ||
            weft_video_is_full_range(&a->video) != weft_video_is_full_range(&b->video);
 }
 
@@ -132,6 +137,30 @@ static WeftStatus leave_to_ffmpeg(WeftLowering *l, WeftRoute *route, const WeftA
     return weft_route_need_av(l, route);
 }
 
+static int chroma_loss(const WeftFormat *pixels)
+{
+    return pixels->chroma_shift[0] + pixels->chroma_shift[1];
+}
+
+/* For pixels that nobody asked for. */
+static void name_losses(WeftLowering *l, const WeftRoute *route, const WeftFormat *had,
+                        const WeftFormat *has)
+{
+    const WeftLog *log = &l->desc->graph.log;
+    const char *url = route->sink->desc.url;
+    const char *codec = route->av ? weft_av_track_codec(route->av) : "Y4M";
+    if (had->has_alpha && !has->has_alpha)
+        weft_log(log, WEFT_LOG_WARNING, "%s: %s cannot hold alpha, so any transparency is lost",
+                 url, codec);
+    if (has->depth < had->depth)
+        weft_log(log, WEFT_LOG_WARNING, "%s: %s cannot hold the depth of %d bits, so it becomes %d",
+                 url, codec, had->depth, has->depth);
+    if (had->model == WEFT_MODEL_YUV && has->model == WEFT_MODEL_YUV &&
+        chroma_loss(has) > chroma_loss(had))
+        weft_log(log, WEFT_LOG_WARNING, "%s: %s cannot hold the chroma of %s, so it becomes %s",
+                 url, codec, had->name, has->name);
+}
+
 static WeftStatus end_video(WeftLowering *l, WeftRoute *route)
 {
     const WeftEdge *edge = weft_edge_of(l, route->track->from);
@@ -149,11 +178,8 @@ static WeftStatus end_video(WeftLowering *l, WeftRoute *route)
     if (status != WEFT_OK)
         return status;
 
-    if (kept.pixels->has_alpha && !wanted.video.pixels->has_alpha && !route->track->desc.pixels &&
-        !edge->format.foreign)
-        weft_log(&l->desc->graph.log, WEFT_LOG_WARNING,
-                 "%s: %s cannot hold alpha, so the transparency is lost", route->sink->desc.url,
-                 route->av ? weft_av_track_codec(route->av) : "Y4M");
+    if (!route->track->desc.pixels)
+        name_losses(l, route, kept.pixels, wanted.video.pixels);
     if (differs(&edge->format, &wanted)) {
         route->convert_why = explain_conversion(l, route, &kept, &wanted.video);
         if (!route->convert_why)

@@ -163,7 +163,9 @@ WeftAvFit weft_sink_fit(const WeftSink *sink, const WeftElement *stream)
     const char *encoder = kind <= WEFT_AV_SUBTITLE ? sink->info.encoders[kind] : NULL;
     if (!sink->av || !stream->source->av)
         return encoder ? WEFT_AV_FIT_CONVERT : WEFT_AV_FIT_NONE;
-    const WeftAvFit fit = weft_av_output_fit(sink->av, stream->source->av, stream->stream);
+    WeftAvFit fit = weft_av_output_fit(sink->av, stream->source->av, stream->stream);
+    if (fit == WEFT_AV_FIT_UPRIGHT)
+        fit = stream->keep_orientation ? WEFT_AV_FIT_COPY : WEFT_AV_FIT_CONVERT;
     if (fit != WEFT_AV_FIT_COPY || !encoder || strcmp(encoder, info->codec) == 0)
         return fit;
     /* Whoever asks for a WAV file or checksums wants samples, though packets would fit; and whoever

@@ -22,6 +22,14 @@ typedef struct WeftTrimDesc {
 WeftStatus weft_trim_add(WeftNetwork *graph, WeftStream *input, const WeftTrimDesc *desc,
                          WeftNode **out, WeftError *err);
 
+/* How long a frame counts as, which decides the ones that are repeated. FFmpeg 5.1 takes the second
+ * for a stream with no filter, and the third for one that has a filter and -r. */
+typedef enum WeftRateLength {
+    WEFT_RATE_LENGTH_EXACT,
+    WEFT_RATE_LENGTH_ROUNDED, /* To whole output frames, unless that is none. */
+    WEFT_RATE_LENGTH_CAPPED   /* By the input's rate, and at most one output frame. */
+} WeftRateLength;
+
 typedef struct WeftRateDesc {
     WeftRational rate;       /* Frames a second. The output's time base is its inverse. */
     WeftRational input_rate; /* Gives a length to frames that have no duration. Optional. */
@@ -29,6 +37,7 @@ typedef struct WeftRateDesc {
     bool keep_start;
     /* It only drops frames, and leaves gaps open, as FFmpeg's `-fps_mode vfr` does with a rate. */
     bool never_repeats;
+    WeftRateLength length;
 } WeftRateDesc;
 
 /* Makes the rate constant by repeating and dropping frames, as FFmpeg's `-fps_mode cfr` does.

@@ -10,6 +10,8 @@
 static const double SLACK = 1.1;
 /* The same where none is repeated. */
 static const double DROP_SLACK = 0.6;
+/* A last frame that would lose this many slots is held on purpose, and is not cut short. */
+static const double HELD = 3;
 /* A gap that would take more repeats than this, 30 hours at 30 fps, is a broken timestamp. */
 static const double LONGEST_GAP = 3240000;
 
@@ -17,6 +19,7 @@ typedef struct Rate {
     WeftRateDesc desc;
     double slots_per_tick;
     int64_t next_slot;
+    double end; /* Of the latest frame, by its own duration. */
     bool started;
     WeftPacket *previous;
     bool previous_sent;
@@ -28,9 +31,14 @@ typedef struct Rate {
 static double length_of(const Rate *rate, int64_t duration)
 {
     const WeftRational in = rate->desc.input_rate, out = rate->desc.rate;
-    if (duration > 0)
-        return (double)duration * rate->slots_per_tick;
-    return in.num > 0 && in.den > 0 ? (double)out.num * in.den / ((double)out.den * in.num) : 0;
+    const double usual =
+        in.num > 0 && in.den > 0 ? (double)out.num * in.den / ((double)out.den * in.num) : 0;
+    const double own = duration > 0 ? (double)duration * rate->slots_per_tick : usual;
+    if (rate->desc.length == WEFT_RATE_LENGTH_EXACT)
+        return own;
+    if (rate->desc.length == WEFT_RATE_LENGTH_ROUNDED && rintf((float)own) > 0)
+        return rintf((float)own);
+    return fmin(usual, 1);
 }
 
 /* To 1/65536, and then nudged away from zero, so that no decision rests on rounding a half. */
@@ -59,6 +67,7 @@ static WeftStatus plan_copies(Rate *rate, const WeftNode *node, const WeftPacket
         rate->owed_current = end > -DROP_SLACK - 1e-6; /* A tie is kept, as in BMF. */
         return WEFT_OK;
     }
+    rate->end = (double)rate->next_slot + gap + (double)timing.duration * rate->slots_per_tick;
     if (end > LONGEST_GAP)
         return weft_fail(err, WEFT_DAMAGED,
                          "the frame at %.3f s would need %.0f repeats to keep the rate constant",
@@ -117,6 +126,9 @@ static WeftStatus rate_flush(WeftNode *node, void *self, const WeftStep *step, W
         const int64_t *gaps = rate->recent_gaps;
         const int64_t low = WEFT_MIN(gaps[0], gaps[1]), high = WEFT_MAX(gaps[0], gaps[1]);
         rate->owed_previous = WEFT_MAX(low, WEFT_MIN(high, gaps[2]));
+        const double left = rate->end - (double)rate->next_slot;
+        if (rate->previous && left >= (double)rate->owed_previous + HELD && left < LONGEST_GAP)
+            rate->owed_previous = llrint(left);
     }
     if (rate->owed_previous-- <= 0)
         return WEFT_OK;

@@ -22,6 +22,11 @@ bool weft_av_track_pixels(const WeftAvTrack *track, enum AVPixelFormat out[WEFT_
     return count > 0;
 }
 
+bool weft_av_codec_is_jfif(enum AVCodecID codec)
+{
+    return codec == AV_CODEC_ID_MJPEG || codec == AV_CODEC_ID_WEBP;
+}
+
 static void adapt_video(const WeftAvTrack *track, AVFrame *shape)
 {
     enum AVPixelFormat list[WEFT_AV_MOST_PIXELS];
@@ -30,7 +35,14 @@ static void adapt_video(const WeftAvTrack *track, AVFrame *shape)
     enum AVPixelFormat best = weft_av_pixels_best(list, shape->format);
     if (weft_av_pixels_listed(list, weft_av_pixels_plain(best)))
         best = weft_av_pixels_plain(best);
+    /* GIF's other formats have fixed colours, and no transparency. */
+    if (track->codec->id == AV_CODEC_ID_GIF && track->pixels == AV_PIX_FMT_NONE &&
+        best != shape->format)
+        best = AV_PIX_FMT_PAL8;
     weft_av_shape_set_pixels(shape, best);
+    if (weft_av_codec_is_jfif(track->codec->id) && weft_av_pixels_are_yuv(shape->format) &&
+        shape->colorspace != AVCOL_SPC_UNSPECIFIED && shape->colorspace != AVCOL_SPC_SMPTE170M)
+        shape->colorspace = AVCOL_SPC_BT470BG;
 }
 
 /* Lower is better: the same samples, then the narrowest that is as wide, then the widest. */

@@ -124,11 +124,24 @@ int weft_av_stream_take_encoder(AVStream *to, const AVCodecContext *encoder)
     return code;
 }
 
-bool weft_av_encoder_wants_side_data(const AVFrame *frame)
+bool weft_av_matroska_holds_rotation(void)
 {
-    return HAS_DECODED_SIDE_DATA &&
-           (av_frame_get_side_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA) ||
-            av_frame_get_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL));
+    return LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 16, 100);
+}
+
+/* Matroska's readers subtract Opus's priming from each time, which the older muxer never added. */
+int64_t weft_av_muxer_delay(const AVOutputFormat *format, const AVStream *stream)
+{
+    if (LIBAVFORMAT_VERSION_MAJOR >= 60 || stream->codecpar->codec_id != AV_CODEC_ID_OPUS ||
+        (strcmp(format->name, "matroska") != 0 && strcmp(format->name, "webm") != 0))
+        return 0;
+    return av_rescale_q(stream->codecpar->initial_padding, (AVRational){1, 48000},
+                        stream->time_base);
+}
+
+bool weft_av_encoders_take_side_data(void)
+{
+    return HAS_DECODED_SIDE_DATA;
 }
 
 int weft_av_encoder_give_side_data(AVCodecContext *encoder, const AVFrame *frame)

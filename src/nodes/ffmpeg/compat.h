@@ -32,9 +32,13 @@ int weft_av_stream_set_side_data(AVStream *stream, enum AVPacketSideDataType typ
 int weft_av_stream_copy_parameters(AVStream *to, const AVStream *from);
 int weft_av_stream_take_encoder(AVStream *to, const AVCodecContext *encoder);
 
-/* Whether an encoder must be opened with this frame's HDR data in order to write it. */
-bool weft_av_encoder_wants_side_data(const AVFrame *frame);
+/* Whether encoders write the HDR data that they are opened with, and need no options for it. */
+bool weft_av_encoders_take_side_data(void);
 int weft_av_encoder_give_side_data(AVCodecContext *encoder, const AVFrame *frame);
+
+bool weft_av_matroska_holds_rotation(void);
+/* What must be added to a stream's times, in its time base, for them to be read back the same. */
+int64_t weft_av_muxer_delay(const AVOutputFormat *format, const AVStream *stream);
 
 /* What an encoder takes. Each list ends as libav ends it, and is NULL if anything goes. */
 typedef struct WeftAvLimits {

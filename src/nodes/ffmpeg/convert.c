@@ -8,7 +8,7 @@
 
 static const char *const setting_names[] = {"srcw", "srch", "src_format", "src_range",
                                             "dstw", "dsth", "dst_format", "dst_range"};
-enum { MATRIX = 8 }; /* The last setting, which is no option. */
+enum { FROM_MATRIX = 8, TO_MATRIX }; /* The last settings, which are no options. */
 
 static int is_full(const AVFrame *frame)
 {
@@ -19,7 +19,8 @@ static int configure(WeftAvScaler *scaler, const int *settings)
 {
     if (scaler->context && memcmp(scaler->settings, settings, sizeof scaler->settings) == 0)
         return 0;
-    weft_av_scaler_release(scaler);
+    sws_freeContext(scaler->context);
+    scaler->context = NULL;
     struct SwsContext *context = sws_alloc_context();
     if (!context)
         return AVERROR(ENOMEM);
@@ -37,8 +38,8 @@ static int configure(WeftAvScaler *scaler, const int *settings)
     int *from, *to, from_range, to_range, brightness, contrast, saturation;
     if (sws_getColorspaceDetails(context, &from, &from_range, &to, &to_range, &brightness,
                                  &contrast, &saturation) >= 0) {
-        const int *matrix = sws_getCoefficients(settings[MATRIX]);
-        sws_setColorspaceDetails(context, matrix, from_range, matrix, to_range, brightness,
+        sws_setColorspaceDetails(context, sws_getCoefficients(settings[FROM_MATRIX]), from_range,
+                                 sws_getCoefficients(settings[TO_MATRIX]), to_range, brightness,
                                  contrast, saturation);
     }
     scaler->context = context;
@@ -46,52 +47,51 @@ static int configure(WeftAvScaler *scaler, const int *settings)
     return 0;
 }
 
-/* swscale cannot make a palette, so pal8 is written as bgr8 with the palette that spells it. */
-static void write_fixed_palette(uint8_t *palette)
+static int matrix_of(const AVFrame *frame)
 {
-    for (uint32_t i = 0; i < 256; i++) {
-        const uint32_t colour =
-            0xFF000000U | (i & 7) * 36 << 16 | (i >> 3 & 7) * 36 << 8 | (i >> 6) * 85;
-        memcpy(palette + 4 * i, &colour, sizeof colour);
-    }
+    return frame->colorspace == AVCOL_SPC_RGB ? SWS_CS_DEFAULT : (int)frame->colorspace;
 }
 
-int weft_av_scale(WeftAvScaler *scaler, AVFrame *frame, const AVFrame *shape)
+/* An untagged frame among tagged ones is taken to be like them. */
+static bool changes_matrix(const AVFrame *frame, const AVFrame *shape)
 {
-    if (weft_av_same_shape(frame, shape) && is_full(frame) == is_full(shape))
-        return 0;
-    const bool paletted = shape->format == AV_PIX_FMT_PAL8;
-    const AVFrame *yuv = weft_av_pixels_are_rgb(frame->format) ? shape : frame;
+    return weft_av_pixels_are_yuv(frame->format) && weft_av_pixels_are_yuv(shape->format) &&
+           frame->colorspace != AVCOL_SPC_UNSPECIFIED && frame->colorspace != AVCOL_SPC_RGB &&
+           memcmp(sws_getCoefficients(matrix_of(frame)), sws_getCoefficients(matrix_of(shape)),
+                  4 * sizeof(int)) != 0;
+}
+
+/* Replaces `frame` with the size and colour of `shape` in these pixels: pal8 only from RGB32. */
+static int convert(WeftAvScaler *scaler, AVFrame *frame, const AVFrame *shape,
+                   enum AVPixelFormat pixels)
+{
+    const int matrix = matrix_of(weft_av_pixels_are_rgb(frame->format) ? shape : frame);
     const int settings[WEFT_COUNT(scaler->settings)] = {
-        frame->width,
-        frame->height,
-        frame->format,
-        is_full(frame),
-        shape->width,
-        shape->height,
-        paletted ? AV_PIX_FMT_BGR8 : shape->format,
-        is_full(shape),
-        yuv->colorspace == AVCOL_SPC_RGB ? SWS_CS_DEFAULT : (int)yuv->colorspace,
+        frame->width,  frame->height,
+        frame->format, is_full(frame),
+        shape->width,  shape->height,
+        pixels,        is_full(shape),
+        matrix,        changes_matrix(frame, shape) ? matrix_of(shape) : matrix,
     };
-    int code = configure(scaler, settings);
+    int code = pixels == AV_PIX_FMT_PAL8 ? 0 : configure(scaler, settings);
     if (code < 0)
         return code;
 
     AVFrame *result = av_frame_alloc();
     if (!result)
         return AVERROR(ENOMEM);
-    result->format = shape->format;
+    result->format = pixels;
     result->width = shape->width;
     result->height = shape->height;
     code = av_frame_get_buffer(result, 0);
     if (code >= 0)
         code = av_frame_copy_props(result, frame);
-    if (code >= 0)
+    if (code >= 0 && pixels == AV_PIX_FMT_PAL8)
+        code = weft_av_palette_apply(&scaler->palette, frame, result);
+    else if (code >= 0)
         code = sws_scale(scaler->context, (const uint8_t *const *)frame->data, frame->linesize, 0,
                          frame->height, result->data, result->linesize);
     if (code >= 0) {
-        if (paletted)
-            write_fixed_palette(result->data[1]);
         result->colorspace = shape->colorspace;
         result->color_range = shape->color_range;
         result->chroma_location = shape->chroma_location;
@@ -102,10 +102,22 @@ int weft_av_scale(WeftAvScaler *scaler, AVFrame *frame, const AVFrame *shape)
     return code;
 }
 
+int weft_av_scale(WeftAvScaler *scaler, AVFrame *frame, const AVFrame *shape)
+{
+    if (weft_av_same_shape(frame, shape) && is_full(frame) == is_full(shape) &&
+        !changes_matrix(frame, shape))
+        return 0;
+    /* Always by way of a new frame, whose rows are aligned. */
+    const int code =
+        shape->format == AV_PIX_FMT_PAL8 ? convert(scaler, frame, shape, AV_PIX_FMT_RGB32) : 0;
+    return code < 0 ? code : convert(scaler, frame, shape, shape->format);
+}
+
 void weft_av_scaler_release(WeftAvScaler *scaler)
 {
     sws_freeContext(scaler->context);
     scaler->context = NULL;
+    weft_av_palette_release(&scaler->palette);
 }
 
 int weft_av_audio_trim(AVFrame *frame, WeftAvCut cut)

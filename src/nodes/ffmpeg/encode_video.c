@@ -10,6 +10,7 @@ typedef struct VideoEncoder {
     WeftAvCut cut;
     int64_t origin;
     AVFrame *frame;
+    AVFrame *first; /* Without its pixels. */
     WeftAvScaler scaler;
     bool settled; /* The muxer may have seen the stream, so the encoder must stay as it is. */
 
@@ -22,6 +23,7 @@ static void destroy_video_encoder(void *object)
 {
     VideoEncoder *video = object;
     av_frame_free(&video->frame);
+    av_frame_free(&video->first);
     weft_av_scaler_release(&video->scaler);
 }
 
@@ -70,22 +72,53 @@ static void time_frame(VideoEncoder *video, AVFrame *frame)
     weft_av_frame_set_duration(frame, timing.duration);
 }
 
-static WeftStatus encode_frame(WeftNode *node, VideoEncoder *video, AVFrame *frame, WeftError *err)
+static int watch(VideoEncoder *video, const AVFrame *frame)
+{
+    AVFrame *first = video->first;
+    if (video->count == 0) {
+        video->track->fidelity->frame_extras = weft_av_frame_extras(frame);
+        first->format = frame->format;
+        first->width = frame->width;
+        first->height = frame->height;
+        if (av_frame_copy_props(first, frame) < 0)
+            return AVERROR(ENOMEM);
+    }
+    weft_av_watch_frame(video->track, first, frame,
+                        (double)av_sat_sub64(frame->pts, video->origin) * av_q2d(video->base));
+    return 0;
+}
+
+static WeftStatus convert(VideoEncoder *video, AVFrame *frame, WeftError *err)
 {
     WeftAvTrack *track = video->track;
-    const WeftStatus status = video->settled ? WEFT_OK : weft_av_encoder_confirm(track, frame, err);
-    if (status != WEFT_OK)
-        return status;
-    video->settled = true;
-
-    time_frame(video, frame);
-    const bool forced =
-        track->key_frames && weft_av_key_frames_due(track->key_frames, frame, track->time_base);
+    const WeftAvPalette before = video->scaler.palette, *after = &video->scaler.palette;
     const int code = weft_av_scale(&video->scaler, frame, track->shape);
     if (code < 0)
         return weft_av_fail(&track->scope, err, WEFT_FAILED, code, "%s: cannot convert %s to %s",
                             track->label, av_get_pix_fmt_name(frame->format),
                             av_get_pix_fmt_name(track->shape->format));
+    if (track->pixels == AV_PIX_FMT_NONE && after->lost_colours && !before.lost_colours)
+        weft_av_warn_lost(track, "more than 256 colours in a frame, so each gets its own palette");
+    if (after->lost_alpha && !before.lost_alpha)
+        weft_av_warn_lost(track, "all of the alpha, so each pixel becomes clear or opaque");
+    return WEFT_OK;
+}
+
+static WeftStatus encode_frame(WeftNode *node, VideoEncoder *video, AVFrame *frame, WeftError *err)
+{
+    WeftAvTrack *track = video->track;
+    WeftStatus status = video->settled ? WEFT_OK : weft_av_encoder_confirm(track, frame, err);
+    if (status != WEFT_OK)
+        return status;
+    video->settled = true;
+    if (watch(video, frame) < 0)
+        return weft_fail_memory(err);
+
+    time_frame(video, frame);
+    const bool forced =
+        track->key_frames && weft_av_key_frames_due(track->key_frames, frame, track->time_base);
+    if ((status = convert(video, frame, err)) != WEFT_OK)
+        return status;
 
     /* Some encoders read these from each frame, and would miss what the options changed. */
     const AVCodecContext *encoder = track->encoder;
@@ -172,9 +205,10 @@ WeftStatus weft_av_encode_video_add(WeftNetwork *graph, WeftAvTrack *track, Weft
                                     WeftError *err)
 {
     VideoEncoder *video = weft_av_object(track->scope.av, sizeof *video, destroy_video_encoder);
-    if (!video || !(video->frame = av_frame_alloc()))
+    if (!video || !(video->frame = av_frame_alloc()) || !(video->first = av_frame_alloc()))
         return weft_fail_memory(err);
     video->track = track;
+    video->scaler.palette.is_for_gif = track->codec->id == AV_CODEC_ID_GIF;
     video->base = weft_av_q(weft_stream_time_base(*stream));
     video->cut = weft_av_cut(&track->output->span, video->base);
     video->origin = weft_av_from_us(track->output->span.start_us, video->base);

@@ -1,6 +1,9 @@
 /* Opening a track's encoder, and what the nodes that drive encoders have in common. */
-#include <stdio.h>
+#include <math.h>
 #include <string.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/mastering_display_metadata.h>
 
 #include "nodes/ffmpeg/writing.h"
 
@@ -93,16 +96,61 @@ static int set_up_subtitles(const WeftAvTrack *track, const AVCodecContext *deco
     return 0;
 }
 
-/* x265 writes to standard error by itself. The user's own parameters come later, and so win. */
-static int quieten_x265(WeftAvTrack *track, AVDictionary **options)
+enum { PARAMETERS_SIZE = 256 };
+
+static long units(AVRational value, int per_one)
 {
-    if (strcmp(track->codec->name, "libx265") != 0 || track->scope.av->desc.level >= WEFT_LOG_DEBUG)
+    return value.den ? lrint(av_q2d(value) * per_one) : 0;
+}
+
+/* In the syntax that x264 and x265 share. */
+static void print_hdr_data(const AVFrame *frame, bool is_x265, char text[PARAMETERS_SIZE])
+{
+    const AVFrameSideData *side =
+        av_frame_get_side_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    const AVMasteringDisplayMetadata *display = side ? (const void *)side->data : NULL;
+    if (display && side->size >= sizeof *display && display->has_primaries &&
+        display->has_luminance) {
+        av_strlcat(text, is_x265 ? "master-display=" : "mastering-display=", PARAMETERS_SIZE);
+        for (int i = 1; i <= 3; i++)
+            av_strlcatf(text, PARAMETERS_SIZE, "%c(%ld,%ld)", "RGB"[i % 3],
+                        units(display->display_primaries[i % 3][0], 50000),
+                        units(display->display_primaries[i % 3][1], 50000));
+        av_strlcatf(text, PARAMETERS_SIZE,
+                    "WP(%ld,%ld)L(%ld,%ld):", units(display->white_point[0], 50000),
+                    units(display->white_point[1], 50000), units(display->max_luminance, 10000),
+                    units(display->min_luminance, 10000));
+    }
+    side = av_frame_get_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    const AVContentLightMetadata *light = side ? (const void *)side->data : NULL;
+    if (light && side->size >= sizeof *light)
+        av_strlcatf(text, PARAMETERS_SIZE, "%s=%u,%u:", is_x265 ? "max-cll" : "cll", light->MaxCLL,
+                    light->MaxFALL);
+}
+
+/* Options that the user should not have to give. The user's own come later, and so win. */
+static int add_defaults(const WeftAvTrack *track, AVDictionary **options)
+{
+    const char *name = track->codec->name;
+    if (strcmp(name, "libvpx") == 0 && track->shape->format == AV_PIX_FMT_YUVA420P)
+        return av_dict_set(options, "auto-alt-ref", "0", AV_DICT_DONT_OVERWRITE);
+    const bool is_x265 = strcmp(name, "libx265") == 0;
+    if (!is_x265 && strcmp(name, "libx264") != 0)
         return 0;
-    const AVDictionaryEntry *own = av_dict_get(track->options, "x265-params", NULL, 0);
-    int code = av_dict_set(options, "x265-params", own ? "log-level=error:" : "log-level=error", 0);
-    if (code >= 0 && own)
-        code = av_dict_set(options, "x265-params", own->value, AV_DICT_APPEND);
-    return code;
+
+    char ours[PARAMETERS_SIZE] = "";
+    if (is_x265 && track->scope.av->desc.level < WEFT_LOG_DEBUG) /* It writes to standard error. */
+        av_strlcat(ours, "log-level=error:", sizeof ours);
+    if (!weft_av_encoders_take_side_data())
+        print_hdr_data(track->shape, is_x265, ours);
+    if (!ours[0])
+        return 0;
+    const char *key = is_x265 ? "x265-params" : "x264-params";
+    const AVDictionaryEntry *own = av_dict_get(track->options, key, NULL, 0);
+    if (!own)
+        ours[strlen(ours) - 1] = '\0';
+    const int code = av_dict_set(options, key, ours, 0);
+    return code < 0 || !own ? code : av_dict_set(options, key, own->value, AV_DICT_APPEND);
 }
 
 static WeftStatus apply_wishes(WeftAvTrack *track, AVCodecContext *encoder, WeftError *err)
@@ -115,7 +163,7 @@ static WeftStatus apply_wishes(WeftAvTrack *track, AVCodecContext *encoder, Weft
 
     AVDictionary *options = NULL;
     const WeftStatus status =
-        av_dict_copy(&options, track->options, 0) < 0 || quieten_x265(track, &options) < 0
+        av_dict_copy(&options, track->options, 0) < 0 || add_defaults(track, &options) < 0
             ? weft_fail_memory(err)
             : weft_av_apply_options(&track->scope, encoder, options, err);
     av_dict_free(&options);
@@ -142,16 +190,8 @@ static WeftStatus fail_to_open(WeftAvTrack *track, int code, WeftError *err)
     const WeftStatus status =
         weft_av_fail(&track->scope, err, WEFT_INVALID, code, "cannot start %s for %dx%d %s", name,
                      shape->width, shape->height, av_get_pix_fmt_name(shape->format));
-    int across = 0, down = 0;
-    av_pix_fmt_get_chroma_sub_sample(shape->format, &across, &down);
-    const int width = FFALIGN(shape->width, 1 << across),
-              height = FFALIGN(shape->height, 1 << down);
-    if (err && status == WEFT_INVALID && (width != shape->width || height != shape->height)) {
-        const size_t length = strlen(err->message);
-        snprintf(err->message + length, sizeof err->message - length,
-                 "\nhint: end the filters with scale=%d:%d or pad=%d:%d", width, height, width,
-                 height);
-    }
+    if (err && status == WEFT_INVALID)
+        weft_av_hint_size(track, err);
     return status;
 }
 
@@ -185,31 +225,70 @@ static AVFrame *shape_for(const WeftAvTrack *track, const AVFrame *frame)
     return shape;
 }
 
+/* Makes the encoder for the track's shape. Whether it then opens is left in `*code`. */
+static WeftStatus start_encoder(WeftAvTrack *track, const AVCodecContext *decoder, int flags,
+                                int *code, WeftError *err)
+{
+    weft_av_encoder_close(track);
+    AVCodecContext *encoder = track->encoder = avcodec_alloc_context3(track->codec);
+    if (!encoder)
+        return weft_fail_memory(err);
+    encoder->flags |= flags;
+    if (track->kind == WEFT_AV_SUBTITLE) {
+        track->time_base = (AVRational){1, 1000};
+        *code = set_up_subtitles(track, decoder, encoder);
+    } else if (track->kind == WEFT_AV_AUDIO) {
+        track->time_base = (AVRational){1, track->shape->sample_rate};
+        *code = set_up_audio(track, encoder);
+    } else {
+        set_up_video(track, encoder);
+        *code = weft_av_encoder_give_side_data(encoder, track->shape);
+    }
+    const WeftStatus status = *code < 0 ? weft_fail_memory(err) : apply_wishes(track, encoder, err);
+    if (status == WEFT_OK)
+        *code = avcodec_open2(encoder, track->codec, NULL);
+    return status;
+}
+
+bool weft_av_encoder_takes_size(WeftAvTrack *track, int width, int height)
+{
+    int code = -1;
+    track->shape->width = width;
+    track->shape->height = height;
+    return start_encoder(track, NULL, 0, &code, NULL) == WEFT_OK && code >= 0;
+}
+
+/* Without these, such encoders call every frame progressive, and blend its fields' colours. */
+static int flags_for_fields(const WeftAvTrack *track)
+{
+    if (track->kind != WEFT_AV_VIDEO || weft_av_frame_fields(track->shape) == WEFT_PROGRESSIVE)
+        return 0;
+    if (weft_av_is_one_of(track->codec->name, "mpeg2video,mpeg4"))
+        return AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+    return weft_av_is_one_of(track->codec->name, "libx264,prores,prores_aw,prores_ks")
+               ? AV_CODEC_FLAG_INTERLACED_DCT
+               : 0;
+}
+
 static WeftStatus open_encoder(WeftAvTrack *track, const AVFrame *frame,
                                const AVCodecContext *decoder, WeftError *err)
 {
     weft_av_enter(&track->scope);
-    weft_av_encoder_close(track);
     av_frame_free(&track->shape);
-    AVCodecContext *encoder = track->encoder = avcodec_alloc_context3(track->codec);
-    if (!encoder || (frame && !(track->shape = shape_for(track, frame))))
+    if (frame && !(track->shape = shape_for(track, frame)))
         return weft_fail_memory(err);
 
-    int code;
-    if (!frame) {
-        track->time_base = (AVRational){1, 1000};
-        code = set_up_subtitles(track, decoder, encoder);
-    } else if (track->kind == WEFT_AV_AUDIO) {
-        track->time_base = (AVRational){1, track->shape->sample_rate};
-        code = set_up_audio(track, encoder);
-    } else {
-        set_up_video(track, encoder);
-        code = weft_av_encoder_give_side_data(encoder, frame);
+    int code = 0;
+    const int flags = flags_for_fields(track);
+    WeftStatus status = start_encoder(track, decoder, flags, &code, err);
+    if (status == WEFT_OK && code < 0 && flags) { /* Some profiles and sizes rule fields out. */
+        char cause[WEFT_AV_CAUSE_SIZE];
+        weft_av_take_cause(&track->scope, cause);
+        status = start_encoder(track, decoder, 0, &code, err);
     }
-    const WeftStatus status = code < 0 ? weft_fail_memory(err) : apply_wishes(track, encoder, err);
     if (status != WEFT_OK)
         return status;
-    if ((code = avcodec_open2(encoder, track->codec, NULL)) < 0)
+    if (code < 0)
         return fail_to_open(track, code, err);
     return describe_stream(track, frame) < 0 ? weft_fail_memory(err) : WEFT_OK;
 }
@@ -231,7 +310,8 @@ WeftStatus weft_av_encoder_confirm(WeftAvTrack *track, const AVFrame *frame, Wef
     weft_av_video_read(shape, &has);
     const bool same = weft_av_same_shape(shape, track->shape) &&
                       weft_video_format_equal(&had.video, &has.video) &&
-                      !weft_av_encoder_wants_side_data(frame);
+                      !av_frame_get_side_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA) &&
+                      !av_frame_get_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
     av_frame_free(&shape);
     if (!same)
         return weft_av_encoder_open(track, frame, NULL, err);
@@ -254,7 +334,8 @@ WeftStatus weft_av_track_set_format(WeftAvTrack *track, const WeftAvFormat *form
     const WeftStatus status =
         frame ? weft_av_encoder_open(track, frame, NULL, err) : weft_fail_memory(err);
     av_frame_free(&frame);
-    return status;
+    return status == WEFT_OK && track->kind == WEFT_AV_AUDIO ? weft_av_watch_sound(track, err)
+                                                             : status;
 }
 
 WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFrame *frame,

@@ -5,6 +5,7 @@
 #include <libavutil/pixdesc.h>
 
 #include "nodes/ffmpeg/audio.h"
+#include "nodes/ffmpeg/palette.h"
 #include "nodes/ffmpeg/session.h"
 
 /* pixels.c */
@@ -14,9 +15,12 @@ enum AVPixelFormat weft_av_pixels_plain(enum AVPixelFormat pixels);
 enum AVPixelFormat weft_av_pixels_jpeg(enum AVPixelFormat pixels);
 const WeftFormat *weft_av_pixels_row(enum AVPixelFormat pixels); /* NULL if it is foreign. */
 bool weft_av_pixels_are_rgb(enum AVPixelFormat pixels);
+bool weft_av_pixels_are_yuv(enum AVPixelFormat pixels); /* Gray is neither. */
 bool weft_av_pixels_listed(const enum AVPixelFormat *list, enum AVPixelFormat pixels);
 /* The member of `list` that loses least of `pixels`. */
 enum AVPixelFormat weft_av_pixels_best(const enum AVPixelFormat *list, enum AVPixelFormat pixels);
+
+WeftFields weft_av_fields_of(enum AVFieldOrder order);
 
 /* A frame with no samples serves as libav's description of a format. Video is never yuvj in it. */
 void weft_av_video_read(const AVFrame *frame, WeftAvFormat *format);
@@ -35,11 +39,11 @@ bool weft_av_same_shape(const AVFrame *a, const AVFrame *b);
 
 typedef struct WeftAvScaler {
     struct SwsContext *context;
-    int settings[9];
+    int settings[10];
+    WeftAvPalette palette;
 } WeftAvScaler;
 
-/* Gives `frame` the size, pixels and range of `shape`, unless it has them. Returns libav's codes.
- */
+/* Gives `frame` the size, pixels, range and matrix of `shape`. Returns libav's codes. */
 int weft_av_scale(WeftAvScaler *scaler, AVFrame *frame, const AVFrame *shape);
 void weft_av_scaler_release(WeftAvScaler *scaler);
 

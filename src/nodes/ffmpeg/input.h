@@ -42,8 +42,9 @@ typedef struct WeftAvStreamInfo {
     double start_s, duration_s;   /* Before any shift or cut; 0 when unknown. */
     int64_t frames;               /* 0 when unknown. */
     bool is_default;
-    bool is_cover;  /* An attached picture, which is not the file's video. */
-    bool is_bitmap; /* Subtitles that are pictures, which cannot become text. */
+    bool is_cover;       /* An attached picture, which is not the file's video. */
+    bool is_bookkeeping; /* Data that only repeats the chapters or a tag. */
+    bool is_bitmap;      /* Subtitles that are pictures, which cannot become text. */
 
     /* The display matrix, of the stream or its first frame. To stand upright, a frame is transposed
      * (rows become columns: transpose=cclock_flip), then flipped, then turned clockwise by

@@ -35,6 +35,9 @@ static const char *const noise_words[] = {
     "does not contain an image sequence pattern",
     "Use a pattern such as",
     "upload a sample",
+    "timescale not set", /* Of a cover. */
+    "interlace + weightp",
+    "encoding as 24 bits-per-sample",
     "Error initializing filter",
     " with args '",
     "Could not find codec parameters",

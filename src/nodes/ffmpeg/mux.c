@@ -85,12 +85,18 @@ static void rescale(Lane *lane, AVPacket *packet, AVRational from)
         packet->pts = packet->dts =
             av_rescale_delta(from, dts, (AVRational){1, stream->codecpar->sample_rate}, samples,
                              &lane->sample_clock, stream->time_base);
+    const int64_t delay = weft_av_muxer_delay(track->output->context->oformat, stream);
+    if (delay && packet->pts != AV_NOPTS_VALUE)
+        packet->pts = packet->dts = av_sat_add64(packet->pts, delay);
 }
 
 static WeftStatus write_packet(Muxer *muxer, Lane *lane, AVRational base, WeftError *err)
 {
     WeftAvOutput *output = muxer->output;
     AVPacket *packet = muxer->packet;
+    const WeftStatus watched = weft_av_watch_packet(lane->track, packet, base, err);
+    if (watched != WEFT_OK)
+        return watched;
     rescale(lane, packet, base);
     /* Rounding, loops and careless sources all give times that a muxer would refuse. */
     if (packet->dts != AV_NOPTS_VALUE) {
@@ -191,6 +197,9 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     WeftStatus status = start(muxer, err);
     if (status != WEFT_OK)
         return status;
+
+    if (track->stream->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT) /* The header has it. */
+        return WEFT_OK;
 
     const AVPacket *given = weft_av_coded_from(step->packet);
     const int64_t time = given->dts != AV_NOPTS_VALUE ? given->dts : step->packet->key;
@@ -350,8 +359,10 @@ WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream 
     muxer->output = output;
     muxer->limit_us = INT64_MAX;
 
+    WeftStatus status = weft_av_shortest_add(graph, output, inputs, err);
     for (size_t i = 0; i < count; i++) {
-        const WeftStatus status = add_encoder(graph, output->tracks[i], &inputs[i], err);
+        if (status == WEFT_OK)
+            status = add_encoder(graph, output->tracks[i], &inputs[i], err);
         if (status != WEFT_OK)
             return status;
         muxer->lanes[i] = lane_for(output->tracks[i]);

@@ -8,7 +8,7 @@
 
 /* Containers that count frames where others store times. */
 #define COUNTING_FORMATS "avi,yuv4mpegpipe,mxf,mxf_d10,mxf_opatom,dv,gxf,ogg,ogv"
-#define QUICKTIME_FORMATS "mp4,mov,ipod,3gp,3g2,psp,ismv"
+#define CHAPTER_FORMATS WEFT_AV_QUICKTIME ",matroska,webm,nut,ogg,oga,ogv,opus,mp3,asf,ffmetadata"
 
 /* Muxers with no list to ask. The first two would write anything, as data that nothing plays. */
 static const struct {
@@ -155,12 +155,13 @@ static void describe_muxer(WeftAvOutput *output, const WeftAvPlace *place)
     const AVOutputFormat *format = output->context->oformat;
     for (size_t kind = 0; kind < WEFT_COUNT(types); kind++) {
         enum AVCodecID id = av_guess_codec(format, NULL, output->info.url, NULL, types[kind]);
-        if (kind == WEFT_AV_SUBTITLE && weft_av_is_one_of(format->name, QUICKTIME_FORMATS))
+        if (kind == WEFT_AV_SUBTITLE && weft_av_is_one_of(format->name, WEFT_AV_QUICKTIME))
             id = AV_CODEC_ID_MOV_TEXT;
         const AVCodec *codec = avcodec_find_encoder(id);
         output->info.encoders[kind] = codec ? codec->name : NULL;
     }
     output->info.constant_rate = weft_av_is_one_of(format->name, COUNTING_FORMATS);
+    output->info.holds_chapters = weft_av_is_one_of(format->name, CHAPTER_FORMATS);
 
     int64_t update = 0;
     const bool pictures = strcmp(format->name, "image2") == 0;
@@ -231,6 +232,11 @@ const WeftAvOutputInfo *weft_av_output_info(const WeftAvOutput *output)
     return &output->info;
 }
 
+AVRational weft_av_stream_rate(const AVStream *stream)
+{
+    return stream->r_frame_rate.num ? stream->r_frame_rate : stream->avg_frame_rate;
+}
+
 int weft_av_copy_stream(const AVOutputFormat *format, AVStream *to, const AVStream *from)
 {
     const int code = weft_av_stream_copy_parameters(to, from);
@@ -253,7 +259,7 @@ int weft_av_copy_stream(const AVOutputFormat *format, AVStream *to, const AVStre
     to->avg_frame_rate = from->avg_frame_rate;
     to->r_frame_rate = from->r_frame_rate;
     to->time_base = from->time_base;
-    const AVRational rate = from->r_frame_rate.num ? from->r_frame_rate : from->avg_frame_rate;
+    const AVRational rate = weft_av_stream_rate(from);
     if (parameters->codec_type == AVMEDIA_TYPE_VIDEO && rate.num &&
         weft_av_is_one_of(format->name, COUNTING_FORMATS))
         to->time_base = av_inv_q(rate);
@@ -300,6 +306,8 @@ static bool can_copy(const WeftAvOutput *output, const AVStream *source)
         (source->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && source->codecpar->width <= 0) ||
         (source->codecpar->codec_type == AVMEDIA_TYPE_AUDIO && source->codecpar->sample_rate <= 0))
         return false;
+    if ((source->disposition & AV_DISPOSITION_ATTACHED_PIC) && output->info.encoders[WEFT_AV_AUDIO])
+        return weft_av_holds_cover(output, id);
     for (size_t i = 0; i < WEFT_COUNT(unlisted); i++)
         if (weft_av_is_one_of(format->name, unlisted[i].formats))
             return weft_av_is_one_of(avcodec_get_name(id), unlisted[i].codecs);
@@ -314,6 +322,39 @@ static bool can_copy(const WeftAvOutput *output, const AVStream *source)
     return (format->flags & AVFMT_NOFILE) || header_succeeds(output, source);
 }
 
+/* Whether a copy would show frames that the source's edit list hides. QuickTime's muxer can hide
+ * those at the start again. */
+static bool reveals_frames(const WeftAvOutput *output, AVStream *source)
+{
+    const int count = avformat_index_get_entries_count(source);
+    const bool is_quicktime = weft_av_is_one_of(output->info.format, WEFT_AV_QUICKTIME);
+    bool has_begun = false;
+    for (int i = 0; i < count; i++) {
+        const AVIndexEntry *entry = avformat_index_get_entry(source, i);
+        if (!(entry->flags & AVINDEX_DISCARD_FRAME))
+            has_begun = true;
+        else if (!is_quicktime || (has_begun && entry->timestamp >= 0))
+            return true;
+    }
+    return false;
+}
+
+static WeftAvFit fit_of_copied_video(const WeftAvOutput *output, const WeftAvInput *input,
+                                     size_t stream)
+{
+    const char *format = output->info.format;
+    if (!output->info.encoders[WEFT_AV_VIDEO])
+        return WEFT_AV_FIT_COPY;
+    if (reveals_frames(output, input->context->streams[stream]))
+        return WEFT_AV_FIT_CONVERT;
+    const bool holds_rotation =
+        weft_av_is_one_of(format, WEFT_AV_QUICKTIME ",dash") ||
+        (weft_av_is_one_of(format, "matroska,webm") && weft_av_matroska_holds_rotation());
+    return holds_rotation || !weft_av_stream_is_turned(input->probed->streams[stream])
+               ? WEFT_AV_FIT_COPY
+               : WEFT_AV_FIT_UPRIGHT;
+}
+
 WeftAvFit weft_av_output_fit(const WeftAvOutput *output, const WeftAvInput *input, size_t stream)
 {
     WeftAvScope *general = &output->scope.av->general;
@@ -321,11 +362,12 @@ WeftAvFit weft_av_output_fit(const WeftAvOutput *output, const WeftAvInput *inpu
     weft_av_set_quiet(general, true);
     const bool copies = can_copy(output, input->probed->streams[stream]);
     weft_av_set_quiet(general, false);
-    if (copies)
-        return WEFT_AV_FIT_COPY;
-
     const WeftAvStreamInfo *info = &input->info.streams[stream];
     const WeftAvKind kind = info->format.kind;
+    if (copies)
+        return kind == WEFT_AV_VIDEO && !info->is_cover ? fit_of_copied_video(output, input, stream)
+                                                        : WEFT_AV_FIT_COPY;
+
     if (kind > WEFT_AV_SUBTITLE || !output->info.encoders[kind])
         return WEFT_AV_FIT_NONE;
     /* Broadcasts announce sound tracks that never come. */

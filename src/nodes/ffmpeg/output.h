@@ -28,6 +28,7 @@ typedef struct WeftAvOutputInfo {
     /* The default encoder for each kind up to subtitles, or NULL if the muxer has none. */
     const char *encoders[WEFT_AV_SUBTITLE + 1];
     bool constant_rate; /* The container stores no times, so ffmpeg would repeat and drop frames. */
+    bool holds_chapters;
 } WeftAvOutputInfo;
 
 /* The session owns the result; `desc` is copied. */
@@ -38,6 +39,7 @@ const WeftAvOutputInfo *weft_av_output_info(const WeftAvOutput *output);
 typedef enum WeftAvFit {
     WEFT_AV_FIT_NONE,    /* The container cannot hold the stream at all. */
     WEFT_AV_FIT_CONVERT, /* It can after the default encoder. */
+    WEFT_AV_FIT_UPRIGHT, /* It can as it is, but for its display matrix. */
     WEFT_AV_FIT_COPY     /* It can as it is. */
 } WeftAvFit;
 

@@ -45,6 +45,11 @@ static bool is_gray(enum AVPixelFormat pixels)
     return about && about->nb_components < 3 && !weft_av_pixels_are_rgb(pixels);
 }
 
+bool weft_av_pixels_are_yuv(enum AVPixelFormat pixels)
+{
+    return pixels != AV_PIX_FMT_NONE && !weft_av_pixels_are_rgb(pixels) && !is_gray(pixels);
+}
+
 bool weft_av_pixels_listed(const enum AVPixelFormat *list, enum AVPixelFormat pixels)
 {
     for (; *list != AV_PIX_FMT_NONE; list++)
@@ -109,6 +114,13 @@ WeftStatus weft_av_format_set_pixels(WeftAvFormat *format, const char *name, Wef
     for (const AVPixFmtDescriptor *about = NULL; (about = av_pix_fmt_desc_next(about));)
         weft_suggestion_offer(&suggestion, about->name);
     return weft_fail_unknown(err, &suggestion, "unknown pixel format '%s'", name);
+}
+
+WeftFields weft_av_fields_of(enum AVFieldOrder order)
+{
+    if (order == AV_FIELD_TT || order == AV_FIELD_TB)
+        return WEFT_TOP_FIRST;
+    return order == AV_FIELD_BB || order == AV_FIELD_BT ? WEFT_BOTTOM_FIRST : WEFT_PROGRESSIVE;
 }
 
 static uint8_t tag_of(int code)

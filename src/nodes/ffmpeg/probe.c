@@ -150,13 +150,6 @@ static void correct_to_first_size(WeftAvInput *input, const AVStream *stream, AV
     av_parser_close(parser);
 }
 
-static WeftFields fields_of(enum AVFieldOrder order)
-{
-    if (order == AV_FIELD_TT || order == AV_FIELD_TB)
-        return WEFT_TOP_FIRST;
-    return order == AV_FIELD_BB || order == AV_FIELD_BT ? WEFT_BOTTOM_FIRST : WEFT_PROGRESSIVE;
-}
-
 static void describe_video(WeftAvInput *input, AVStream *stream, AVFrame *shape,
                            WeftAvStreamInfo *info)
 {
@@ -174,7 +167,7 @@ static void describe_video(WeftAvInput *input, AVStream *stream, AVFrame *shape,
     shape->color_range = parameters->color_range;
     shape->chroma_location = parameters->chroma_location;
     shape->sample_aspect_ratio = av_guess_sample_aspect_ratio(input->context, stream, NULL);
-    weft_av_frame_set_fields(shape, fields_of(parameters->field_order));
+    weft_av_frame_set_fields(shape, weft_av_fields_of(parameters->field_order));
     weft_av_video_read(shape, &info->format);
     if (!info->is_cover)
         info->format.frame_rate =
@@ -219,6 +212,14 @@ static WeftAvKind kind_of(enum AVMediaType type)
     }
 }
 
+/* QuickTime keeps these in tracks, which libavformat also gives as chapters and as a tag. */
+static bool is_bookkeeping(const WeftAvInput *input, const AVCodecParameters *parameters)
+{
+    return parameters->codec_type == AVMEDIA_TYPE_DATA &&
+           (parameters->codec_tag == MKTAG('t', 'm', 'c', 'd') ||
+            (parameters->codec_id == AV_CODEC_ID_BIN_DATA && input->context->nb_chapters));
+}
+
 static WeftStatus describe(WeftAvInput *input, AVStream *stream, WeftAvStreamInfo *info,
                            WeftError *err)
 {
@@ -239,6 +240,7 @@ static WeftStatus describe(WeftAvInput *input, AVStream *stream, WeftAvStreamInf
         .frames = stream->nb_frames,
         .is_default = stream->disposition & AV_DISPOSITION_DEFAULT,
         .is_cover = stream->disposition & AV_DISPOSITION_ATTACHED_PIC,
+        .is_bookkeeping = is_bookkeeping(input, parameters),
         .is_bitmap = codec && (codec->props & AV_CODEC_PROP_BITMAP_SUB),
     };
     if (!info->format.time_base.num)

@@ -132,6 +132,8 @@ static WeftStatus check_subtitles(const WeftAvTrack *track, WeftError *err)
                          from->name, to->name);
     if (track->codec->id == AV_CODEC_ID_DVB_SUBTITLE)
         return weft_fail(err, WEFT_UNSUPPORTED, "DVB subtitles can be copied, but not encoded");
+    if (from && from->id == AV_CODEC_ID_ASS && track->codec->id != AV_CODEC_ID_ASS)
+        weft_av_warn_lost(track, "all of the styles and positions of ASS subtitles");
     return WEFT_OK;
 }
 
@@ -151,6 +153,7 @@ static WeftStatus set_up_encoder(WeftAvTrack *track, const WeftAvTrackDesc *desc
     if (status != WEFT_OK)
         return status;
 
+    track->names_codec = desc->codec != NULL;
     if (desc->quality) {
         const char *end;
         const double quality = weft_parse_double(desc->quality, &end);
@@ -179,6 +182,21 @@ static int inherit_metadata(const WeftAvTrack *track)
             code = av_dict_set(metadata, entry->key, NULL, 0);
     }
     return code;
+}
+
+/* ISO 639 has two codes for these, and QuickTime's own list would drop the one that it lacks. */
+static int respell_language(const WeftAvTrack *track)
+{
+    static const char *const spellings[][2] = {{"fre", "fra"}, {"deu", "ger"}, {"nld", "dut"},
+                                               {"zho", "chi"}, {"ell", "gre"}, {"isl", "ice"}};
+    AVDictionary **metadata = &track->stream->metadata;
+    const AVDictionaryEntry *language = av_dict_get(*metadata, "language", NULL, 0);
+    if (!language || strcmp(track->output->info.format, "mov") != 0)
+        return 0;
+    for (size_t i = 0; i < WEFT_COUNT(spellings); i++)
+        if (strcmp(language->value, spellings[i][0]) == 0)
+            return av_dict_set(metadata, "language", spellings[i][1], 0);
+    return 0;
 }
 
 /* "0", or names joined by + and -. A leading sign changes the inherited flags. */
@@ -229,6 +247,8 @@ static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc
     }
     if (code >= 0)
         code = weft_av_set_metadata(&stream->metadata, desc->metadata);
+    if (code >= 0)
+        code = respell_language(track);
     if (code < 0)
         return weft_fail_memory(err);
     if (desc->disposition && set_disposition(stream, desc->disposition, err) != WEFT_OK)
@@ -239,11 +259,13 @@ static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc
         return weft_av_fail(&track->scope, err, WEFT_INVALID, code, "-bsf %s", filters);
 
     const enum AVCodecID id = track->codec ? track->codec->id : stream->codecpar->codec_id;
-    if (!desc->tag && !desc->bitstream_filters &&
+    const bool is_held_cover = (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
+                               weft_av_holds_cover(track->output, id);
+    if (!desc->tag && !desc->bitstream_filters && !is_held_cover &&
         !weft_av_container_takes(track->output->context->oformat, id))
         return weft_fail(err, WEFT_INVALID, "%s cannot hold %s; choose another codec or container",
                          track->output->info.format, avcodec_get_name(id));
-    return WEFT_OK;
+    return weft_av_set_up_cover(track) < 0 ? weft_fail_memory(err) : WEFT_OK;
 }
 
 WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, WeftAvTrack **out,
@@ -251,8 +273,10 @@ WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, 
 {
     *out = NULL;
     WeftAv *av = output->scope.av;
+    WeftAvFidelity *fidelity = weft_av_fidelity_create(av);
     WeftAvTrack *track = weft_av_object(av, sizeof *track, destroy_track);
-    if (!track || !WEFT_GROW(output->tracks, output->track_capacity, output->track_count + 1))
+    if (!fidelity || !track ||
+        !WEFT_GROW(output->tracks, output->track_capacity, output->track_count + 1))
         return weft_fail_memory(err);
     track->label =
         weft_arena_printf(&av->arena, "%s: stream %zu", output->info.url, output->track_count);
@@ -261,6 +285,7 @@ WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, 
         return weft_fail_memory(err);
     output->tracks[output->track_count++] = track;
     track->output = output;
+    track->fidelity = fidelity;
     track->kind = desc->kind;
     track->input = desc->input;
     track->source = desc->input ? desc->input->probed->streams[desc->stream] : NULL;

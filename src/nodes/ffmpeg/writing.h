@@ -8,6 +8,8 @@
 #include "nodes/ffmpeg/reading.h"
 #include "nodes/ffmpeg/series.h"
 
+#define WEFT_AV_QUICKTIME "mp4,mov,ipod,3gp,3g2,psp,ismv"
+
 typedef struct WeftAvFile WeftAvFile;
 
 struct WeftAvOutput {
@@ -39,6 +41,14 @@ struct WeftAvOutput {
 
 typedef struct WeftAvKeyFrames WeftAvKeyFrames;
 
+/* What has been seen of a track, so that each loss is named once. */
+typedef struct WeftAvFidelity {
+    WeftAvScope scope;     /* Quiet, for the rehearsal. */
+    uint32_t frame_extras; /* Of the first frame that was encoded. */
+    bool has_packet, has_changed, has_moved, has_shown_hidden, sets_delay;
+    double first_s, next_slot, end_s;
+} WeftAvFidelity;
+
 struct WeftAvTrack {
     WeftAvScope scope;
     WeftAvOutput *output;
@@ -50,9 +60,11 @@ struct WeftAvTrack {
     const AVStream *source; /* NULL without `input`. */
     int64_t frame_limit;
     AVBSFContext *bitstream_filters;
+    WeftAvFidelity *fidelity;
 
     /* The rest is for a track that is encoded. A field that was not asked for is zero, or NONE. */
     const AVCodec *codec;
+    bool names_codec; /* It is not just the muxer's usual one. */
     AVDictionary *options;
     uint32_t tag;
     int quality; /* In libav's units; -1 without -q. */
@@ -75,6 +87,7 @@ struct WeftAvTrack {
 bool weft_av_container_takes(const AVOutputFormat *format, enum AVCodecID codec);
 /* Sets up `to` as a copy of `from` for this muxer. Returns libav's codes. */
 int weft_av_copy_stream(const AVOutputFormat *format, AVStream *to, const AVStream *from);
+AVRational weft_av_stream_rate(const AVStream *stream); /* 0 when unknown. */
 int weft_av_set_metadata(AVDictionary **metadata, WeftAvOptions changes);
 
 /* choose.c */
@@ -86,6 +99,8 @@ enum { WEFT_AV_MOST_PIXELS = 512 };
 bool weft_av_track_pixels(const WeftAvTrack *track, enum AVPixelFormat out[WEFT_AV_MOST_PIXELS]);
 /* Turns a shape into the nearest that the track takes. Returns libav's codes. */
 int weft_av_track_adapt(const WeftAvTrack *track, AVFrame *shape);
+/* Whether readers take its YUV as BT.601, whatever any tag says. */
+bool weft_av_codec_is_jfif(enum AVCodecID codec);
 
 /* encoder.c */
 
@@ -99,6 +114,8 @@ WeftStatus weft_av_encoder_confirm(WeftAvTrack *track, const AVFrame *frame, Wef
 WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFrame *frame,
                                 void (*mend)(void *user, AVPacket *packet), void *user,
                                 WeftError *err);
+/* After it has failed to open: whether it would for this size. */
+bool weft_av_encoder_takes_size(WeftAvTrack *track, int width, int height);
 void weft_av_encoder_close(WeftAvTrack *track);
 /* Adds a node from `*stream` to the track's packets, which then replace it. */
 WeftStatus weft_av_encoder_node_add(WeftNetwork *graph, WeftAvTrack *track,
@@ -113,6 +130,39 @@ WeftStatus weft_av_encode_audio_add(WeftNetwork *graph, WeftAvTrack *track, Weft
                                     WeftError *err);
 WeftStatus weft_av_subtitles_add(WeftNetwork *graph, WeftAvTrack *track, WeftStream **stream,
                                  WeftError *err);
+
+/* sizes.c: adds to the error of an encoder that did not open, if another size would do. */
+void weft_av_hint_size(WeftAvTrack *track, WeftError *err);
+
+/* shortest.c: if the output asks for it, moves `streams` to a node that ends them together. */
+WeftStatus weft_av_shortest_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream **streams,
+                                WeftError *err);
+
+/* covers.c */
+
+bool weft_av_holds_cover(const WeftAvOutput *output, enum AVCodecID codec);
+/* If the track is a cover, makes it what the muxer needs, or warns. Returns libav's codes. */
+int weft_av_set_up_cover(WeftAvTrack *track);
+
+/* fidelity.c */
+
+WeftAvFidelity *weft_av_fidelity_create(WeftAv *av);
+/* Warns that "<codec> in <container> cannot hold <this>". */
+void weft_av_warn_lost(const WeftAvTrack *track, const char *format, ...) WEFT_PRINTF(2, 3);
+WeftStatus weft_av_watch_sound(const WeftAvTrack *track, WeftError *err); /* Once it is open. */
+/* For the encoder's node: each frame, beside the description of the first. */
+void weft_av_watch_frame(WeftAvTrack *track, const AVFrame *first, const AVFrame *frame,
+                         double time_s);
+/* For the muxer's node: each packet, before it is written. */
+WeftStatus weft_av_watch_packet(WeftAvTrack *track, const AVPacket *packet, AVRational base,
+                                WeftError *err);
+
+/* rehearsal.c */
+
+uint32_t weft_av_frame_extras(const AVFrame *frame); /* The side data that a file should keep. */
+bool weft_av_stream_is_turned(const AVStream *stream);
+/* Warns of each tag of a video track that a reader of the file will not find. */
+WeftStatus weft_av_rehearse(const WeftAvTrack *track, const AVPacket *first, WeftError *err);
 
 /* key_frames.c */
 

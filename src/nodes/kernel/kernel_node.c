@@ -25,7 +25,7 @@ typedef struct Kernel {
     WeftRunnerInput *inputs;
     WeftVideoFormat latest;                /* Of the first input. */
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
-    bool follows_size;
+    bool follows_size, has_resized;
     int64_t frame_count;
     int64_t bound;             /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
     int64_t earlier_gpu_ns;    /* Of the plans before this one. */
@@ -220,6 +220,19 @@ static void follow_size(Kernel *kernel)
     kernel->output.aspect = natural.aspect;
 }
 
+static void warn_if_resized(Kernel *kernel, const WeftNode *node)
+{
+    const WeftVideoFormat natural = unpinned_output(kernel), *kept = &kernel->output;
+    if (kernel->has_resized || !natural.pixels ||
+        (natural.width == kept->width && natural.height == kept->height))
+        return;
+    kernel->has_resized = true;
+    weft_log(weft_node_log(node), WEFT_LOG_WARNING,
+             "%s: the size changes to %dx%d at %.3f s, but frames are scaled to the first, %dx%d",
+             weft_node_name(node), (int)natural.width, (int)natural.height,
+             kernel->inputs[0].seconds, (int)kept->width, (int)kept->height);
+}
+
 static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep *step,
                                  bool has_new_chain, WeftError *err)
 {
@@ -248,6 +261,8 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep 
     }
     if (kernel->follows_size)
         follow_size(kernel);
+    else
+        warn_if_resized(kernel, node);
 
     char description[128];
     weft_video_format_describe(changed, description, sizeof description);

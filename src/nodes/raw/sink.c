@@ -1,4 +1,5 @@
 /* Writing raw video and Y4M. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,9 @@ typedef struct Sink {
     WeftRawSinkDesc desc;
     char *path;
     WeftOutput *output;
-    bool started;
+    bool started, is_uneven;
+    int64_t frame_count;
+    double first_s;
     size_t buffered;
     uint8_t buffer[];
 } Sink;
@@ -72,6 +75,39 @@ static WeftStatus start_file(Sink *sink, const WeftVideoFormat *format, WeftErro
     return put(sink, line, weft_y4m_print(format, sink->desc.rate, line), err);
 }
 
+static void name_lost_tags(const WeftNode *node, const WeftVideoFormat *format)
+{
+    const WeftColour *colour = &format->colour;
+    const bool has_usual_matrix =
+        colour->matrix == WEFT_TAG_UNSPECIFIED || colour->matrix == WEFT_MATRIX_BT470BG ||
+        colour->matrix == WEFT_MATRIX_SMPTE170M || format->pixels->model != WEFT_MODEL_YUV;
+    if (!has_usual_matrix || colour->primaries != WEFT_TAG_UNSPECIFIED ||
+        colour->transfer != WEFT_TAG_UNSPECIFIED)
+        weft_log(weft_node_log(node), WEFT_LOG_WARNING,
+                 "%s: Y4M cannot hold the colour tags (matrix, primaries and transfer) or HDR data",
+                 weft_node_name(node));
+}
+
+/* Y4M has one rate and no times. */
+static void name_losses(const WeftNode *node, Sink *sink, const WeftFrame *frame)
+{
+    const double time_s =
+        weft_time_seconds(frame->time, weft_stream_time_base(weft_node_input(node, 0)));
+    if (sink->frame_count == 0) {
+        sink->first_s = time_s;
+        name_lost_tags(node, &frame->format);
+    }
+    const double unit_s = (double)sink->desc.rate.den / sink->desc.rate.num;
+    const double moved_s = sink->first_s + (double)sink->frame_count++ * unit_s - time_s;
+    if (sink->is_uneven || !(fabs(moved_s) > fmax(unit_s / 4, 0.002)))
+        return;
+    sink->is_uneven = true;
+    weft_log(weft_node_log(node), WEFT_LOG_WARNING,
+             "%s: Y4M cannot hold a variable frame rate, so the frame at %.3f s moves; "
+             "-r makes a constant rate",
+             weft_node_name(node), time_s);
+}
+
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     static const char frame_header[] = WEFT_Y4M_FRAME "\n";
@@ -83,6 +119,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
                          weft_node_name(node), (int)is->width, (int)is->height, is->pixels->name,
                          (int)want->width, (int)want->height, want->pixels->name);
 
+    if (sink->desc.container == WEFT_RAW_Y4M)
+        name_losses(node, sink, frame);
     WeftStatus status = start_file(sink, is, err);
     if (status == WEFT_OK && sink->desc.container == WEFT_RAW_Y4M)
         status = put(sink, frame_header, sizeof frame_header - 1, err);
