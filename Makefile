@@ -4,6 +4,7 @@
 #   make demo       filters a generated clip, and leaves a picture in build/demo
 #   make check      the everyday tests
 #   make test       what CI runs: the linters, and every test, in four builds
+#   make test-ffmpeg9  the tests that touch FFmpeg, against version 9 (at FFMPEG9, or from conda-forge)
 #   make lint       the linters alone; `make format` fixes what it can
 #   make fuzz       each of FUZZ_TARGETS (default: all) for FUZZ_SECONDS (default 300)
 #   make bench      the benchmarks
@@ -52,7 +53,7 @@ end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $
 
 .NOTPARALLEL:
 .PHONY: all demo check check-thorough check-sanitize check-threads check-no-ffmpeg test lint \
-	format fuzz bench install clean \
+	test-ffmpeg9 format fuzz bench install clean \
 	setup-build setup-test setup-fuzz setup-bench
 
 all: setup-build
@@ -83,6 +84,9 @@ check-sanitize: setup-test
 
 check-no-ffmpeg: setup-test
 	$(call unit_tests,build-no-ffmpeg)
+
+test-ffmpeg9:
+	JOBS=$(JOBS) tools/test_ffmpeg9.sh '$(FFMPEG9)'
 
 lint: setup-test
 	$(PYTHON) tools/check_rooms.py
@@ -121,7 +125,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg build-fuzz
+	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg build-fuzz build-ffmpeg9
 
 setup-build setup-test setup-fuzz setup-bench:
 	@tools/setup.sh $(@:setup-%=%)
