@@ -121,7 +121,7 @@ static void test_spans_are_exact_for_frames_and_samples(void **state)
 {
     (void)state;
     make_clip("clip.mov", "mpeg4", "pcm_s16le");
-    const WeftAvSpan span = {600000, 520000, true, true};
+    const WeftAvSpan span = {600000, 520000, true, true, false};
     for (int on_output = 0; on_output < 2; on_output++) {
         TestMediaJob job = {.input = {.url = "clip.mov"},
                             .tracks = {{.codec = "ffv1"}, {.codec = "pcm_s16le"}},
@@ -190,7 +190,7 @@ static void test_loops_limits_and_the_shortest_track(void **state)
         look_at("short.nut", 0);
         expect_frames(0, 10, 0);
         look_at("short.nut", 1);
-        assert_near(seen.total_s, 19 * 1024 / 48000.0, 1e-9);
+        assert_near(seen.total_s, by_count ? 19 * 1024 / 48000.0 : 0.4, 1e-9);
     }
 }
 
