@@ -69,10 +69,11 @@ check: setup-test
 	$(call unit_tests,build-check)
 	$(call end_to_end_tests,build-check) -m 'not thorough'
 
-# What `check` leaves out, with ten thousand random graphs.
+# What `check` leaves out, with ten thousand random graphs, and every GPU schedule on lavapipe.
 check-thorough: check
 	$(call end_to_end_tests,build-check) -m thorough
 	WEFT_TEST_SCALE=50 meson test -C build-check --no-rebuild --print-errorlogs graph_random_programs
+	WEFT_TEST_SCALE=12 meson test -C build-check --no-rebuild --print-errorlogs plan_gpu
 
 check-threads: setup-test
 	@$(call configure,build-threads)

@@ -59,8 +59,8 @@ static const char *const standard[] = {
     "unsharp",
     "vignette",
     "vstack",
-    "pub fn f(s: Plane) -> Plane { image(s.size, |p| { let mut bins = [0.0; 40];"
-    " for i in -20..20 { bins[(s[p + [i, 0]] * 39.0) as i32] += 0.2; } bins[p.x % 40] }) }",
+    ("pub fn f(s: Plane) -> Plane { image(s.size, |p| { let mut bins = [0.0; 40];"
+     " for i in -20..20 { bins[(s[p + [i, 0]] * 39.0) as i32] += 0.2; } bins[p.x % 40] }) }"),
 };
 
 static const Bench *need_gpu(void **state)
@@ -80,7 +80,7 @@ static int rounds(const Bench *bench, int cases)
 /* A prime step visits every case, and spreads a few over the list. */
 static size_t case_of(int round, size_t cases)
 {
-    return (size_t)round * 251 % cases;
+    return cases ? (size_t)round * 251 % cases : 0;
 }
 
 /* Each limit is tiny as often as not. */
