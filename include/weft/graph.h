@@ -36,6 +36,10 @@ typedef struct WeftGraphDesc {
     int trace;     /* Non-zero records what weft_graph_trace() gives. */
     WeftLogFn log; /* Default: messages are dropped. */
     void *log_user;
+    /* With either, each run records its filters' work for RenderDoc, and "auto" means "vulkan". The
+     * path is as in WeftCaptureDesc, and weft_capture_create()'s rules hold for weft_graph_start().
+     * The frames are "N" or "FIRST-LAST", counted from 0. Default: "0". */
+    const char *capture, *capture_frames;
 } WeftGraphDesc;
 
 /* Reads a graph. It fails only if nothing can be made of the text: other faults are reported

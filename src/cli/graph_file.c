@@ -50,6 +50,8 @@ static WeftStatus read_options(CliWords words, CliGraph *graph, WeftGraphDesc *d
         {"--memory", .value = &memory},
         {"--report", .value = &graph->report},
         {"--trace", .value = &graph->trace},
+        {"--capture", .value = &desc->capture},
+        {"--capture-frames", .value = &desc->capture_frames},
         {"-y", .flag = &overwrite},
         {0},
     };

@@ -264,7 +264,11 @@ WeftStatus weft_cli_launch_run(CliLaunch *launch, WeftError *err)
     weft_console_on_interrupt(cancel, launch->dispatcher);
     status = weft_dispatcher_run(launch->dispatcher, groups[0], groups[1], groups[2], err);
     weft_console_on_interrupt(NULL, NULL);
-    return status == WEFT_OK && launch->capture ? weft_capture_end(launch->capture, err) : status;
+    /* A run that fails keeps its capture, and its own message. */
+    const WeftStatus ended = launch->capture
+                                 ? weft_capture_end(launch->capture, status == WEFT_OK ? err : NULL)
+                                 : WEFT_OK;
+    return status == WEFT_OK ? ended : status;
 }
 
 static WeftStatus write_buffer(Argument *argument, void *chunk, WeftError *err)

@@ -28,6 +28,14 @@ static void log_message(void *user, WeftLogLevel level, const char *message)
         graph->desc.log(graph->desc.log_user, level, message);
 }
 
+static bool own_text(WeftGraph *graph, const char **text)
+{
+    if (!*text)
+        return true;
+    *text = weft_arena_string(&graph->blueprint.arena, *text, strlen(*text));
+    return *text != NULL;
+}
+
 static WeftStatus fill_graph(WeftGraph *graph, const WeftGraphDesc *desc, WeftError *err)
 {
     graph->log = (WeftLog){log_message, graph};
@@ -36,9 +44,8 @@ static WeftStatus fill_graph(WeftGraph *graph, const WeftGraphDesc *desc, WeftEr
     graph->log_monitor = weft_monitor_create();
     graph->desc = *desc;
     graph->desc.path = graph->desc.text = NULL;
-    if (desc->device)
-        graph->desc.device = weft_arena_printf(&graph->blueprint.arena, "%s", desc->device);
-    if (!graph->monitor || !graph->log_monitor || (desc->device && !graph->desc.device))
+    if (!graph->monitor || !graph->log_monitor || !own_text(graph, &graph->desc.device) ||
+        !own_text(graph, &graph->desc.capture) || !own_text(graph, &graph->desc.capture_frames))
         return weft_fail_memory(err);
 
     WeftStatus status = WEFT_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "job/graph_state.h"
+#include "nodes/kernel/capture_node.h"
 
 enum { DEFAULT_QUEUE_PACKETS = 100 }; /* MediaPipe's. */
 
@@ -155,6 +156,8 @@ static void create_islands(Assembly *assembly)
                                   .node_count = checked->node_count - assembly->from.nodes,
                                   .is_read_outside = is_read,
                                   .device = graph->desc.device,
+                                  /* Nodes that are added later open a device of their own. */
+                                  .capture = assembly->run->network ? NULL : assembly->run->capture,
                                   .threads = graph->desc.threads,
                                   .log = graph->log,
                                   .cancel = &graph->cancel};
@@ -290,7 +293,7 @@ static WeftStatus make_network(const Assembly *assembly, WeftError *err)
     }
     for (WeftPoller *watch = graph->watches; watch && status == WEFT_OK; watch = watch->next)
         status = add_watch(run, watch, err);
-    return status;
+    return status == WEFT_OK ? weft_capture_node_add(run->network, run->capture, err) : status;
 }
 
 WeftStatus weft_run_create(WeftGraph *graph, bool only_check, WeftRun **out, WeftError *err)
@@ -304,13 +307,21 @@ WeftStatus weft_run_create(WeftGraph *graph, bool only_check, WeftRun **out, Wef
     }
     run->created_ns = weft_clock_ns();
     run->batches = batch;
+    WeftStatus status =
+        only_check ? WEFT_OK
+                   : weft_frame_capture_create(graph->desc.capture, graph->desc.capture_frames,
+                                               &run->capture, err);
+    if (status != WEFT_OK) {
+        weft_run_destroy(run);
+        return status;
+    }
     Assembly assembly = {graph, run, batch, &graph->blueprint, {0}, {0}};
     const bool is_whole = weft_graph_check_into(graph, &run->checked, &assembly.faults);
     if (is_whole) {
         check_watches(graph, &run->checked, &assembly.faults);
         give_headers(&assembly);
     }
-    WeftStatus status = prepare(&assembly, is_whole, only_check, err);
+    status = prepare(&assembly, is_whole, only_check, err);
     if (status == WEFT_OK && !only_check)
         status = make_network(&assembly, err);
     if (status == WEFT_OK)
@@ -325,6 +336,7 @@ void weft_run_destroy(WeftRun *run)
     if (!run)
         return;
     weft_network_destroy(run->network);
+    weft_frame_capture_destroy(run->capture);
     for (WeftBatch *batch = run->batches; batch; batch = batch->next) {
         weft_islands_destroy(batch->islands);
         weft_blueprint_release(&batch->blueprint);

@@ -50,6 +50,7 @@ typedef struct WeftRun {
     WeftChecked checked; /* Its arena also holds the feeds, the batches and the hosts. */
     WeftBoard board;
     WeftNetwork *network;
+    struct WeftFrameCapture *capture; /* NULL unless one is asked for. */
     WeftStream **streams; /* By WeftWire.index. NULL for one that lies inside an island. */
     size_t stream_capacity;
     WeftFeed *feeds;

@@ -19,6 +19,7 @@ typedef struct WeftIslandsDesc {
     /* By WeftWire.index: whether a node outside these islands, or the program, reads the stream. */
     const bool *is_read_outside;
     const char *device;
+    struct WeftFrameCapture *capture; /* Optional. */
     uint32_t threads;
     WeftLog log;
     WeftAtomic *cancel;

@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "job/state.h"
 #include "job/translate.h"
+#include "nodes/kernel/capture_node.h"
 #include "nodes/kernel/kernel_node.h"
 
 static WeftStatus hand_over(const WeftError *from, WeftStatus status, WeftError *err)
@@ -31,31 +32,6 @@ static void log_message(void *user, WeftLogLevel level, const char *message)
     weft_monitor_unlock(job->monitor);
 }
 
-static bool wants_capture(const WeftOptions *global)
-{
-    return weft_option_text(global, WEFT_OPT_CAPTURE) ||
-           weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES);
-}
-
-/* A capture is of a GPU's work, so it leaves `auto` no choice. */
-static const char *device_name(const WeftOptions *global)
-{
-    const char *name = weft_option_text(global, WEFT_OPT_DEVICE);
-    return wants_capture(global) && (!name || strcmp(name, "auto") == 0) ? "vulkan" : name;
-}
-
-static WeftStatus attach_capture(WeftJob *job, WeftError *err)
-{
-    bool any = false;
-    for (const WeftPart *part = job->lowered.parts; part; part = part->next)
-        any |= weft_kernel_node_capture(part->node, job->capture);
-    if (any)
-        return WEFT_OK;
-    return weft_fail(err, WEFT_INVALID,
-                     "there is nothing to capture: no filter of this job runs on a GPU\nhint: "
-                     "'weft explain' shows what runs where");
-}
-
 static WeftStatus plan_job(WeftJob *job, WeftError *err)
 {
     const WeftOptions *global = &job->command.global;
@@ -75,9 +51,8 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     const int64_t period = weft_option_number(global, WEFT_OPT_STATS_PERIOD, 1000000);
     if (period <= 0)
         return weft_fail(err, WEFT_INVALID, "-stats_period must be more than 0");
-    const WeftLowerDesc desc = {
+    WeftLowerDesc desc = {
         .device = {.struct_size = sizeof(WeftDeviceDesc),
-                   .name = device_name(global),
                    .threads = filter_threads ? (uint32_t)WEFT_MIN(filter_threads, job->threads)
                                              : job->threads,
                    .log = log.fn,
@@ -97,14 +72,17 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         status = weft_translate(&job->command, &job->description, err);
     if (status == WEFT_OK)
         status = weft_job_check_paths(job, err);
-    if (status == WEFT_OK && wants_capture(global))
+    if (status == WEFT_OK)
         status = weft_frame_capture_create(weft_option_text(global, WEFT_OPT_CAPTURE),
                                            weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES),
                                            &job->capture, err);
+    desc.capture = job->capture;
+    desc.device.name =
+        weft_frame_capture_device(job->capture, weft_option_text(global, WEFT_OPT_DEVICE));
     if (status == WEFT_OK)
         status = weft_lower(&job->description, &desc, &job->lowered, err);
-    if (status == WEFT_OK && job->capture)
-        status = attach_capture(job, err);
+    if (status == WEFT_OK)
+        status = weft_capture_node_add(job->lowered.graph, job->capture, err);
     return status == WEFT_OK ? weft_translate_check_use(&job->command, &log, err) : status;
 }
 
@@ -223,8 +201,6 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     job->started_ns = weft_clock_ns();
     status = weft_network_run(job->lowered.graph, err);
     job->run_ns = weft_clock_ns() - job->started_ns;
-    for (const WeftPart *part = job->lowered.parts; part && status == WEFT_OK; part = part->next)
-        status = weft_kernel_node_end_capture(part->node, err);
     if (status == WEFT_OK)
         warn_of_empty_outputs(job);
     weft_progress_close(job, status == WEFT_OK);

@@ -189,6 +189,7 @@ static WeftStatus add_kernel(Builder *b, WeftKernelNodeDesc desc, WeftPart *part
         return status;
     desc.name = part->title;
     desc.device = b->out->device;
+    desc.capture = b->l->desc->capture;
     desc.follows_size = has_only_taps(b->l->description);
     return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);
 }

@@ -11,6 +11,7 @@ typedef struct WeftLowerDesc {
     /* A named device must open. Otherwise one is opened only if there is a kernel to run. */
     WeftDeviceDesc device;
     WeftNetworkDesc graph;
+    struct WeftFrameCapture *capture; /* Optional. The kernels join it. */
     bool no_fuse;
     bool is_island; /* It is part of an application's graph, whose nodes wait on bounds. */
 } WeftLowerDesc;

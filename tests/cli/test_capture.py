@@ -20,6 +20,13 @@ FILTER = """pub fn smear(src: Plane) -> Plane {
 """
 DISPATCH = "dispatch triple.zeta --groups 4 codes=codes.bin tripled=out.bin:64"
 JOB = "-i in.y4m -vf hflip,zeta=smear.zeta,negate -f rawvideo out.yuv"
+GRAPH = """
+node { calculator: "c_ffmpeg_decoder" output_stream: "VIDEO:a" options { input_path: "in.y4m" } }
+node { calculator: "hflip" input_stream: "a" output_stream: "b" }
+node { calculator: "PassThroughCalculator" input_stream: "b" output_stream: "c" }
+node { calculator: "smear.zeta" input_stream: "c" output_stream: "d" }
+node { calculator: "c_ffmpeg_encoder" input_stream: "VIDEO:d" options { output_path: "out.mp4" } }
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -94,6 +101,34 @@ def test_no_capture_is_a_failure(options, status, message):
     before = folder()
     assert message in run(f"{options} {JOB}", status).stderr
     assert folder() == before
+
+
+@pytest.mark.usefixtures("_renderdoc")
+def test_a_job_that_stops_before_the_frames_names_no_output():
+    before = folder()
+    job = "-i in.y4m -vf negate,trim=end_frame=1 -f rawvideo out.yuv"
+    assert "ends before frame 99" in run(f"--threads 1 --capture-frames 99 {job}", 1).stderr
+    assert folder() == before
+
+
+@pytest.mark.usefixtures("_renderdoc")
+def test_a_job_that_fails_keeps_its_capture():
+    Path("in.y4m").write_bytes(Path("in.y4m").read_bytes()[:-100])
+    assert "in.y4m" in run(f"--threads 1 --capture cut --capture-frames 0-99 {JOB}", 1).stderr
+    assert replay("cut.rdc")
+    assert not Path("out.yuv").exists()
+
+
+@pytest.mark.usefixtures("_renderdoc")
+def test_a_graph_is_captured_with_the_filters_that_start_late():
+    Path("graph.pbtxt").write_text(GRAPH)
+    before = folder()
+    assert "ends before frame 99" in weft("run graph.pbtxt --capture-frames 99", 1).stderr
+    assert folder() == before
+    weft("run graph.pbtxt --threads 1 --capture graph.rdc")
+    labels = " ".join(item["labels"][0] for item in replay("graph.rdc"))
+    assert "hflip" in labels
+    assert "smear" in labels
 
 
 def test_compile_writes_a_module_and_its_layout():

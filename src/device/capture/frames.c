@@ -6,11 +6,12 @@
 
 struct WeftFrameCapture {
     WeftCapture *file;
-    WeftDevice *device;
-    WeftMonitor *lock;
     int64_t first, last;
-    size_t nodes;
-    bool begun;
+    WeftMonitor *lock;  /* Guards the rest. */
+    WeftDevice *device; /* NULL until a node joins. */
+    size_t members;
+    enum { WAITING, RECORDING, ENDED } phase;
+    WeftError outcome; /* Of writing the file. */
 };
 
 static bool read_number(const char **text, int64_t *out)
@@ -35,6 +36,8 @@ WeftStatus weft_frame_capture_create(const char *path, const char *frames, WeftF
                                      WeftError *err)
 {
     *out = NULL;
+    if (!path && !frames)
+        return WEFT_OK;
     int64_t first = 0, last = 0;
     if (frames && !read_frames(frames, &first, &last))
         return weft_fail(err, WEFT_INVALID,
@@ -63,22 +66,67 @@ void weft_frame_capture_destroy(WeftFrameCapture *capture)
     free(capture);
 }
 
+const char *weft_frame_capture_device(const WeftFrameCapture *capture, const char *name)
+{
+    return capture && (!name || strcmp(name, "auto") == 0) ? "vulkan" : name;
+}
+
 void weft_frame_capture_join(WeftFrameCapture *capture, WeftDevice *device)
 {
     if (!capture)
         return;
-    capture->device = device;
-    capture->nodes++;
+    weft_monitor_lock(capture->lock);
+    capture->device = device ? device : capture->device;
+    capture->members++;
+    weft_monitor_unlock(capture->lock);
+}
+
+/* Under the lock. */
+static void stop_recording(WeftFrameCapture *capture)
+{
+    if (capture->phase != RECORDING)
+        return;
+    capture->phase = ENDED;
+    capture->outcome.status = weft_capture_end(capture->file, &capture->outcome);
+}
+
+void weft_frame_capture_leave(WeftFrameCapture *capture)
+{
+    if (!capture)
+        return;
+    weft_monitor_lock(capture->lock);
+    if (--capture->members == 0)
+        stop_recording(capture);
+    weft_monitor_unlock(capture->lock);
+}
+
+static WeftStatus refuse_empty(WeftError *err)
+{
+    return weft_fail(err, WEFT_INVALID,
+                     "there is nothing to capture: no filter runs on a GPU\n"
+                     "hint: only native filters and Zeta files do, and only with --device vulkan");
+}
+
+WeftStatus weft_frame_capture_check(WeftFrameCapture *capture, WeftError *err)
+{
+    if (!capture)
+        return WEFT_OK;
+    weft_monitor_lock(capture->lock);
+    const bool is_empty = !capture->device && capture->members == 0;
+    weft_monitor_unlock(capture->lock);
+    return is_empty ? refuse_empty(err) : WEFT_OK;
 }
 
 WeftStatus weft_frame_capture_reach(WeftFrameCapture *capture, int64_t frame, WeftError *err)
 {
     if (!capture || frame < capture->first)
         return WEFT_OK;
+    WeftStatus status = WEFT_OK;
     weft_monitor_lock(capture->lock);
-    const WeftStatus status =
-        capture->begun ? WEFT_OK : weft_capture_begin(capture->file, capture->device, err);
-    capture->begun = status == WEFT_OK;
+    if (capture->phase == WAITING) {
+        status = weft_capture_begin(capture->file, capture->device, err);
+        capture->phase = status == WEFT_OK ? RECORDING : WAITING;
+    }
     weft_monitor_unlock(capture->lock);
     return status;
 }
@@ -88,18 +136,18 @@ bool weft_frame_capture_is_past(const WeftFrameCapture *capture, int64_t frame)
     return capture && frame > capture->last;
 }
 
-WeftStatus weft_frame_capture_leave(WeftFrameCapture *capture, WeftError *err)
+WeftStatus weft_frame_capture_finish(WeftFrameCapture *capture, WeftError *err)
 {
     if (!capture)
         return WEFT_OK;
-    weft_monitor_lock(capture->lock);
-    const bool is_last = --capture->nodes == 0, begun = capture->begun;
-    weft_monitor_unlock(capture->lock);
-    if (!is_last)
-        return WEFT_OK;
-    if (!begun)
+    stop_recording(capture);
+    if (!capture->device)
+        return refuse_empty(err);
+    if (capture->phase == WAITING)
         return weft_fail(err, WEFT_FAILED,
                          "%s was not written: the video ends before frame %" PRId64,
                          weft_capture_path(capture->file), capture->first);
-    return weft_capture_end(capture->file, err);
+    const WeftError *outcome = &capture->outcome;
+    return outcome->status == WEFT_OK ? WEFT_OK
+                                      : weft_fail(err, outcome->status, "%s", outcome->message);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/capture/frames.h"
 #include "graph/bmf/read.h"
 #include "job/islands/island.h"
 #include "job/paths.h"
@@ -99,11 +100,12 @@ static void configure(WeftIslands *islands, const WeftIslandsDesc *desc)
     };
     islands->lower_desc = (WeftLowerDesc){
         .device = {.struct_size = sizeof(WeftDeviceDesc),
-                   .name = desc->device,
+                   .name = weft_frame_capture_device(desc->capture, desc->device),
                    .threads = threads,
                    .log = desc->log.fn,
                    .log_user = desc->log.user},
         .graph.log = desc->log,
+        .capture = desc->capture,
         .is_island = true,
     };
 }
@@ -186,6 +188,7 @@ static WeftStatus build(WeftIsland *island, WeftError *err)
         status = weft_lower_into(island->lowering, islands->network, &islands->device, err);
     for (size_t i = 0; i < island->exit_count && status == WEFT_OK; i++)
         status = connect_exit(island, &island->exits[i], err);
+    weft_frame_capture_leave(islands->lower_desc.capture);
     weft_network_release(islands->network);
     return status;
 }
@@ -211,6 +214,8 @@ WeftStatus weft_islands_add(WeftIslands *islands, WeftNetwork *network, WeftStre
     islands->network = network;
     WeftStatus status = WEFT_OK;
     for (WeftIsland *island = islands->first; island && status == WEFT_OK; island = island->next) {
+        /* Until it is built, so that a capture waits for the kernels that it will have. */
+        weft_frame_capture_join(islands->lower_desc.capture, NULL);
         status = weft_island_add_borders(island, err);
         if (status == WEFT_OK && !island->entrance_count)
             status = build(island, err);

@@ -294,11 +294,10 @@ static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const Weft
     return WEFT_OK;
 }
 
-static WeftStatus leave_capture(Kernel *kernel, WeftError *err)
+static void leave_capture(Kernel *kernel)
 {
-    WeftFrameCapture *capture = kernel->capture;
+    weft_frame_capture_leave(kernel->capture);
     kernel->capture = NULL;
-    return weft_frame_capture_leave(capture, err);
 }
 
 /* Frames run one at a time, so that a capture holds those that were chosen and no others. */
@@ -310,8 +309,8 @@ static WeftStatus feed_captured(Kernel *kernel, WeftNode *node, WeftError *err)
     kernel->latest = kernel->inputs[0].frame->format;
     if (status == WEFT_OK)
         status = drain(kernel, node, err);
-    if (status == WEFT_OK && weft_frame_capture_is_past(kernel->capture, kernel->result_count))
-        status = leave_capture(kernel, err);
+    if (weft_frame_capture_is_past(kernel->capture, kernel->result_count))
+        leave_capture(kernel);
     return status;
 }
 
@@ -363,13 +362,18 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     (void)step;
     Kernel *kernel = self;
     if (!weft_runner_is_behind(kernel->runner))
-        return leave_capture(kernel, err);
+        return WEFT_OK;
     weft_node_again(node);
-    const WeftStatus status =
-        weft_frame_capture_is_past(kernel->capture, kernel->result_count)
-            ? leave_capture(kernel, err)
-            : weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
+    if (weft_frame_capture_is_past(kernel->capture, kernel->result_count))
+        leave_capture(kernel);
+    const WeftStatus status = weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
     return status == WEFT_OK ? catch_up(kernel, node, err) : status;
+}
+
+static void close_node(WeftNode *node, void *self)
+{
+    (void)node;
+    leave_capture(self);
 }
 
 static const WeftNodeClass kernel_class = {.name = "kernel",
@@ -377,6 +381,7 @@ static const WeftNodeClass kernel_class = {.name = "kernel",
                                            .advance = advance,
                                            .poked = poked,
                                            .flush = flush,
+                                           .close = close_node,
                                            .destroy = destroy};
 
 static bool copy_chain(Kernel *kernel, const WeftChain *chain)
@@ -449,6 +454,10 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
         return status;
     }
     kernel->output = weft_plan_info(kernel->plan)->output;
+    if (weft_device_gpu(desc->device) && weft_plan_info(kernel->plan)->pass_count > 0) {
+        kernel->capture = desc->capture;
+        weft_frame_capture_join(desc->capture, desc->device);
+    }
 
     const WeftStreamDesc output = {.type = &weft_video_packet,
                                    .time_base = weft_stream_time_base(desc->inputs[0])};
@@ -494,22 +503,6 @@ bool weft_kernel_node_stays_on_card(const WeftNode *node)
 {
     const Kernel *kernel = weft_node_self(node, &kernel_class);
     return kernel && kernel->runner_desc.stays_on_card && weft_device_gpu(kernel->device);
-}
-
-bool weft_kernel_node_capture(WeftNode *node, WeftFrameCapture *capture)
-{
-    Kernel *kernel = weft_node_self(node, &kernel_class);
-    if (!kernel || !weft_device_gpu(kernel->device) || !weft_plan_info(kernel->plan)->pass_count)
-        return false;
-    kernel->capture = capture;
-    weft_frame_capture_join(capture, kernel->device);
-    return true;
-}
-
-WeftStatus weft_kernel_node_end_capture(WeftNode *node, WeftError *err)
-{
-    Kernel *kernel = weft_node_self(node, &kernel_class);
-    return kernel ? leave_capture(kernel, err) : WEFT_OK;
 }
 
 WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err)

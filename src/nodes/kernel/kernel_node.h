@@ -17,6 +17,7 @@ typedef struct WeftKernelNodeDesc {
     bool follows_size; /* When an input's size changes, so may the output's. */
     /* Only kernel nodes on the same device look at its pixels, so they need not leave a GPU. */
     bool stays_on_card;
+    WeftFrameCapture *capture; /* Optional. The node joins it if it has passes for a GPU. */
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.
@@ -39,12 +40,6 @@ bool weft_kernel_node_stays_on_card(const WeftNode *node);
 /* Before the run, plans the chain anew for another device. A failure leaves the node as it was.
  * Does nothing for a node of another kind. */
 WeftStatus weft_kernel_node_move(WeftNode *node, WeftDevice *device, WeftError *err);
-
-/* Before the programs are built, makes the node part of a capture. False if it is not a kernel node
- * on a GPU. */
-bool weft_kernel_node_capture(WeftNode *node, WeftFrameCapture *capture);
-/* After the run, for a node that was stopped before the end of its input. */
-WeftStatus weft_kernel_node_end_capture(WeftNode *node, WeftError *err);
 
 /* Builds the programs ahead of the run, which otherwise does so at the first frame. Does nothing
  * for a node of another kind. */

@@ -1,4 +1,5 @@
 weft_sources += files(
+  'capture_node.c',
   'card_pool.c',
   'cpu_engine.c',
   'gpu_engine.c',
