@@ -124,6 +124,10 @@ WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftEr
             weft_fail_within(err, status, "cannot use the device '%s'", full.name);
         return status;
     }
+    /* By its spelling alone, the nearest name would be "cpu". */
+    if (weft_string_equal_nocase(full.name, "gpu"))
+        return weft_fail(err, WEFT_INVALID, "unknown device '%s'; did you mean 'vulkan'?",
+                         full.name);
     return weft_fail_unknown(err, &suggestion, "unknown device '%s'", full.name);
 }
 

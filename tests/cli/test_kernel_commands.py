@@ -136,6 +136,7 @@ def test_the_manuals_kernel_runs():
         (f"dispatch {ADD} --threads", 2, "--threads needs a value"),
         (f"dispatch {ADD} --threads 9999", 2, "the limit is 1024"),
         (f"dispatch {ADD} --device cpo", 2, "did you mean 'cpu'?"),
+        (f"dispatch {ADD} --device gpu", 2, "did you mean 'vulkan'?"),
         (f"dispatch {ADD} --device fpga", 2, "not available in this release"),
         ("dispatch add.zeta --groups 1 terms=terms.bin", 2, "'sums' (Vec<i32>), 'gain' (i32)"),
         ("dispatch add.zeta --groups 1 terms=odd.bin", 2, "odd.bin: 3 bytes do not fit 'terms'"),
