@@ -22,7 +22,9 @@ OPTIONS_build-check := $(STRICT) --buildtype=release -Dffmpeg=enabled
 OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled \
 	-Db_sanitize=address,undefined -Dc_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
 OPTIONS_build-threads := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled -Db_sanitize=thread
-OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled
+# Every optional part is off.
+OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled \
+	-Dvulkan=disabled -Drenderdoc=disabled
 # Clang's pointer-overflow reports NULL + 0, which the next C defines. build-sanitize has GCC's.
 OPTIONS_build-fuzz := -Dtests=enabled -Ddebug=false -Doptimization=1 -Dvulkan=disabled \
 	-Db_sanitize=address,undefined -Db_lundef=false -Dc_args='-gline-tables-only \
