@@ -111,6 +111,7 @@ def test_a_job_that_stops_before_the_frames_names_no_output():
     assert folder() == before
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("_renderdoc")
 def test_a_job_that_fails_keeps_its_capture():
     Path("in.y4m").write_bytes(Path("in.y4m").read_bytes()[:-100])
@@ -119,6 +120,7 @@ def test_a_job_that_fails_keeps_its_capture():
     assert not Path("out.yuv").exists()
 
 
+@pytest.mark.thorough
 @pytest.mark.usefixtures("_renderdoc")
 def test_a_graph_is_captured_with_the_filters_that_start_late():
     Path("graph.pbtxt").write_text(GRAPH)
