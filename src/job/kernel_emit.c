@@ -156,10 +156,13 @@ static WeftStatus write_passes(const WeftKernel *kernel, const WeftPlanInfo *inf
     if (count == 0 && (desc->pass || target->is_shader))
         return weft_fail(err, WEFT_INVALID, "%s changes no sample, so it has no code",
                          kernel->path);
+    if (desc->pass > 1 && count == 1)
+        return weft_fail(err, WEFT_INVALID, "%s runs in one pass, so leave --pass out",
+                         kernel->path);
     if (desc->pass > count || (target->is_shader && count > 1 && !desc->pass))
         return weft_fail(err, WEFT_INVALID,
-                         "%s runs in %zu pass%s; choose one with --pass, from 1 to %zu",
-                         kernel->path, count, count > 1 ? "es" : "", count);
+                         "%s runs in %zu passes; choose one with --pass, from 1 to %zu",
+                         kernel->path, count, count);
     if (desc->pass)
         return target->write(info->passes[desc->pass - 1].kernel, desc, out, err);
     if (count == 0)

@@ -144,3 +144,4 @@ def test_compile_writes_a_module_and_its_layout():
     assert [item["writable"] for item in layout["bindings"]] == [False, True]
     weft("compile triple.zeta -o other.spv --layout missing/triple.json", 1)
     assert not Path("other.spv").exists()
+    assert "runs in one pass" in weft("compile smear.zeta -o other.spv --pass 2", 2).stderr
