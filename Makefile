@@ -26,7 +26,7 @@ OPTIONS_build-threads := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enable
 OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled \
 	-Dvulkan=disabled -Drenderdoc=disabled
 # Clang's pointer-overflow reports NULL + 0, which the next C defines. build-sanitize has GCC's.
-OPTIONS_build-fuzz := -Dtests=enabled -Ddebug=false -Doptimization=1 -Dvulkan=disabled \
+OPTIONS_build-fuzz := -Dtests=enabled -Ddebug=false -Doptimization=1 -Dvulkan=disabled -Drenderdoc=disabled \
 	-Db_sanitize=address,undefined -Db_lundef=false -Dc_args='-gline-tables-only \
 	-fsanitize=fuzzer-no-link,float-cast-overflow -fno-sanitize=pointer-overflow -fno-sanitize-recover=all'
 
