@@ -47,8 +47,9 @@ WEFT_API void weft_job_destroy(WeftJob *job);
 /* Compiles the job's kernels. Optional: weft_job_run() does so if this has not. */
 WEFT_API WeftStatus weft_job_prepare(WeftJob *job, WeftError *err);
 
-/* Runs the job, once. WEFT_OK means that every output is complete and under its name. After any
- * other status, files of those names are as they were. */
+/* Runs the job, once. WEFT_OK means that every output is complete and under its name. Only with
+ * `--salvage` is there WEFT_SALVAGED: the outputs are under their names, and `err` and the report
+ * list what they lack. After any other status, files of those names are as they were. */
 WEFT_API WeftStatus weft_job_run(WeftJob *job, WeftError *err);
 
 /* Makes weft_job_run() return WEFT_CANCELLED soon. Safe from any thread and in a signal handler. */

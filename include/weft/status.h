@@ -24,8 +24,9 @@ typedef enum WeftStatus {
     WEFT_IO = 5,      /* Reading or writing failed. */
     WEFT_DAMAGED = 6, /* An input is truncated or corrupt. */
     WEFT_CANCELLED = 7,
-    WEFT_END = 8,      /* There is nothing more to come. It is no failure. */
-    WEFT_TIMED_OUT = 9 /* The time passed; the call may be made again. */
+    WEFT_END = 8,       /* There is nothing more to come. It is no failure. */
+    WEFT_TIMED_OUT = 9, /* The time passed; the call may be made again. */
+    WEFT_SALVAGED = 10  /* The outputs were written, but lack what a damaged input had lost. */
 } WeftStatus;
 
 /* The caller owns this, usually on its stack. It needs no set-up and no release. */

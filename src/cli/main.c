@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-enum { EXIT_COMPLETE = 0, EXIT_FAILED = 1, EXIT_WRONG_REQUEST = 2 };
+enum { EXIT_COMPLETE = 0, EXIT_FAILED = 1, EXIT_WRONG_REQUEST = 2, EXIT_SALVAGED = 3 };
 
 static const CliCommand *const commands[] = {
     &weft_cli_run,   &weft_cli_dispatch, &weft_cli_compile, &weft_cli_check, &weft_cli_explain,
@@ -34,7 +34,8 @@ static WeftStatus show_overview(WeftError *err)
         "  weft explain -i in.mp4 -vf 'scale=1280:-2,hflip' out.mp4\n"
         "  weft check sharpen.zeta\n"
         "\n'weft help COMMAND' describes a command, and 'weft --version' gives the version.\n"
-        "Exit status: 0 complete, 1 failed, 2 the request was wrong, 130 interrupted.\n");
+        "Exit status: 0 complete, 1 failed, 2 the request was wrong, 3 salvaged, 130 "
+        "interrupted.\n");
     return show_text(&text, err);
 }
 
@@ -96,6 +97,10 @@ int main(int argc, char **argv)
     const WeftStatus status = run_command(words, &err);
     if (status == WEFT_OK)
         return EXIT_COMPLETE;
+    if (status == WEFT_SALVAGED) {
+        (void)fprintf(stderr, "weft: salvaged: %s\n", err.message);
+        return EXIT_SALVAGED;
+    }
     /* Ctrl-C also stops the rest of a pipeline, and then the first thing seen may be its effect. */
     if (status == WEFT_CANCELLED || weft_console_interrupted()) {
         (void)fprintf(stderr, "weft: interrupted\n");

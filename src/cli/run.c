@@ -32,6 +32,7 @@ static const char help[] =
     "  --threads N          default: the cores that the process may use\n"
     "  --no-fuse            one pass per stage; the same bytes come out\n"
     "  --memory SIZE        the budget for queued frames, as 512M\n"
+    "  --salvage            write what a damaged input still holds, list the losses, and exit 3\n"
     "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
     "  --trace FILE         write each node's steps and each queue's depth, for Perfetto\n"
     "  --capture FILE.rdc   record the GPU's work on one frame, for RenderDoc\n"

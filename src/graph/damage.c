@@ -1,6 +1,7 @@
 /* A source reads ahead, by an amount that depends on the schedule. If damage failed the run at
  * once, a job that wants only the frames before it would pass or fail by chance. So the damaged
  * node stops with its outputs still open, and the run fails when those downstream can do no more.
+ * A node that salvages stops in the same way, and then carries on.
  */
 #include "graph/internal.h"
 
@@ -9,6 +10,7 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
     node->damage = node->output_count && node->opened ? weft_string_copy(err->message) : NULL;
     if (!node->damage)
         return false;
+    node->at_damage = true;
     node->graph->damaged_count++;
     /* Nothing of the failed step may look like a clean end. */
     node->flushed = node->again = false;
@@ -16,6 +18,24 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
     for (size_t i = 0; i < node->output_count; i++)
         node->outputs[i].own.ended = node->outputs[i].published.ended;
     return true;
+}
+
+void weft_node_mark_damage(WeftNode *node)
+{
+    node->marks_damage = true;
+}
+
+/* Only the first damage that is reached decides anything. */
+void weft_node_hold_at_mark(WeftNode *node)
+{
+    node->marks_damage = false;
+    node->at_damage = !node->graph->reached_damage;
+    node->graph->damaged_count += node->at_damage;
+}
+
+bool weft_network_reached_damage(const WeftNetwork *graph)
+{
+    return graph->reached_damage;
 }
 
 static bool is_at_rest_downstream(WeftNode *damaged)
@@ -32,10 +52,28 @@ static bool is_at_rest_downstream(WeftNode *damaged)
     return true;
 }
 
-WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err)
+static void release(WeftNode *node)
 {
-    for (size_t n = 0; graph->damaged_count && n < graph->node_count; n++)
-        if (graph->nodes[n]->damage && is_at_rest_downstream(graph->nodes[n]))
-            return weft_fail(err, WEFT_DAMAGED, "%s", graph->nodes[n]->damage);
-    return WEFT_OK;
+    WeftNetwork *graph = node->graph;
+    if (node->damage) {
+        WeftError err;
+        weft_network_fail(graph, weft_fail(&err, WEFT_DAMAGED, "%s", node->damage), &err);
+        return;
+    }
+    graph->reached_damage = true;
+    graph->damaged_count--;
+    node->at_damage = false;
+    weft_node_consider(node);
+}
+
+bool weft_network_release_damage(WeftNetwork *graph)
+{
+    for (size_t n = 0; graph->damaged_count && n < graph->node_count; n++) {
+        WeftNode *node = graph->nodes[n];
+        if (node->at_damage && is_at_rest_downstream(node)) {
+            release(node);
+            return true;
+        }
+    }
+    return false;
 }

@@ -208,11 +208,9 @@ bool weft_network_break_deadlock(WeftNetwork *graph)
         if (ring)
             return false;
     }
-    WeftError err;
-    const WeftStatus status = weft_network_release_damage(graph, &err);
-    if (status != WEFT_OK)
-        weft_network_fail(graph, status, &err);
-    else if (stalled)
+    if (weft_network_release_damage(graph))
+        return true;
+    if (stalled)
         break_stall(graph);
-    return stalled || status != WEFT_OK;
+    return stalled;
 }

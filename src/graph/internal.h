@@ -112,10 +112,12 @@ struct WeftNode {
     bool is_routine;  /* See weft_node_has_routine_packet(). */
     bool sleeping, held, poked, retired, unwanted;
     bool pokes_when_idle;
-    uint8_t slowness; /* Rises with long steps, and falls with short ones. */
-    int64_t due_ns;   /* When it stops sleeping. */
-    int64_t kept_key; /* With `drop_at`, earlier packets are dropped. */
-    char *damage;     /* The message of a WEFT_DAMAGED that is being held back. */
+    uint8_t slowness;  /* Rises with long steps, and falls with short ones. */
+    int64_t due_ns;    /* When it stops sleeping. */
+    int64_t kept_key;  /* With `drop_at`, earlier packets are dropped. */
+    bool at_damage;    /* It is being held back, */
+    char *damage;      /* and this is the message of its WEFT_DAMAGED, if it gave one. */
+    bool marks_damage; /* The step's own. */
     WeftNodeStats stats;
 
     /* What the last search that came by has left. */
@@ -190,7 +192,7 @@ struct WeftNetwork {
 
     WeftNode *first_ready, *last_ready, *sleepers;
     size_t ready_count, running_count, live_count, damaged_count, open_inlets, holds;
-    bool has_cycles;
+    bool has_cycles, reached_damage;
     bool under_pressure; /* Some node may be waiting for room. */
     bool demand_fell;    /* A queue has closed since the cycles were last looked at. */
     int64_t latest_key;  /* Of any packet so far. */
@@ -372,7 +374,7 @@ static inline WeftQueue *weft_node_full_output(const WeftNode *node)
 static inline bool weft_node_is_routine(const WeftNode *node)
 {
     return node->input_count == 1 && node->has_effects && !node->drops && node->opened &&
-           !node->closed && !node->flushed && !node->damage && !node->poked && !node->paused &&
+           !node->closed && !node->flushed && !node->at_damage && !node->poked && !node->paused &&
            !node->again && !node->finished;
 }
 
@@ -392,8 +394,10 @@ void weft_node_close(WeftNode *node);
 
 /* damage.c. Stops a node that has met damage, without failing the run yet. False if it must. */
 bool weft_node_hold_damage(WeftNode *node, const WeftError *err);
-/* Fails if all that came before some damage has been used, and more is still wanted. */
-WeftStatus weft_network_release_damage(WeftNetwork *graph, WeftError *err);
+void weft_node_hold_at_mark(WeftNode *node);
+/* If all that came before some damage has been used, and more is still wanted, fails the run or
+ * lets the node carry on. Returns whether it did either. */
+bool weft_network_release_damage(WeftNetwork *graph);
 
 /* waits.c. A list of nodes, linked by `next_found`, that holds each once. One is valid at a time.
  */

@@ -250,7 +250,7 @@ static WeftMove own_move(const WeftNode *node)
         return node->held ? wait_on(NULL) : act(WEFT_ACTION_OPEN, NULL);
     if (node->flushed || !is_needed(node))
         return act(WEFT_ACTION_CLOSE, NULL);
-    if (node->damage)
+    if (node->at_damage)
         return wait_on(NULL);
     const WeftMove move = ordinary_move(node);
     /* A node that pokes itself must still get its packets. */
@@ -262,7 +262,7 @@ static WeftMove own_move(const WeftNode *node)
 WeftMove weft_node_next_move(const WeftNode *node)
 {
     const WeftMove move = own_move(node);
-    return move.action == WEFT_ACTION_WAIT && node->pokes_when_idle && !node->damage
+    return move.action == WEFT_ACTION_WAIT && node->pokes_when_idle && !node->at_damage
                ? act(WEFT_ACTION_POKED, NULL)
                : move;
 }

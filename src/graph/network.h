@@ -24,6 +24,8 @@ typedef struct WeftNetworkDesc {
     /* Called between steps, about every `tick_ns` (default: 0.2 s), on any of the graph's threads
      * but one at a time. It may ask for statistics. */
     void (*tick)(void *user);
+    /* Called when every node has closed and none has failed. Its failure prevents the commit. */
+    WeftStatus (*approve)(void *user, WeftError *err);
     void *user;
     int64_t tick_ns;
     size_t queue_packets; /* If not zero, a queue is also full with this many packets. */
@@ -91,6 +93,8 @@ void weft_network_release(WeftNetwork *network);
  * the rest and is the one reported, in the node's own words. WEFT_DAMAGED from a node with
  * outputs first lets its consumers use what came before, and is forgotten if that was enough. */
 WeftStatus weft_network_run(WeftNetwork *graph, WeftError *err);
+/* Whether the run needed anything that followed a weft_node_mark_damage(). Ask when it is over. */
+bool weft_network_reached_damage(const WeftNetwork *graph);
 /* The same, but it returns once the nodes are open, and the run goes on, on `threads` of its own.
  * Destroying the network cancels it and waits. Timeouts are as in ends.h. */
 WeftStatus weft_network_start(WeftNetwork *network, WeftError *err);

@@ -173,7 +173,9 @@ static WeftStatus commit_files(const WeftNetwork *graph, WeftError *err)
 
 static WeftStatus commit_nodes(const WeftNetwork *graph, WeftError *err)
 {
-    WeftStatus status = commit_files(graph, err);
+    WeftStatus status = graph->desc.approve ? graph->desc.approve(graph->desc.user, err) : WEFT_OK;
+    if (status == WEFT_OK)
+        status = commit_files(graph, err);
     for (size_t i = 0; i < graph->node_count && status == WEFT_OK; i++) {
         WeftNode *node = graph->nodes[i];
         if (node->kind->commit)

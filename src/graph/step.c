@@ -78,6 +78,8 @@ static void begin(WeftRunner *runner, WeftNode *node, WeftMove move)
 
 static WeftStatus end_step(WeftNode *node, WeftStatus status, WeftError *err)
 {
+    if (status == WEFT_OK && node->marks_damage)
+        weft_node_hold_at_mark(node);
     if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
         status = publish(node, err);
     node->is_routine = weft_node_is_routine(node);

@@ -56,7 +56,7 @@ static void note_dead_end(WeftSearch *search, const WeftNode *node)
     if (node->end)
         *(node->input_count ? &search->outlet : &search->inlet) = true;
     else if (node == &node->graph->nobody ||
-             (node->state == WEFT_NODE_WAITING && node->paused && !node->damage))
+             (node->state == WEFT_NODE_WAITING && node->paused && !node->at_damage))
         search->paused = true;
     else
         search->busy = true;

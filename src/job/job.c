@@ -32,6 +32,27 @@ static void log_message(void *user, WeftLogLevel level, const char *message)
     weft_monitor_unlock(job->monitor);
 }
 
+static bool has_salvaged(const WeftJob *job)
+{
+    return weft_network_reached_damage(job->lowered.graph);
+}
+
+static WeftStatus refuse_empty_salvage(void *user, WeftError *err)
+{
+    WeftJob *job = user;
+    if (!has_salvaged(job))
+        return WEFT_OK;
+    weft_losses_tidy(&job->losses);
+    for (const WeftPart *part = job->lowered.parts; part; part = part->next) {
+        if (part->kind != WEFT_PART_WRITE)
+            continue;
+        const WeftAvProgress progress = weft_part_progress(part);
+        if (progress.frames || progress.has_packets)
+            return WEFT_OK;
+    }
+    return weft_losses_tell(&job->losses, WEFT_DAMAGED, "nothing is left to salvage:", err);
+}
+
 static WeftStatus plan_job(WeftJob *job, WeftError *err)
 {
     const WeftOptions *global = &job->command.global;
@@ -46,7 +67,12 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         .level = most_detailed(job),
         .threads = threads || job->threads == 1 ? job->threads : 0,
         .cancel = &job->cancel,
+        .on_damage = weft_option_number(global, WEFT_OPT_SALVAGE, 0) ? WEFT_DAMAGE_SALVAGE
+                                                                     : WEFT_DAMAGE_FAIL,
+        .losses = &job->losses,
     };
+    job->losses.monitor = job->monitor;
+    job->losses.log = log;
     const int64_t filter_threads = weft_option_number(global, WEFT_OPT_FILTER_THREADS, 0);
     const int64_t period = weft_option_number(global, WEFT_OPT_STATS_PERIOD, 1000000);
     if (period <= 0)
@@ -62,6 +88,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
                   .cancel = &job->cancel,
                   .log = log,
                   .tick = weft_progress_tick,
+                  .approve = refuse_empty_salvage,
                   .user = job,
                   .tick_ns = WEFT_MIN(period, 200000) * 1000,
                   .trace = weft_option_text(global, WEFT_OPT_TRACE) != NULL},
@@ -204,6 +231,9 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     if (status == WEFT_OK)
         warn_of_empty_outputs(job);
     weft_progress_close(job, status == WEFT_OK);
+    if (status == WEFT_OK && has_salvaged(job))
+        return weft_losses_tell(&job->losses, WEFT_SALVAGED,
+                                "what remains was written; this is missing or spoilt:", err);
     return status;
 }
 

@@ -1,4 +1,5 @@
 /* What --report writes. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,8 @@ static const char *status_name(WeftStatus status)
     switch (status) {
     case WEFT_OK:
         return "ok";
+    case WEFT_SALVAGED:
+        return "salvaged";
     case WEFT_INVALID:
         return "refused";
     case WEFT_CANCELLED:
@@ -55,6 +58,23 @@ static void add_frames(WeftJson *json, const WeftJob *job)
     weft_json_add(json, json->root, "frames_in", count(in));
     weft_json_add(json, json->root, "frames_out", count(out));
     weft_json_add(json, json->root, "bytes_out", count(bytes));
+}
+
+static void add_losses(WeftJson *json, const WeftJob *job)
+{
+    json_t *list = weft_json_add(json, json->root, "lost", json_array());
+    const bool counts = job->outcome.status == WEFT_SALVAGED;
+    for (size_t i = 0; counts && i < job->losses.count; i++) {
+        const WeftLoss *loss = &job->losses.items[i];
+        json_t *entry = weft_json_add(json, list, NULL, json_object());
+        weft_json_add_text(json, entry, "file", loss->file);
+        weft_json_add(json, entry, "stream", count(loss->stream));
+        weft_json_add(json, entry, "from_s", json_real(loss->from_s));
+        weft_json_add(json, entry, "to_s",
+                      isfinite(loss->to_s) ? json_real(loss->to_s) : json_null());
+        weft_json_add_text(json, entry, "cause", loss->cause);
+    }
+    weft_json_add(json, json->root, "lost_unlisted", count(counts ? job->losses.unlisted : 0));
 }
 
 void weft_warnings_add(WeftWarnings *warnings, const char *message)
@@ -133,6 +153,7 @@ static WeftStatus make_report(const WeftJob *job, char **out, WeftError *err)
     WeftJson json = weft_json_begin();
     weft_report_add_outcome(&json, &job->outcome);
     add_frames(&json, job);
+    add_losses(&json, job);
     weft_report_add_warnings(&json, &job->warnings);
     weft_report_add_times(&json, job->prepare_ns, job->run_ns);
     const WeftDevice *device = job->lowered.device;

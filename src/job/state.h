@@ -20,8 +20,9 @@ struct WeftJob {
     uint32_t threads;
     int64_t log_level;
 
-    WeftMonitor *monitor; /* Guards the warnings, and calls of the log. */
+    WeftMonitor *monitor; /* Guards the warnings, the losses, and calls of the log. */
     WeftWarnings warnings;
+    WeftLosses losses;
 
     bool prepared, started, ended;
     int64_t prepare_ns, started_ns, run_ns;

@@ -53,6 +53,8 @@ static WeftStatus open_raw(WeftDescription *description, WeftSource *source, con
         .start_us = desc->span.start_us,
         .loops = desc->loops,
         .cancel = description->av_desc.cancel,
+        .on_damage = description->av_desc.on_damage,
+        .losses = description->av_desc.losses,
     };
     WeftAvStreamInfo *stream = WEFT_NEW(&description->arena, WeftAvStreamInfo, 1);
     if (!stream)

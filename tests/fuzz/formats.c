@@ -12,7 +12,7 @@
 #include "plan/filters/cube.h"
 
 #if HAVE_AVUTIL
-#include "nodes/ffmpeg/reading.h"
+#include "nodes/ffmpeg/damage.h"
 #endif
 
 /* Jansson is the independent judge of UTF-8. */

@@ -23,6 +23,7 @@ typedef struct WeftAvDesc {
     uint32_t threads;         /* For each codec and filter graph. Default: as ffmpeg chooses. */
     const WeftAtomic *cancel; /* Blocked reads and writes give up once it is non-zero. Optional. */
     WeftDamagePolicy on_damage;
+    WeftLosses *losses; /* Required unless damage fails. */
 } WeftAvDesc;
 
 /* One job's use of the libraries. It owns every input, filter graph and output made from it, so

@@ -1,6 +1,6 @@
 /* The node that decodes video or audio, gives every frame a rising time, and cuts to the span. */
 #include "base/thread.h"
-#include "nodes/ffmpeg/reading.h"
+#include "nodes/ffmpeg/damage.h"
 
 /* As many as libavcodec would choose by itself. */
 enum { MOST_THREADS = 16 };
@@ -20,7 +20,12 @@ struct WeftAvDecoder {
     int64_t frame_ticks;
     int64_t last_time, next_time; /* AV_NOPTS_VALUE before the first frame. */
     int64_t sample_clock;         /* av_rescale_delta()'s memory. */
-    int64_t packet_time;
+    int64_t packet_time, first_time;
+
+    WeftAvDamage damage;
+    int64_t whole_to; /* The end of the last frame, in the stream's time base. */
+    bool holds_frame; /* It waits while damage before it is told. */
+    int failures;     /* In a row. */
 
     /* A recording may begin anywhere, and what comes before its first whole picture, or leans on
      * something before that, cannot be decoded. That is not damage. */
@@ -29,7 +34,12 @@ struct WeftAvDecoder {
     int early_failures;
 };
 
-enum { MOST_EARLY_AUDIO_FAILURES = 2 };
+enum { MOST_EARLY_AUDIO_FAILURES = 2, MOST_FAILURES_IN_A_ROW = 1000 };
+
+/* Audio that is broadcast, and so may have been cut into. */
+#define BROADCAST_AUDIO "mp1,mp2,mp3,aac,aac_latm,ac3,eac3,dts,truehd"
+/* Their checksums can be trusted; those of MP3, for one, cannot. */
+#define CHECKSUMMED "flac,ac3,eac3,wavpack,tta,tak,ape,png,apng,hevc"
 
 static void close_decoder(WeftNode *node, void *self)
 {
@@ -68,6 +78,8 @@ static WeftStatus open_context(WeftAvDecoder *decoder, const WeftAvDecoderDesc *
     if (threads == 0 && desc->shares_cores)
         threads = WEFT_MIN(weft_core_count(), MOST_THREADS);
     decoder->context->thread_count = single ? 1 : (int)threads;
+    if (weft_av_is_one_of(avcodec_get_name(codec->id), CHECKSUMMED))
+        decoder->context->err_recognition |= AV_EF_CRCCHECK;
     AVDictionary *options = NULL;
     status = weft_av_codec_options(codec, desc->options, &options, err);
     if (status == WEFT_OK)
@@ -120,7 +132,9 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
     decoder->format = info->format;
     decoder->upright = desc->upright;
     decoder->last_time = decoder->next_time = decoder->sample_clock = AV_NOPTS_VALUE;
-    decoder->packet_time = decoder->key_time = AV_NOPTS_VALUE;
+    decoder->packet_time = decoder->first_time = decoder->key_time = AV_NOPTS_VALUE;
+    decoder->whole_to = AV_NOPTS_VALUE;
+    decoder->damage = (WeftAvDamage){.input = input, .stream = stream};
 
     WeftStatus status = info->format.kind > WEFT_AV_AUDIO
                             ? weft_fail(err, WEFT_INVALID, "it is neither video nor audio")
@@ -140,28 +154,51 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
 static bool is_excused(WeftAvDecoder *decoder, int64_t time)
 {
     if (decoder->format.kind == WEFT_AV_AUDIO)
-        return !decoder->has_frame && decoder->early_failures++ < MOST_EARLY_AUDIO_FAILURES;
+        return !decoder->has_frame &&
+               weft_av_is_one_of(decoder->input->info.streams[decoder->index].codec,
+                                 BROADCAST_AUDIO) &&
+               decoder->early_failures++ < MOST_EARLY_AUDIO_FAILURES;
     if (!decoder->has_key || (decoder->cut_into && !decoder->has_frame))
         return true;
     return time != AV_NOPTS_VALUE && time < decoder->key_time;
 }
 
+static void note_damage(WeftAvDecoder *decoder, int64_t time, int64_t spoils_from,
+                        const char *cause)
+{
+    weft_av_damage_open(&decoder->damage, time, WEFT_MIN(time, spoils_from), cause);
+    decoder->damage.latest = WEFT_MAX(decoder->damage.latest, av_sat_add64(time, 1));
+}
+
 /* Judges a call's result, and what the decoder logged meanwhile. */
 static WeftStatus check_call(WeftAvDecoder *decoder, int code, WeftError *err)
 {
-    char cause[WEFT_AV_CAUSE_SIZE];
     if (code == AVERROR(ENOMEM))
         return weft_fail_memory(err);
-    const bool logged = weft_av_take_damage(&decoder->scope, cause);
-    if (!logged && (code >= 0 || code == AVERROR(EAGAIN) || code == AVERROR_EOF))
+    const bool failed = code < 0 && code != AVERROR(EAGAIN) && code != AVERROR_EOF;
+    decoder->failures = failed ? decoder->failures + 1 : 0;
+    char cause[WEFT_AV_CAUSE_SIZE];
+    bool logged = false;
+    WeftAvSign sign;
+    while (weft_av_take_sign(&decoder->scope, WEFT_AV_NO_PID, INT64_MAX, &sign)) {
+        logged = true;
+        if (!is_excused(decoder, sign.at))
+            note_damage(decoder, sign.at, sign.decoded_at, sign.text);
+    }
+    /* What a decoder says of the frames that lean on damage adds nothing. */
+    if ((logged || failed || decoder->damage.is_open) &&
+        !weft_av_take_cause(&decoder->scope, cause))
+        av_strerror(code, cause, sizeof cause);
+    if (!failed || (logged && !decoder->damage.is_open) ||
+        is_excused(decoder, decoder->packet_time))
         return WEFT_OK;
-    char detail[WEFT_AV_CAUSE_SIZE];
-    if (!weft_av_take_cause(&decoder->scope, detail) && !logged)
-        av_strerror(code, detail, sizeof detail);
-    if (is_excused(decoder, decoder->packet_time))
-        return WEFT_OK;
-    return weft_av_fail_damaged(decoder->input, decoder->index, decoder->packet_time,
-                                logged ? cause : detail, err);
+    /* With threads, an error comes not for the last packet, but in its frame's turn. */
+    const bool is_delayed = decoder->format.kind == WEFT_AV_VIDEO;
+    const int64_t time = !is_delayed          ? decoder->packet_time
+                         : decoder->has_frame ? decoder->whole_to
+                                              : decoder->first_time;
+    note_damage(decoder, time, time, cause);
+    return WEFT_OK;
 }
 
 static void time_frame(WeftAvDecoder *decoder, AVFrame *frame)
@@ -235,26 +272,62 @@ static int dress_audio(const WeftAvDecoder *decoder, AVFrame *frame)
     return code;
 }
 
-/* Sets `*more` unless the decoder is empty or the span is over, and `*sent` if a frame went out. */
-static WeftStatus take_frame(WeftNode *node, WeftAvDecoder *decoder, bool *more, bool *sent,
-                             WeftError *err)
+/* Sets `holds_frame` if one came, and clears `*more` if the decoder is empty. */
+static WeftStatus receive_frame(WeftAvDecoder *decoder, bool *more, WeftError *err)
 {
     AVFrame *frame = decoder->frame;
     av_frame_unref(frame);
     const int code = avcodec_receive_frame(decoder->context, frame);
-    *more = code != AVERROR(EAGAIN) && code != AVERROR_EOF;
     const WeftStatus status = check_call(decoder, code, err);
+    *more = code != AVERROR(EAGAIN) && code != AVERROR_EOF &&
+            decoder->failures < MOST_FAILURES_IN_A_ROW;
     if (status != WEFT_OK || code < 0)
         return status;
     if (frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)) {
         if (is_excused(decoder, frame->best_effort_timestamp))
             return WEFT_OK;
-        return weft_av_fail_damaged(decoder->input, decoder->index, frame->best_effort_timestamp,
-                                    "a frame is corrupt", err);
+        const int64_t time = frame->best_effort_timestamp != AV_NOPTS_VALUE
+                                 ? frame->best_effort_timestamp
+                                 : decoder->whole_to;
+        note_damage(decoder, time, time, "a frame is corrupt");
     }
     if (!decoder->has_frame)
         weft_av_set_quiet(&decoder->scope, false);
-    decoder->has_frame = true;
+    decoder->has_frame = decoder->holds_frame = true;
+    return WEFT_OK;
+}
+
+/* When the frame is shown, in the stream's time base. */
+static WeftAvCut extent_of(const WeftAvDecoder *decoder, const AVFrame *frame)
+{
+    const AVRational base = decoder->stream->time_base;
+    const WeftRational rate = decoder->input->info.streams[decoder->index].format.frame_rate;
+    int64_t start = frame->best_effort_timestamp, ticks = weft_av_frame_duration(frame);
+    if (start == AV_NOPTS_VALUE)
+        start = decoder->whole_to != AV_NOPTS_VALUE ? decoder->whole_to : decoder->first_time;
+    if (decoder->format.kind == WEFT_AV_AUDIO)
+        ticks = av_rescale_q(frame->nb_samples, (AVRational){1, frame->sample_rate}, base);
+    else if (ticks <= 0 && rate.num)
+        ticks = av_rescale_q(1, av_inv_q(weft_av_q(rate)), base);
+    return (WeftAvCut){start, av_sat_add64(start, WEFT_MAX(ticks, 1))};
+}
+
+/* Clears `*more` when the decoder is empty or the span is over. Sets `*sent` if the step is done:
+ * a frame went out, or damage was told. */
+static WeftStatus take_frame(WeftNode *node, WeftAvDecoder *decoder, bool *more, bool *sent,
+                             WeftError *err)
+{
+    AVFrame *frame = decoder->frame;
+    WeftStatus status = decoder->holds_frame ? WEFT_OK : receive_frame(decoder, more, err);
+    if (status != WEFT_OK || !decoder->holds_frame)
+        return status;
+    const WeftAvCut shown = extent_of(decoder, frame);
+    const bool is_key = decoder->format.kind == WEFT_AV_AUDIO || weft_av_frame_is_key(frame);
+    status = weft_av_damage_pass(&decoder->damage, node, shown, is_key, sent, err);
+    if (status != WEFT_OK || *sent)
+        return status;
+    decoder->holds_frame = false;
+    decoder->whole_to = shown.end;
 
     time_frame(decoder, frame);
     if (frame->pts >= decoder->cut.end) {
@@ -274,14 +347,36 @@ static WeftStatus take_frame(WeftNode *node, WeftAvDecoder *decoder, bool *more,
 static void note_packet(WeftAvDecoder *decoder, const AVPacket *packet)
 {
     decoder->packet_time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    weft_av_stamp(&decoder->scope, decoder->context, packet);
     if (decoder->has_key)
         return;
+    decoder->first_time = decoder->packet_time;
     /* Some streams flag no packet at all, but a frame shows that they have begun. */
     decoder->has_key = (packet->flags & AV_PKT_FLAG_KEY) || decoder->has_frame;
     decoder->cut_into |= !decoder->has_key;
     decoder->key_time = packet->pts;
     if (!decoder->has_frame && (decoder->cut_into || decoder->input->span.has_start))
         weft_av_set_quiet(&decoder->scope, true);
+}
+
+/* Damage that no frame has followed. */
+static WeftStatus end_stream(WeftNode *node, WeftAvDecoder *decoder, WeftError *err)
+{
+    WeftAvDamage *damage = &decoder->damage;
+    const WeftAvSpan *span = &decoder->input->span;
+    if (!decoder->has_frame && decoder->packet_time != AV_NOPTS_VALUE && !span->has_start &&
+        !damage->is_open)
+        note_damage(decoder, AV_NOPTS_VALUE, AV_NOPTS_VALUE, "no frame could be decoded");
+    bool must_yield = false;
+    WeftStatus status = WEFT_OK;
+    if (damage->spoils_from < weft_av_cut(span, decoder->stream->time_base).end)
+        status = weft_av_damage_tell(damage, node, &must_yield, err);
+    if (must_yield)
+        weft_node_again(node);
+    else
+        weft_av_damage_close(damage,
+                             decoder->whole_to > damage->latest ? decoder->whole_to : INT64_MAX);
+    return status;
 }
 
 /* Also the flush, whose step has no packet. */
@@ -305,10 +400,8 @@ static WeftStatus decode(WeftNode *node, void *self, const WeftStep *step, WeftE
         return status;
     if (more)
         weft_node_again(node);
-    else if (!step->packet && !decoder->has_frame && decoder->packet_time != AV_NOPTS_VALUE &&
-             !decoder->input->span.has_start)
-        return weft_av_fail_damaged(decoder->input, decoder->index, AV_NOPTS_VALUE,
-                                    "no frame could be decoded", err);
+    else if (!step->packet)
+        return end_stream(node, decoder, err);
     return WEFT_OK;
 }
 

@@ -1,7 +1,5 @@
-/* The node that reads an input's packets, shifts and mends their times, and watches for damage. */
-#include <string.h>
-
-#include "nodes/ffmpeg/reading.h"
+/* The node that reads an input's packets, and shifts and mends their times. */
+#include "nodes/ffmpeg/damage.h"
 
 enum {
     /* Audio or video that is silent for this long has a gap; less is only coarse interleaving. */
@@ -17,21 +15,27 @@ typedef struct Lane {
     bool sparse, seen;
     int64_t end;                /* Of the span. */
     int64_t last_dts, next_dts; /* Shifted; AV_NOPTS_VALUE before the first packet. */
+    int64_t shift_us;           /* Of its last packet. */
     int64_t frame_ticks;        /* For packets that have no duration. */
     int64_t whole_frame_ticks;  /* Of audio whose frames all have one size. */
 } Lane;
+
+/* What has been read, and waits while damage before it is told. */
+typedef enum Held { HELD_NOTHING, HELD_PACKET, HELD_USELESS_PACKET, HELD_FAILURE, HELD_END } Held;
 
 typedef struct Demuxer {
     WeftAvScope scope;
     WeftAvInput *input;
     Lane *lanes;
     AVPacket *packet;
-    size_t peeked_given, last_stream;
+    Held held;
+    WeftAvInspector *inspector;
+    WeftAvSequence sequence;
+    size_t peeked_given;
     int64_t shift_us;
     int32_t loops_left;
     bool pass_has_packets;
     int64_t first_us, clock_us, end_us; /* Of the packets so far. */
-    int64_t read_from, read_to;         /* Where in the file the last packet lies. */
     int64_t started_ns;
 } Demuxer;
 
@@ -67,55 +71,14 @@ static int read_packet(Demuxer *demuxer)
     WeftAvInput *input = demuxer->input;
     if (demuxer->peeked_given < input->peeked_count) {
         av_packet_move_ref(demuxer->packet, input->peeked[demuxer->peeked_given++]);
+        demuxer->sequence.next++;
         return 0;
     }
     const int earlier = input->peek_error;
     input->peek_error = 0;
-    return earlier ? earlier : av_read_frame(input->context, demuxer->packet);
-}
-
-static WeftStatus fail_damaged(const Demuxer *demuxer, size_t stream, const char *cause,
-                               WeftError *err)
-{
-    return weft_av_fail_damaged(demuxer->input, stream, demuxer->lanes[stream].next_dts, cause,
-                                err);
-}
-
-/* Samples of no stated length end with a short read, which libavformat flags as corrupt. */
-static bool may_end_short(const WeftAvInput *input, size_t stream)
-{
-    return strncmp(input->info.streams[stream].codec, "pcm_", 4) == 0 &&
-           input->context->duration_estimation_method != AVFMT_DURATION_FROM_STREAM;
-}
-
-/* A file that is cut between two packets reads cleanly to its end. */
-static WeftStatus check_whole(WeftNode *node, const Demuxer *demuxer, WeftError *err)
-{
-    const WeftAvInput *input = demuxer->input;
-    AVIOContext *file = input->context->pb;
-    if (file && file->error < 0 && file->error != AVERROR_EOF)
-        return weft_av_fail(&demuxer->input->scope, err, WEFT_IO, file->error, "%s: cannot read it",
-                            input->info.url);
-    const int64_t size =
-        file && (input->info.path || input->memory) && file->seekable ? avio_size(file) : 0;
-    if (size <= 0)
-        return WEFT_OK;
-    if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && demuxer->read_to > 0 &&
-        demuxer->read_to < size)
-        return fail_damaged(demuxer, 0, "the file ends in the middle of a frame", err);
-    const char *sign = weft_av_truncation(input, size, demuxer->read_from);
-    if (sign)
-        return fail_damaged(demuxer, demuxer->last_stream, sign, err);
-    if (!weft_av_is_one_of("mp4", input->info.format) && strcmp(input->info.format, "avi") != 0)
-        return WEFT_OK;
-    for (size_t i = 0; i < input->info.stream_count; i++) {
-        AVStream *stream = input->context->streams[i];
-        const AVIndexEntry *last =
-            avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
-        if (last && weft_node_wanted(node, i) && last->pos > size - last->size)
-            return fail_damaged(demuxer, i, "the file is shorter than its index says", err);
-    }
-    return WEFT_OK;
+    if (earlier && !demuxer->sequence.is_numbered)
+        return earlier;
+    return weft_av_sequence_read(&demuxer->sequence, input, demuxer->packet);
 }
 
 static WeftStatus rewind_input(WeftNode *node, Demuxer *demuxer, WeftError *err)
@@ -138,22 +101,17 @@ static WeftStatus rewind_input(WeftNode *node, Demuxer *demuxer, WeftError *err)
 
 static WeftStatus stop_reading(WeftNode *node, Demuxer *demuxer, int code, WeftError *err)
 {
-    WeftAvInput *input = demuxer->input;
-    char cause[WEFT_AV_CAUSE_SIZE];
     if (weft_atomic_load(weft_node_cancel_flag(node)))
         return weft_fail(err, WEFT_CANCELLED, "cancelled");
-    if (weft_av_take_damage(&input->scope, cause))
-        return fail_damaged(demuxer, demuxer->last_stream, cause, err);
-    if (input->damage_ahead[0])
-        return fail_damaged(demuxer, demuxer->last_stream, input->damage_ahead, err);
-    if (code == AVERROR_INVALIDDATA)
-        return fail_damaged(demuxer, demuxer->last_stream, "the container is corrupt", err);
-    if (code != AVERROR_EOF)
-        return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot read it",
-                            input->info.url);
-    const WeftStatus status = check_whole(node, demuxer, err);
-    if (status != WEFT_OK)
-        return status;
+    bool goes_on;
+    const WeftStatus status = weft_av_inspect_stop(demuxer->inspector, node, code, &goes_on, err);
+    demuxer->held = goes_on ? HELD_FAILURE : HELD_END;
+    return status;
+}
+
+static WeftStatus end_pass(WeftNode *node, Demuxer *demuxer, WeftError *err)
+{
+    weft_av_inspector_end_pass(demuxer->inspector);
     if (demuxer->loops_left && demuxer->pass_has_packets)
         return rewind_input(node, demuxer, err);
     weft_node_finish(node);
@@ -168,8 +126,8 @@ static void shift_packet(AVPacket *packet, int64_t ticks)
         packet->dts = av_sat_add64(packet->dts, ticks);
 }
 
-/* Leaves the packet shifted, and with a decode time. */
-static void mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
+/* Leaves the packet shifted, and with a decode time. Returns whether the clock has restarted. */
+static bool mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
 {
     const WeftAvInput *input = demuxer->input;
     shift_packet(packet, weft_av_from_us(demuxer->shift_us, lane->base));
@@ -207,6 +165,10 @@ static void mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
     if (!(packet->flags & AV_PKT_FLAG_DISCARD))
         demuxer->end_us =
             WEFT_MAX(demuxer->end_us, weft_av_to_us(av_sat_add64(shown, length), lane->base));
+
+    const bool restarted = lane->shift_us != demuxer->shift_us;
+    lane->shift_us = demuxer->shift_us;
+    return restarted;
 }
 
 /* Tells the consumers of silent streams how far the file has come, so that they need not wait. A
@@ -247,18 +209,11 @@ static WeftStatus pass_on(WeftNode *node, Demuxer *demuxer, size_t stream, WeftE
         return status;
     }
 
-    mend_times(demuxer, lane, packet);
     if (packet->dts >= lane->end) {
         weft_node_end_output(node, stream);
         return WEFT_OK;
     }
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) && !may_end_short(input, stream))
-        return weft_av_fail_damaged(input, stream, packet->dts, "a packet is incomplete or corrupt",
-                                    err);
-    demuxer->last_stream = stream;
     demuxer->pass_has_packets = true;
-    demuxer->read_from = packet->pos >= 0 ? packet->pos : demuxer->read_from;
-    demuxer->read_to = packet->pos >= 0 ? packet->pos + packet->size : 0;
     const int64_t now_us = weft_av_to_us(packet->dts, lane->base);
     const WeftStatus status = weft_av_emit_coded(node, stream, packet, 0, err);
     if (status != WEFT_OK || lane->sparse)
@@ -276,6 +231,41 @@ static WeftStatus pass_on(WeftNode *node, Demuxer *demuxer, size_t stream, WeftE
     return WEFT_OK;
 }
 
+static void take_packet(WeftNode *node, Demuxer *demuxer)
+{
+    const WeftAvInput *input = demuxer->input;
+    AVPacket *packet = demuxer->packet;
+    const size_t stream = (size_t)packet->stream_index;
+    if (stream >= input->info.stream_count || !weft_node_wanted(node, stream)) {
+        av_packet_unref(packet);
+        return;
+    }
+    demuxer->held = HELD_PACKET;
+    if (input->info.streams[stream].is_cover)
+        return;
+    Lane *lane = &demuxer->lanes[stream];
+    const bool restarted = mend_times(demuxer, lane, packet);
+    if (!weft_av_inspect_packet(demuxer->inspector, node, packet, lane->next_dts, restarted))
+        demuxer->held = HELD_USELESS_PACKET;
+}
+
+static WeftStatus give_held(WeftNode *node, Demuxer *demuxer, WeftError *err)
+{
+    const Held held = demuxer->held;
+    AVPacket *packet = held == HELD_PACKET || held == HELD_USELESS_PACKET ? demuxer->packet : NULL;
+    bool must_yield = false;
+    WeftStatus status = weft_av_inspector_tell(demuxer->inspector, node, packet, &must_yield, err);
+    if (status != WEFT_OK || must_yield)
+        return status;
+    demuxer->held = HELD_NOTHING;
+    if (held == HELD_END)
+        status = end_pass(node, demuxer, err);
+    else if (held == HELD_PACKET)
+        status = pass_on(node, demuxer, (size_t)demuxer->packet->stream_index, err);
+    av_packet_unref(demuxer->packet);
+    return status;
+}
+
 static WeftStatus demux(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     (void)step;
@@ -287,23 +277,18 @@ static WeftStatus demux(WeftNode *node, void *self, const WeftStep *step, WeftEr
         return WEFT_OK;
     }
 
+    if (demuxer->held)
+        return give_held(node, demuxer, err);
+
     const int code = read_packet(demuxer);
     if (code == AVERROR(EAGAIN)) {
         weft_node_again_at(node, weft_clock_ns() + RETRY_NS);
         return WEFT_OK;
     }
-    if (code < 0)
-        return stop_reading(node, demuxer, code, err);
-
-    const size_t stream = (size_t)demuxer->packet->stream_index;
-    char cause[WEFT_AV_CAUSE_SIZE];
-    WeftStatus status = WEFT_OK;
-    if (weft_av_take_damage(&input->scope, cause))
-        status = fail_damaged(demuxer, demuxer->last_stream, cause, err);
-    else if (stream < input->info.stream_count && weft_node_wanted(node, stream))
-        status = pass_on(node, demuxer, stream, err);
-    av_packet_unref(demuxer->packet);
-    return status;
+    const WeftStatus status = code < 0 ? stop_reading(node, demuxer, code, err) : WEFT_OK;
+    if (code >= 0)
+        take_packet(node, demuxer);
+    return status == WEFT_OK && demuxer->held ? give_held(node, demuxer, err) : status;
 }
 
 static const WeftNodeClass demux_class = {.name = "demux", .open = open_demuxer, .process = demux};
@@ -316,10 +301,12 @@ WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **
     Lane *lanes = WEFT_NEW(&av->arena, Lane, count);
     WeftStreamDesc *outputs = WEFT_NEW(&av->arena, WeftStreamDesc, count);
     const char *name = weft_arena_printf(&av->arena, "read %s", input->info.url);
-    if (!demuxer || !lanes || !outputs || !name || !(demuxer->packet = av_packet_alloc()))
+    if (!demuxer || !lanes || !outputs || !name || !(demuxer->packet = av_packet_alloc()) ||
+        !(demuxer->inspector = weft_av_inspector_create(input)))
         return weft_fail_memory(err);
     demuxer->input = input;
     demuxer->lanes = lanes;
+    demuxer->sequence = weft_av_sequence_begin(input);
     demuxer->shift_us = input->shift_us;
     demuxer->loops_left = input->loops;
     demuxer->first_us = demuxer->clock_us = demuxer->end_us = AV_NOPTS_VALUE;

@@ -150,6 +150,7 @@ static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, 
         code = AVERROR(ENOMEM);
     if (code >= 0) {
         input->context->pb = input->memory;
+        input->context->opaque = input; /* The log tells it from those that it opens itself. */
         input->context->interrupt_callback = weft_av_interrupt(av);
         code = avformat_open_input(&input->context, place.url, format, &options);
     }
@@ -178,6 +179,7 @@ static void seek(WeftAvInput *input, int64_t time_us)
     if (avformat_seek_file(context, -1, INT64_MIN, time_us, time_us, 0) >= 0) {
         weft_av_drop_peeked(input);
         input->peek_error = 0;
+        input->has_sought = true;
         weft_av_watch(&input->scope, WEFT_AV_WATCH_DEMUXER);
     }
 }
@@ -225,6 +227,7 @@ static WeftStatus open_and_probe(WeftAvInput *input, const WeftAvInputDesc *desc
     if (status != WEFT_OK)
         return status;
     AVFormatContext *context = input->context;
+    input->promised_size = weft_av_promised_size(context);
     if (further) {
         context->probesize = FURTHER_PROBE_BYTES;
         context->max_analyze_duration = INT64_MAX / 2;
@@ -282,7 +285,6 @@ WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInp
     status = weft_av_probe(input, err);
     if (status == WEFT_OK)
         status = settle_times(input, desc, err);
-    weft_av_take_damage(&input->scope, input->damage_ahead);
     if (status == WEFT_OK)
         *out = input;
     return status;
@@ -297,27 +299,10 @@ WeftStatus weft_av_input_match(WeftAvInput *input, size_t stream, const char *sp
                                bool *matches, WeftError *err)
 {
     weft_av_enter(&input->scope);
-    /* A bad specifier is logged as the demuxer's error, and must not pass for damage. */
-    char earlier[WEFT_AV_CAUSE_SIZE];
     const int code =
         avformat_match_stream_specifier(input->context, input->context->streams[stream], specifier);
     *matches = code > 0;
     if (code >= 0)
         return WEFT_OK;
-    weft_av_take_damage(&input->scope, earlier);
     return weft_fail(err, WEFT_INVALID, "'%s' is not a stream specifier", specifier);
-}
-
-WeftStatus weft_av_fail_damaged(const WeftAvInput *input, size_t stream, int64_t time,
-                                const char *cause, WeftError *err)
-{
-    const WeftAvStreamInfo *about = &input->info.streams[stream];
-    char when[48] = "at its start";
-    if (time != AV_NOPTS_VALUE) /* As a player would show it. */
-        snprintf(when, sizeof when, "at %.3f s",
-                 fmax(weft_time_seconds(time, about->format.time_base) -
-                          ((double)input->shift_us + (double)input->origin_us) / 1e6,
-                      0));
-    return weft_fail(err, WEFT_DAMAGED, "%s: stream %zu (%s) is damaged %s: %s", input->info.url,
-                     stream, about->codec, when, cause);
 }

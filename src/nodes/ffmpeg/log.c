@@ -1,5 +1,6 @@
 /* libav's log: each message goes to its job's log, or becomes the cause of a failure. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <libavutil/avstring.h>
@@ -24,7 +25,27 @@ static const char *const damage_words[] = {
     "overread ",
     "error y=",
     "bytestream end mismatching",
+    "mismatching checksum",
+    "Could not find ref with POC",
+    "outside the valid range",
+    "invalid undecodable NALU",
+    "Invalid NAL unit size",
+    "decode_slice_header error",
+    "error decoding the audio block",
+    "incomplete frame",
+    "EOI missing",
 };
+
+/* Any error that a demuxer logs is damage. So are these, which it takes more lightly. */
+static const char *const demuxer_words[] = {
+    "Invalid track number",
+    "Failed to open segment",
+    "Failed to open fragment",
+    "segments ahead, expired",
+};
+
+/* The only trace of a transport stream's lost packets, where whole frames went with them. */
+#define BROKEN_COUNTER "Continuity check failed for pid "
 
 /* Messages about choices that are not the user's, or that repeat what we say ourselves. */
 static const char *const noise_words[] = {
@@ -69,7 +90,7 @@ static WeftAvScope *find_scope(const void *address)
 {
     for (WeftAv *av = sessions; av && address; av = av->next)
         for (WeftAvScope *scope = av->scopes; scope; scope = scope->next)
-            if (scope == address)
+            if ((uintptr_t)address - (uintptr_t)scope < sizeof *scope)
                 return scope;
     return NULL;
 }
@@ -98,19 +119,68 @@ static bool is_repeat(WeftAvScope *scope, const char *text)
     return repeat;
 }
 
+/* Probing reads some places twice. When the list is full, a sign takes the place of the last. */
+static void add_sign(WeftAvScope *scope, WeftAvSign sign, const char *text)
+{
+    for (size_t i = 0; i < scope->sign_count; i++)
+        if (scope->signs[i].at == sign.at && scope->signs[i].pid == sign.pid)
+            return;
+    av_strlcpy(sign.text, text, sizeof sign.text);
+    scope->sign_count = WEFT_MIN(scope->sign_count + 1, (size_t)WEFT_AV_MOST_SIGNS);
+    scope->signs[scope->sign_count - 1] = sign;
+}
+
+/* A counter matters only for a stream that is being read. */
+static bool read_broken_counter(const AVFormatContext *context, WeftAvSign *sign)
+{
+    const long pid = strtol(line + strlen(BROKEN_COUNTER), NULL, 10);
+    sign->restarts = strstr(line, "got 0") != NULL;
+    if (context->flags & AVFMT_FLAG_CUSTOM_IO && !context->opaque) {
+        *sign = (WeftAvSign){.pid = WEFT_AV_INNER_JOIN};
+        return true;
+    }
+    sign->pid = (int)pid;
+    for (unsigned i = 0; i < context->nb_streams; i++)
+        if (context->streams[i]->id == pid)
+            return context->streams[i]->discard != AVDISCARD_ALL;
+    return false;
+}
+
+static bool file_demuxer_sign(WeftAvScope *scope, const AVFormatContext *context, int level)
+{
+    WeftAvSign sign = {.at = context->pb ? avio_tell(context->pb) : 0, .pid = WEFT_AV_NO_PID};
+    const bool is_sign =
+        av_strstart(line, BROKEN_COUNTER, NULL)
+            ? read_broken_counter(context, &sign)
+            : level <= AV_LOG_ERROR || mentions(line, demuxer_words, WEFT_COUNT(demuxer_words));
+    if (is_sign)
+        add_sign(scope, sign, line);
+    return is_sign;
+}
+
+static bool file_decoder_sign(WeftAvScope *scope, const void *owner, int level)
+{
+    if (level > AV_LOG_INFO || !mentions(line, damage_words, WEFT_COUNT(damage_words)))
+        return false;
+    size_t stamp = ((uintptr_t)owner - (uintptr_t)scope->stamps) / sizeof *scope->stamps;
+    if (stamp >= WEFT_AV_STAMPS)
+        stamp = scope->stamp_count % WEFT_AV_STAMPS;
+    const WeftAvSign sign = {.at = scope->stamps[stamp].pts,
+                             .decoded_at = scope->stamps[stamp].dts,
+                             .pid = WEFT_AV_NO_PID};
+    add_sign(scope, sign, line);
+    return true;
+}
+
 /* Files a whole line under its scope. Returns the level to log it at, or 0 for none. */
-static int file_line(WeftAvScope *scope, const AVClass *kind, int level)
+static int file_line(WeftAvScope *scope, const void *context, const AVClass *kind, int level)
 {
     const bool is_error = level <= AV_LOG_ERROR;
-    const bool is_damage = scope->watch == WEFT_AV_WATCH_DEMUXER
-                               ? is_error && kind == avformat_get_class()
-                               : scope->watch == WEFT_AV_WATCH_DECODER && level <= AV_LOG_INFO &&
-                                     mentions(line, damage_words, WEFT_COUNT(damage_words));
-    if (is_damage) {
-        if (!scope->damage[0])
-            av_strlcpy(scope->damage, line, sizeof scope->damage);
+    if (scope->watch == WEFT_AV_WATCH_DEMUXER
+            ? context && kind == avformat_get_class() && file_demuxer_sign(scope, context, level)
+            : scope->watch == WEFT_AV_WATCH_DECODER &&
+                  file_decoder_sign(scope, owner_of(context, kind), level))
         return WEFT_LOG_DEBUG;
-    }
     /* An input's parsers grumble until the first key frame; its decoder will speak for itself. */
     if (scope->watch == WEFT_AV_WATCH_DEMUXER && kind == avcodec_get_class())
         return WEFT_LOG_DEBUG;
@@ -135,7 +205,8 @@ static void receive(void *context, int tinted, const char *format, va_list args)
 {
     const int level = tinted < 0 ? tinted : tinted & 0xFF;
     const AVClass *kind = context ? *(const AVClass *const *)context : NULL;
-    if (level > AV_LOG_VERBOSE && level > av_log_get_level())
+    if (level > AV_LOG_VERBOSE && level > av_log_get_level() &&
+        !av_strstart(format, BROKEN_COUNTER, NULL))
         return;
 
     lock();
@@ -158,7 +229,7 @@ static void receive(void *context, int tinted, const char *format, va_list args)
         line[--length] = '\0';
 
     lock();
-    const int ours = length ? file_line(scope, kind, level) : 0;
+    const int ours = length ? file_line(scope, context, kind, level) : 0;
     unlock();
     const WeftAvDesc *desc = &scope->av->desc;
     if (ours && ours <= (int)desc->level)
@@ -197,23 +268,60 @@ void weft_av_log_add(WeftAvScope *scope)
     unlock();
 }
 
-static bool take(char *text, char *out)
+bool weft_av_take_cause(WeftAvScope *scope, char out[WEFT_AV_CAUSE_SIZE])
 {
     lock();
-    av_strlcpy(out, text, WEFT_AV_CAUSE_SIZE);
-    text[0] = '\0';
+    av_strlcpy(out, scope->cause, WEFT_AV_CAUSE_SIZE);
+    scope->cause[0] = '\0';
     unlock();
     return out[0];
 }
 
-bool weft_av_take_cause(WeftAvScope *scope, char out[WEFT_AV_CAUSE_SIZE])
+static size_t find_sign(const WeftAvScope *scope, int pid, int64_t at)
 {
-    return take(scope->cause, out);
+    size_t i = 0;
+    while (i < scope->sign_count && (scope->signs[i].pid != pid || scope->signs[i].at > at))
+        i++;
+    return i;
 }
 
-bool weft_av_take_damage(WeftAvScope *scope, char out[WEFT_AV_CAUSE_SIZE])
+bool weft_av_take_sign(WeftAvScope *scope, int pid, int64_t at, WeftAvSign *out)
 {
-    return take(scope->damage, out);
+    lock();
+    const size_t i = find_sign(scope, pid, at);
+    const bool found = i < scope->sign_count;
+    if (found) {
+        *out = scope->signs[i];
+        memmove(&scope->signs[i], &scope->signs[i + 1], (--scope->sign_count - i) * sizeof *out);
+    }
+    unlock();
+    return found;
+}
+
+bool weft_av_has_sign(WeftAvScope *scope, int pid)
+{
+    lock();
+    const bool found = find_sign(scope, pid, INT64_MAX) < scope->sign_count;
+    unlock();
+    return found;
+}
+
+void weft_av_add_sign(WeftAvScope *scope, const char *text)
+{
+    lock();
+    add_sign(scope, (WeftAvSign){.at = INT64_MIN, .pid = WEFT_AV_NO_PID}, text);
+    unlock();
+}
+
+/* libavcodec copies `opaque` to the thread that takes the packet. */
+void weft_av_stamp(WeftAvScope *scope, AVCodecContext *decoder, const AVPacket *packet)
+{
+    lock();
+    const size_t stamp = ++scope->stamp_count % WEFT_AV_STAMPS;
+    scope->stamps[stamp].pts = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    scope->stamps[stamp].dts = packet->dts;
+    decoder->opaque = &scope->stamps[stamp];
+    unlock();
 }
 
 void weft_av_enter(WeftAvScope *scope)
@@ -242,7 +350,7 @@ void weft_av_watch(WeftAvScope *scope, WeftAvWatch watch)
 {
     lock();
     scope->watch = watch;
-    scope->damage[0] = '\0';
+    scope->sign_count = 0;
     unlock();
 }
 

@@ -113,6 +113,7 @@ static WeftStatus write_packet(Muxer *muxer, Lane *lane, AVRational base, WeftEr
     packet->pos = -1;
 
     weft_monitor_lock(output->monitor);
+    output->progress.has_packets |= packet->size > 0;
     output->progress.frames += lane == muxer->counted;
     if (lane->track->codec == NULL || lane->track->codec->id != AV_CODEC_ID_WRAPPED_AVFRAME)
         output->progress.bytes += (uint64_t)packet->size;

@@ -98,6 +98,7 @@ typedef struct WeftAvProgress {
     uint64_t frames; /* Of the first video track. */
     uint64_t bytes;
     double position_s;
+    bool has_packets; /* Of any track. */
 } WeftAvProgress;
 
 WeftAvProgress weft_av_output_progress(WeftAvOutput *output); /* From any thread. */

@@ -27,9 +27,9 @@ struct WeftAvInput {
     AVPacket *peeked[WEFT_AV_MOST_PEEKED];
     size_t peeked_count;
     int peek_error;
-    /* What probing met. It lies beyond good packets, so it counts only if reading gets to the end.
-     */
-    char damage_ahead[WEFT_AV_CAUSE_SIZE];
+
+    int64_t promised_size; /* By the header, or zero. */
+    bool has_sought;
 };
 
 /* memory.c: a seekable file of these bytes, or NULL when memory runs out. */
@@ -45,12 +45,14 @@ const AVCodec *weft_av_usual_decoder(const AVStream *stream); /* NULL if there i
 AVCodecContext *weft_av_decoder_context(WeftAvScope *scope, const AVCodec *codec,
                                         const AVStream *stream);
 
-/* What shows that a seekable file of `size` bytes, which has been read to its end, was cut short.
- * NULL if nothing does. `last_packet` is the position of a packet near the end, or 0. */
-const char *weft_av_truncation(const WeftAvInput *input, int64_t size, int64_t last_packet);
+int64_t weft_av_promised_size(const AVFormatContext *context); /* Just after it is opened. */
 
 /* Fails with WEFT_DAMAGED. `time` is shifted, in the stream's time base, or AV_NOPTS_VALUE. */
 WeftStatus weft_av_fail_damaged(const WeftAvInput *input, size_t stream, int64_t time,
                                 const char *cause, WeftError *err);
+/* The same as the job's policy has it, for a stretch whose end may be INT64_MAX; see
+ * weft_losses_meet(). */
+WeftStatus weft_av_meet_damage(const WeftAvInput *input, size_t stream, WeftNode *node,
+                               WeftAvCut lost, const char *cause, WeftError *err);
 
 #endif

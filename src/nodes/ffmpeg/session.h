@@ -15,6 +15,22 @@ typedef enum WeftAvWatch {
     WEFT_AV_WATCH_DECODER
 } WeftAvWatch;
 
+enum {
+    WEFT_AV_MOST_SIGNS = 32,
+    WEFT_AV_STAMPS = 128, /* More than a decoder has packets under way. */
+    WEFT_AV_NO_PID = -1,
+    WEFT_AV_INNER_JOIN = -2 /* A counter broke in a playlist, whose segments need not agree. */
+};
+
+/* Something that libav logged, and that shows damage. */
+typedef struct WeftAvSign {
+    int64_t at;         /* A demuxer's place in its file, or the time of a decoder's packet. */
+    int64_t decoded_at; /* That packet's decode time. */
+    int pid;            /* The transport stream's counter that broke, if that is the sign. */
+    bool restarts;      /* It went back to zero. */
+    char text[WEFT_LOSS_CAUSE_SIZE];
+} WeftAvSign;
+
 /* The first member of every object that a session owns. libav's log is one for the process, so
  * this is how a message finds its job: through a context's `opaque`, or else the thread. */
 typedef struct WeftAvScope {
@@ -25,9 +41,13 @@ typedef struct WeftAvScope {
     /* The rest belongs to log.c, under its lock. */
     WeftAvWatch watch;
     bool quiet;
-    char cause[WEFT_AV_CAUSE_SIZE];  /* Errors, held in case the call that logged them fails. */
-    char damage[WEFT_AV_CAUSE_SIZE]; /* The first sign of damage. */
-    uint32_t warned[64];             /* Hashes of earlier warnings. */
+    char cause[WEFT_AV_CAUSE_SIZE]; /* Errors, held in case the call that logged them fails. */
+    uint32_t warned[64];            /* Hashes of earlier warnings. */
+    WeftAvSign signs[WEFT_AV_MOST_SIGNS];
+    size_t sign_count, stamp_count;
+    struct {
+        int64_t pts, dts;
+    } stamps[WEFT_AV_STAMPS];
 } WeftAvScope;
 
 struct WeftAv {
@@ -104,9 +124,14 @@ void weft_av_enter(WeftAvScope *scope);
 void weft_av_set_quiet(WeftAvScope *scope, bool quiet);
 /* Also forgets any damage seen so far. */
 void weft_av_watch(WeftAvScope *scope, WeftAvWatch watch);
-/* Each moves the text, which may be empty, into `out`, and says whether there was any. */
+/* Moves the text, which may be empty, into `out`, and says whether there was any. */
 bool weft_av_take_cause(WeftAvScope *scope, char out[WEFT_AV_CAUSE_SIZE]);
-bool weft_av_take_damage(WeftAvScope *scope, char out[WEFT_AV_CAUSE_SIZE]);
+/* Takes the first sign with this `pid` that is at or before `at`, if there is one. */
+bool weft_av_take_sign(WeftAvScope *scope, int pid, int64_t at, WeftAvSign *out);
+bool weft_av_has_sign(WeftAvScope *scope, int pid);
+void weft_av_add_sign(WeftAvScope *scope, const char *text); /* It is before every place. */
+/* Call before each packet is sent, so that signs have its times, whichever thread decodes it. */
+void weft_av_stamp(WeftAvScope *scope, AVCodecContext *decoder, const AVPacket *packet);
 
 /* Fails with "<message>: <what libav logged, or else what `code` means>". The status is `status`
  * unless the code says that memory ran out or the job was cancelled. */

@@ -60,7 +60,10 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
         char cause[WEFT_AV_CAUSE_SIZE];
         if (!weft_av_take_cause(&track->scope, cause))
             av_strerror(code, cause, sizeof cause);
-        return weft_av_fail_damaged(track->input, (size_t)track->source->index, time, cause, err);
+        const WeftAvCut lost = {time,
+                                av_sat_add64(time, weft_av_coded_from(step->packet)->duration)};
+        return weft_av_meet_damage(track->input, (size_t)track->source->index, node, lost, cause,
+                                   err);
     }
     if (cue.pts == AV_NOPTS_VALUE)
         cue.pts = weft_av_to_us(time, track->source->time_base);

@@ -4,6 +4,7 @@
 
 #include "graph/network.h"
 #include "media/format.h"
+#include "nodes/core/losses.h"
 
 typedef enum WeftRawContainer { WEFT_RAW_VIDEO, WEFT_RAW_Y4M } WeftRawContainer;
 
@@ -17,6 +18,8 @@ typedef struct WeftRawSourceDesc {
     int64_t start_frame, start_us;
     int32_t loops;            /* Further passes over the whole file; -1 is for ever. */
     const WeftAtomic *cancel; /* Ends a wait for a pipe's header. Optional. */
+    WeftDamagePolicy on_damage;
+    WeftLosses *losses; /* Required unless damage fails. */
 } WeftRawSourceDesc;
 
 typedef struct WeftRawInfo {

@@ -1,6 +1,7 @@
 /* Reading raw video and Y4M. A file's frames point into a mapping of it; those of a pipe, and any
  * that cannot be mapped, are read into a pool. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,10 @@ struct WeftRawSource {
     int64_t index; /* Of the next frame in the file. */
     int64_t sent;
     const WeftAtomic *cancel;
+    WeftDamagePolicy on_damage;
+    WeftLosses *losses;
+    bool is_cut_short;    /* The pass has come to its end, in damage. */
+    bool has_header;      /* The next frame's has been read. */
     const WeftNode *node; /* NULL until the graph runs. */
     WeftFramePool *pool;
     WeftStorage *window;
@@ -67,10 +72,10 @@ static WeftStatus fail_partial(const WeftRawSource *source, size_t got, WeftErro
 {
     const WeftVideoFormat *format = &source->info.format;
     return weft_fail(err, WEFT_DAMAGED,
-                     "%s: frame %" PRId64 " is cut short: it has %zu of the %zu bytes of a "
+                     "frame %" PRId64 " is cut short: it has %zu of the %zu bytes of a "
                      "%dx%d %s frame%s",
-                     weft_input_label(source->input), source->index, got, source->frame_bytes,
-                     (int)format->width, (int)format->height, format->pixels->name,
+                     source->index, got, source->frame_bytes, (int)format->width,
+                     (int)format->height, format->pixels->name,
                      source->is_y4m ? "" : "\nhint: check the size and the pixel format");
 }
 
@@ -106,8 +111,8 @@ static WeftStatus read_frame_header(WeftRawSource *source, bool *at_end, WeftErr
         (line[length] == '\0' || line[length] == ' '))
         return WEFT_OK;
     return weft_fail(err, WEFT_DAMAGED,
-                     "%s: frame %" PRId64 ", at byte %" PRId64 ", does not start with a %s line",
-                     weft_input_label(source->input), source->index, position, WEFT_Y4M_FRAME);
+                     "frame %" PRId64 ", at byte %" PRId64 ", does not start with a %s line",
+                     source->index, position, WEFT_Y4M_FRAME);
 }
 
 static int64_t frame_spacing(const WeftRawSource *source)
@@ -194,7 +199,9 @@ static WeftStatus read_frame(WeftRawSource *source, bool skip, WeftFrame *frame,
                              WeftError *err)
 {
     *at_end = false;
-    WeftStatus status = source->is_y4m ? read_frame_header(source, at_end, err) : WEFT_OK;
+    WeftStatus status =
+        source->is_y4m && !source->has_header ? read_frame_header(source, at_end, err) : WEFT_OK;
+    source->has_header = false;
     if (status != WEFT_OK || *at_end)
         return status;
 
@@ -217,8 +224,60 @@ static WeftStatus read_frame(WeftRawSource *source, bool skip, WeftFrame *frame,
     return WEFT_OK;
 }
 
+/* Reads up to the end of the next plain frame header, and never past it. */
+static WeftStatus find_frame_header(WeftRawSource *source, WeftError *err)
+{
+    static const char header[] = WEFT_Y4M_FRAME "\n";
+    for (size_t matched = 0; matched < PLAIN_FRAME_HEADER;) {
+        char bytes[PLAIN_FRAME_HEADER];
+        size_t got;
+        if (give_up(source))
+            return weft_fail(err, WEFT_CANCELLED, "cancelled");
+        const WeftStatus status =
+            weft_input_read(source->input, bytes, sizeof bytes - matched, &got, err);
+        if (status != WEFT_OK || got == 0)
+            return status;
+        for (size_t i = 0; i < got; i++)
+            matched = bytes[i] == header[matched] ? matched + 1 : bytes[i] == header[0];
+    }
+    source->has_header = true;
+    return WEFT_OK;
+}
+
+/* `err` says why the frame at `position` could not be read. What follows keeps its time. */
+static WeftStatus meet_damage(WeftRawSource *source, WeftNode *node, int64_t position,
+                              WeftStatus why, WeftError *err)
+{
+    const WeftRational base = {source->info.rate.den, source->info.rate.num};
+    WeftLoss loss = {.file = weft_input_label(source->input),
+                     .codec = "rawvideo",
+                     .from_s = weft_time_seconds(source->index, base),
+                     .to_s = HUGE_VAL};
+    memcpy(loss.cause, err->message, WEFT_MIN(strlen(err->message), sizeof loss.cause - 1));
+    const bool may_resume = source->is_y4m && why == WEFT_DAMAGED &&
+                            (source->on_damage != WEFT_DAMAGE_FAIL || source->to_skip > 0);
+    const WeftStatus status = may_resume ? find_frame_header(source, err) : WEFT_OK;
+    if (status != WEFT_OK)
+        return status;
+    source->is_cut_short = !source->has_header;
+    if (source->has_header) {
+        const int64_t spacing = frame_spacing(source);
+        const int64_t passed = weft_input_position(source->input) - PLAIN_FRAME_HEADER - position;
+        const int64_t lost = (passed + spacing / 2) / spacing;
+        const int64_t skipped = WEFT_MIN(lost, source->to_skip);
+        source->index += lost;
+        source->to_skip -= skipped;
+        source->sent += lost - skipped;
+        loss.to_s = weft_time_seconds(source->index, base);
+        if (skipped > 0 && skipped == lost)
+            return WEFT_OK;
+    }
+    return weft_losses_meet(source->losses, source->on_damage, node, &loss, err);
+}
+
 static WeftStatus end_pass(WeftRawSource *source, WeftNode *node, WeftError *err)
 {
+    source->is_cut_short = false;
     if (source->index == 0)
         return fail_empty(source, err);
     if (source->loops == 0) {
@@ -242,13 +301,24 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
 {
     (void)step;
     WeftRawSource *source = self;
+    if (source->is_cut_short)
+        return end_pass(source, node, err);
     const bool skip = source->to_skip > 0;
+    const int64_t position =
+        weft_input_position(source->input) - (source->has_header ? PLAIN_FRAME_HEADER : 0);
     WeftFrame frame = {0};
     bool at_end = false;
     WeftStatus status = read_frame(source, skip, &frame, &at_end, err);
+    const bool is_lost =
+        status == WEFT_DAMAGED || (status == WEFT_IO && source->on_damage != WEFT_DAMAGE_FAIL);
     /* Checking each frame too keeps zeros out of a pipe, which no failure can take back. */
-    if (status == WEFT_OK)
-        status = verify(node, self, err);
+    const WeftStatus checked = status == WEFT_OK || is_lost ? verify(node, self, err) : status;
+    if (checked == WEFT_OK && is_lost) {
+        weft_frame_release(&frame);
+        status = meet_damage(source, node, position, status, err);
+        return weft_node_wanted(node, 0) ? status : WEFT_OK;
+    }
+    status = checked;
     if (status == WEFT_OK && !at_end && !skip) {
         frame.time = source->sent++;
         frame.duration = 1;
@@ -341,7 +411,9 @@ WeftStatus weft_raw_source_open(const WeftRawSourceDesc *desc, WeftRawSource **o
         return weft_fail_memory(err);
     *source = (WeftRawSource){.info = {.format = desc->format},
                               .is_y4m = desc->container == WEFT_RAW_Y4M,
-                              .cancel = desc->cancel};
+                              .cancel = desc->cancel,
+                              .on_damage = desc->on_damage,
+                              .losses = desc->losses};
     WeftStatus status = weft_input_open(desc->path, give_up, source, &source->input, err);
     if (status == WEFT_OK && source->is_y4m)
         status = read_file_header(source, err);

@@ -1,0 +1,338 @@
+/* Checks what the demux node reads: each packet, what libavformat logged, and how the file ends. */
+#include <string.h>
+
+#include "nodes/ffmpeg/damage.h"
+
+enum {
+    LONGEST_TS_PACKET = 204,
+    /* An index gives an error for each of its packets that is missing, and may then give more. */
+    MOST_FAILURES_IN_A_ROW = 1000
+};
+
+typedef struct Lane {
+    WeftAvDamage damage;
+    bool dense;
+    int64_t end; /* Of its last packet in decode order, or AV_NOPTS_VALUE. */
+    int64_t ticks, bytes, longest_ticks; /* Of its packets so far. */
+} Lane;
+
+struct WeftAvInspector {
+    WeftAvInput *input;
+    Lane *lanes;
+    int64_t read_from, read_to; /* Where in the file the last packet lies. */
+    int failures;
+    bool is_ts, read_all; /* Of this pass, nothing has been skipped or lost. */
+};
+
+WeftAvInspector *weft_av_inspector_create(WeftAvInput *input)
+{
+    WeftArena *arena = &input->scope.av->arena;
+    WeftAvInspector *inspector = WEFT_NEW(arena, WeftAvInspector, 1);
+    Lane *lanes = WEFT_NEW(arena, Lane, input->info.stream_count);
+    if (!inspector || !lanes)
+        return NULL;
+    for (size_t i = 0; i < input->info.stream_count; i++) {
+        const WeftAvStreamInfo *info = &input->info.streams[i];
+        lanes[i] = (Lane){.damage = {.input = input, .stream = i},
+                          .dense = info->format.kind <= WEFT_AV_AUDIO && !info->is_cover,
+                          .end = AV_NOPTS_VALUE};
+    }
+    *inspector = (WeftAvInspector){.input = input,
+                                   .lanes = lanes,
+                                   .is_ts = strcmp(input->info.format, "mpegts") == 0,
+                                   .read_all = !input->has_sought};
+    return inspector;
+}
+
+static WeftAvCut span_of(const WeftAvInput *input, size_t stream)
+{
+    return weft_av_cut(&input->span, weft_av_q(input->info.streams[stream].format.time_base));
+}
+
+/* Something is missing after the stream's last packet. */
+static void lose_next(WeftAvInspector *inspector, size_t stream, const char *cause)
+{
+    Lane *lane = &inspector->lanes[stream];
+    inspector->read_all = false;
+    if (lane->end < span_of(inspector->input, stream).end)
+        weft_av_damage_open(&lane->damage, lane->end, lane->end, cause);
+}
+
+/* A fault of the container may have cost any stream something. */
+static void lose_from_all(WeftAvInspector *inspector, const WeftNode *node, const char *cause)
+{
+    const size_t count = inspector->input->info.stream_count;
+    bool any_dense = false;
+    for (size_t i = 0; i < count; i++)
+        any_dense |= inspector->lanes[i].dense && weft_node_wanted(node, i);
+    for (size_t i = 0; i < count; i++)
+        if (weft_node_wanted(node, i) && inspector->lanes[i].dense == any_dense)
+            lose_next(inspector, i, cause);
+}
+
+static void take_signs(WeftAvInspector *inspector, const WeftNode *node, int64_t position)
+{
+    WeftAvSign sign;
+    while (weft_av_take_sign(&inspector->input->scope, WEFT_AV_NO_PID, position, &sign))
+        lose_from_all(inspector, node, sign.text);
+}
+
+/* Where one transport stream follows another, its counters break too. They do so between two
+ * frames, and then start again from zero or with a new clock. `next` is NULL at the end. */
+static void take_breaks(WeftAvInspector *inspector, size_t stream, const AVPacket *next,
+                        bool clock_restarted)
+{
+    WeftAvInput *input = inspector->input;
+    Lane *lane = &inspector->lanes[stream];
+    const int pid = input->context->streams[stream]->id;
+    WeftAvSign sign;
+    while (weft_av_take_sign(&input->scope, pid, next ? next->pos + LONGEST_TS_PACKET : INT64_MAX,
+                             &sign)) {
+        const bool is_between = next && sign.at > next->pos;
+        if (is_between && (clock_restarted || (sign.restarts && next->flags & AV_PKT_FLAG_KEY)))
+            continue;
+        if (lane->end != AV_NOPTS_VALUE)
+            lose_next(inspector, stream, "packets of the transport stream are missing");
+    }
+}
+
+static bool is_pcm(const WeftAvInput *input, size_t stream)
+{
+    return strncmp(input->info.streams[stream].codec, "pcm_", 4) == 0;
+}
+
+/* libavformat flags the last, short read of samples whose length is not stated, and the frame
+ * before any break in a transport stream's counter. Those are judged by other signs. */
+static bool is_corrupt(const WeftAvInspector *inspector, const AVPacket *packet)
+{
+    WeftAvInput *input = inspector->input;
+    if (!(packet->flags & AV_PKT_FLAG_CORRUPT))
+        return false;
+    if (is_pcm(input, (size_t)packet->stream_index))
+        return input->context->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
+    if (inspector->is_ts)
+        return !weft_av_has_sign(&input->scope, input->context->streams[packet->stream_index]->id);
+    return !weft_av_has_sign(&input->scope, WEFT_AV_INNER_JOIN);
+}
+
+/* Tags that follow or separate the frames of plain audio come out as packets. */
+static bool is_tag(const WeftAvInput *input, const AVPacket *packet)
+{
+    static const char *const marks[] = {"TAG", "ID3", "APETAGEX", "LYRICSBEGIN"};
+    if (input->info.streams[packet->stream_index].format.kind != WEFT_AV_AUDIO ||
+        !weft_av_is_one_of(input->info.format, "mp3,aac,ac3,eac3,dts"))
+        return false;
+    for (size_t i = 0; i < WEFT_COUNT(marks); i++)
+        if ((size_t)packet->size >= strlen(marks[i]) &&
+            memcmp(packet->data, marks[i], strlen(marks[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Every frame of FLAC states its first sample, and the parser drops broken frames in silence. */
+static bool skips_samples(const WeftAvInspector *inspector, const Lane *lane,
+                          const AVPacket *packet)
+{
+    return strcmp(inspector->input->info.format, "flac") == 0 && lane->end != AV_NOPTS_VALUE &&
+           packet->dts > lane->end && !inspector->input->loops;
+}
+
+bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, const AVPacket *packet,
+                            int64_t end, bool clock_restarted)
+{
+    const WeftAvInput *input = inspector->input;
+    const size_t stream = (size_t)packet->stream_index;
+    Lane *lane = &inspector->lanes[stream];
+    const int64_t ticks = av_sat_sub64(end, packet->dts);
+    const bool follows_gap = lane->dense && lane->end != AV_NOPTS_VALUE &&
+                             av_sat_sub64(packet->dts, lane->end) > ticks / 2;
+    /* Probing has read ahead, so a sign waits for its place in the file, or else for a gap. */
+    const bool has_places =
+        input->context->pb && !weft_av_is_one_of(input->info.format, "hls,dash,concat");
+    take_signs(inspector, node, has_places ? packet->pos : follows_gap ? INT64_MAX : -1);
+    if (inspector->is_ts && packet->pos >= 0)
+        take_breaks(inspector, stream, packet, clock_restarted);
+    if (skips_samples(inspector, lane, packet))
+        lose_next(inspector, stream, "frames are missing");
+
+    const bool is_bad = is_corrupt(inspector, packet);
+    if (is_bad && packet->dts < span_of(input, stream).end) {
+        weft_av_damage_open(&lane->damage, packet->dts, packet->dts,
+                            "a packet is incomplete or corrupt");
+        lane->damage.latest = end;
+    }
+    inspector->failures = 0;
+    inspector->read_from = packet->pos >= 0 ? packet->pos : inspector->read_from;
+    inspector->read_to = packet->pos >= 0 ? packet->pos + packet->size : 0;
+    lane->end = end;
+    lane->ticks = av_sat_add64(lane->ticks, ticks);
+    lane->longest_ticks = WEFT_MAX(lane->longest_ticks, ticks);
+    lane->bytes += packet->size;
+    /* In a broadcast's formats the flag may be the next frame's, and decoders expect such faults.
+     */
+    const bool is_usable =
+        !is_bad || is_pcm(input, stream) || (input->context->iformat->flags & AVFMT_TS_DISCONT);
+    return is_usable && !is_tag(input, packet);
+}
+
+static void check_index(WeftAvInspector *inspector, size_t stream, int64_t size, bool read_all)
+{
+    const WeftAvInput *input = inspector->input;
+    const bool is_avi = strcmp(input->info.format, "avi") == 0;
+    if (!is_avi && !weft_av_is_one_of("mp4", input->info.format))
+        return;
+    AVStream *source = input->context->streams[stream];
+    const int count = avformat_index_get_entries_count(source);
+    const AVIndexEntry *last = avformat_index_get_entry(source, count - 1);
+    if (last && size > 0 && last->pos > size - last->size) {
+        lose_next(inspector, stream, "the file is shorter than its index says");
+        return;
+    }
+    /* AVI is read by its chunks' headers, and a chunk whose header is broken is passed over. */
+    int64_t bytes = 0;
+    for (int i = 0; is_avi && read_all && inspector->lanes[stream].dense && i < count; i++)
+        bytes += avformat_index_get_entry(source, i)->size;
+    if (bytes > inspector->lanes[stream].bytes)
+        lose_next(inspector, stream, "packets that the index lists are missing before this");
+}
+
+/* Most durations are estimates, or a writer's hopes. These formats count their frames. */
+static void check_length(WeftAvInspector *inspector, size_t stream)
+{
+    static const struct {
+        const char *format;
+        int spare_packets; /* Writers of MP3 differ on whether the header's own frame counts. */
+    } counted[] = {{"flac", 0}, {"mp3", 1}, {"wv", 0}, {"tta", 0}, {"image2", 0}};
+    const WeftAvInput *input = inspector->input;
+    const Lane *lane = &inspector->lanes[stream];
+    if (!lane->dense || input->context->duration_estimation_method != AVFMT_DURATION_FROM_STREAM)
+        return;
+    for (size_t i = 0; i < WEFT_COUNT(counted); i++)
+        if (strcmp(input->info.format, counted[i].format) == 0 &&
+            av_sat_sub64(input->context->streams[stream]->duration, lane->ticks) >
+                av_rescale(lane->longest_ticks, counted[i].spare_packets, 1))
+            lose_next(inspector, stream, "it is shorter than its header says");
+}
+
+/* Of a pipe, how much has come. */
+static int64_t size_of(AVIOContext *file)
+{
+    if (!file)
+        return 0;
+    const int64_t size = file->seekable ? avio_size(file) : 0;
+    return size > 0 ? size : file->eof_reached ? file->pos : 0;
+}
+
+/* A file that is cut between two packets reads cleanly to its end. */
+static void check_whole(WeftAvInspector *inspector, const WeftNode *node)
+{
+    const WeftAvInput *input = inspector->input;
+    const int64_t size = size_of(input->context->pb);
+    const bool read_all = inspector->read_all;
+    for (size_t i = 0; i < input->info.stream_count; i++) {
+        if (!weft_node_wanted(node, i))
+            continue;
+        check_index(inspector, i, size, read_all);
+        if (read_all)
+            check_length(inspector, i);
+    }
+    if (size <= 0)
+        return;
+    const char *sign = weft_av_truncation(input, size, inspector->read_from);
+    if (strcmp(input->info.format, "yuv4mpegpipe") == 0 && inspector->read_to > 0 &&
+        inspector->read_to < size)
+        sign = "the file ends in the middle of a frame";
+    if (sign)
+        lose_from_all(inspector, node, sign);
+}
+
+static WeftStatus meet_read_error(WeftAvInspector *inspector, const WeftNode *node, int code,
+                                  WeftError *err)
+{
+    WeftAvInput *input = inspector->input;
+    WeftError fault;
+    const WeftStatus status = weft_av_fail(&input->scope, &fault, WEFT_IO, code, "cannot read it");
+    if (status != WEFT_IO)
+        return weft_fail(err, status, "%s", fault.message);
+    lose_from_all(inspector, node, fault.message);
+    if (input->scope.av->desc.on_damage != WEFT_DAMAGE_FAIL)
+        return WEFT_OK;
+    for (size_t i = 0; i < input->info.stream_count; i++) {
+        const WeftAvDamage *damage = &inspector->lanes[i].damage;
+        if (damage->is_open)
+            return weft_fail(err, WEFT_IO, "%s: stream %zu (%s) stops at %.3f s: %s",
+                             input->info.url, i, damage->loss.codec, damage->loss.from_s,
+                             fault.message);
+    }
+    return WEFT_OK;
+}
+
+WeftStatus weft_av_inspect_stop(WeftAvInspector *inspector, WeftNode *node, int code, bool *goes_on,
+                                WeftError *err)
+{
+    const WeftAvInput *input = inspector->input;
+    const AVIOContext *file = input->context->pb;
+    const bool is_unreadable =
+        file && file->error < 0 && file->error != AVERROR_EOF && file->error != AVERROR_INVALIDDATA;
+    /* Demuxers have many codes for a file that ends too soon, EIO among them. */
+    const bool is_malformed =
+        code == AVERROR_INVALIDDATA ||
+        (file && code != AVERROR(ENOMEM) && code != AVERROR_EXIT && file->eof_reached);
+    *goes_on = false;
+    if (is_unreadable || (code != AVERROR_EOF && !is_malformed))
+        return meet_read_error(inspector, node, is_unreadable ? file->error : code, err);
+
+    *goes_on = code != AVERROR_EOF && ++inspector->failures < MOST_FAILURES_IN_A_ROW;
+    if (!*goes_on)
+        check_whole(inspector, node);
+    take_signs(inspector, node, *goes_on ? file ? avio_tell(input->context->pb) : -1 : INT64_MAX);
+    for (size_t i = 0; inspector->is_ts && !*goes_on && i < input->info.stream_count; i++)
+        if (weft_node_wanted(node, i))
+            take_breaks(inspector, i, NULL, false);
+    if (code != AVERROR_EOF)
+        lose_from_all(inspector, node,
+                      file && file->eof_reached ? "the file ends in the middle of a packet"
+                                                : "the container is corrupt");
+    return WEFT_OK;
+}
+
+WeftStatus weft_av_inspector_tell(WeftAvInspector *inspector, WeftNode *node,
+                                  const AVPacket *packet, bool *must_yield, WeftError *err)
+{
+    const WeftAvInput *input = inspector->input;
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < input->info.stream_count && status == WEFT_OK; i++) {
+        WeftAvDamage *damage = &inspector->lanes[i].damage;
+        if (damage->is_open && weft_node_wanted(node, i) &&
+            (!packet || damage->spoils_from >= span_of(input, i).start))
+            status = weft_av_damage_tell(damage, node, must_yield, err);
+    }
+    if (status != WEFT_OK || !packet)
+        return status;
+    Lane *lane = &inspector->lanes[packet->stream_index];
+    const bool is_key = packet->flags & AV_PKT_FLAG_KEY;
+    const int64_t start = is_key && packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    const int64_t end = packet->pts != AV_NOPTS_VALUE
+                            ? WEFT_MAX(lane->end, av_sat_add64(packet->pts, 1))
+                            : lane->end;
+    return weft_av_damage_pass(&lane->damage, node, (WeftAvCut){start, end}, is_key, must_yield,
+                               err);
+}
+
+void weft_av_inspector_end_pass(WeftAvInspector *inspector)
+{
+    const WeftAvInput *input = inspector->input;
+    const AVFormatContext *context = input->context;
+    const bool is_stated =
+        context->duration_estimation_method == AVFMT_DURATION_FROM_STREAM && context->duration > 0;
+    const int64_t end_us =
+        av_sat_add64(av_sat_add64(context->duration, input->origin_us), input->shift_us);
+    for (size_t i = 0; i < input->info.stream_count; i++) {
+        Lane *lane = &inspector->lanes[i];
+        const int64_t end = weft_av_from_us(end_us, context->streams[i]->time_base);
+        const bool is_known =
+            is_stated && end > av_sat_add64(lane->end, 3 * (lane->longest_ticks / 2));
+        weft_av_damage_close(&lane->damage, input->loops ? lane->end : is_known ? end : INT64_MAX);
+    }
+    inspector->read_all = false;
+}
