@@ -122,8 +122,8 @@ void weft_node_close_input(WeftNode *node, size_t input);
 /* Closes every input, so that `flush` comes next. This is also how a source ends. */
 void weft_node_finish(WeftNode *node);
 
-/* The node has met damage, and means to carry on past it. Its next step waits until its consumers
- * have used all that came before and want more; see weft_network_reached_damage(). */
+/* The node has met damage, and means to carry on past it. This step must send nothing. The next
+ * waits until its consumers have used all that came before; see weft_network_reached_damage(). */
 void weft_node_mark_damage(WeftNode *node);
 
 /* Takes no further step, not even `flush`, until `poked` has run and not called this again. If the

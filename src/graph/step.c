@@ -49,7 +49,7 @@ static void finish(WeftNode *node)
     node->state = node->closed ? WEFT_NODE_DONE : WEFT_NODE_WAITING;
     if (node->closed) {
         graph->live_count--;
-        graph->damaged_count -= node->damage != NULL;
+        graph->damaged_count -= node->at_damage;
     }
     if (node->wake_ns != WEFT_NO_TIME)
         weft_node_sleep(node, node->wake_ns);

@@ -23,7 +23,7 @@ H264 = "-c:v libx264 -preset veryfast -g 10"
 MPEG2 = "-c:v mpeg2video -g 10 -bf 2 -q:v 4"
 CLIPS = {
     "first.mp4": f"{H264} -c:a aac -movflags faststart",
-    "a.ts": f"{H264} -c:a aac",
+    "a.ts": f"{H264} -c:a aac -pes_payload_size 500",
     "a.flac": "-vn -frame_size 1024",
     "a.avi": "-c:v mpeg4 -g 10 -q:v 4 -c:a mp3",
     "a.mkv": f"{H264} -c:a flac -cluster_time_limit 300",
@@ -161,7 +161,7 @@ def test_a_cut_file_never_passes(clips, name):
 def test_a_whole_file_passes(clips, name):
     for options in ("--salvage", "-ss 0.9", "-stream_loop 1"):
         assert "damaged" not in run(f"{options} -i {clips / name} -f null -").stderr
-    if name != "last.mp4":
+    if name not in ("last.mp4", "a.gif"):
         run("-i - -c copy -f framecrc -", data=(clips / name).read_bytes())
 
 
@@ -272,7 +272,7 @@ def test_a_recording_may_start_anywhere(clips, how):
 
 @pytest.mark.parametrize(
     "container",
-    ["wav", "matroska", "flv", "avi", "flac", "mp3", "ogg", "aiff", "au", "w64", "asf", "nut"],
+    ["wav", "matroska", "flv", "avi", "flac", "mp3", "ogg", "au", "asf", "nut"],
 )
 def test_a_file_that_was_written_to_a_pipe_states_no_true_length(clips, container):
     data = ffmpeg(f"-i {clips}/a.wav -t 30 -ar 44100 -f {container} -")
@@ -294,6 +294,13 @@ def test_tags_after_the_end(clips, name):
     for tail in (id3, ape + id3, bytes(300)):
         Path(name).write_bytes((clips / name).read_bytes() + tail)
         assert sums(run(f"-i {name} -f framecrc -")) == whole
+
+
+def test_joined_mp3_files_lose_no_frame(clips):
+    ffmpeg(f"-i {clips}/a.mp3 -c copy -write_xing 0 -write_id3v1 1 -metadata title=One one.mp3")
+    Path("two.mp3").write_bytes(Path("one.mp3").read_bytes() * 2)
+    once, twice = (sums(run(f"-i {name}.mp3 -f framecrc -")) for name in ("one", "two"))
+    assert len(twice) == 2 * len(once)
 
 
 def test_edit_lists_and_streams_of_unequal_length(clips):

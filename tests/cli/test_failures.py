@@ -59,7 +59,7 @@ from tools import PROGRAM, TIME_LIMIT_S, ffmpeg, folder, run
         ("-i in.mp4 -lavfi '[a]hflip[b];[b]vflip[a]' out.mp4", "cycle"),
         ("-i in.mp4 -lavfi hstack out.mp4", "no video stream is left for input 2"),
         ("-i in.mp4 -pass 1 out.mp4", "-pass is not supported"),
-        ("-i in.mp4 --salvage out.mp4", "--salvage is not available"),
+        ("-i in.mp4 --resume out.mp4", "--resume is not available"),
         ("relay.pbtxt", "graph files"),
         ("-i in.mp4 --device cpuu out.mp4", "cpuu"),
         ("-i in.mp4 -progress tcp://localhost:1 out.mp4", "-progress tcp://localhost:1 is not"),

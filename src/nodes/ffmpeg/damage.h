@@ -37,7 +37,7 @@ typedef struct WeftAvInspector WeftAvInspector;
 WeftAvInspector *weft_av_inspector_create(WeftAvInput *input); /* NULL when memory runs out. */
 /* Once for each packet of a wanted stream, with its final times. `clock_restarted` says that those
  * have been moved to follow the last. Returns false if the packet is of no use. */
-bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, const AVPacket *packet,
+bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket *packet,
                             int64_t end, bool clock_restarted);
 /* Once when reading has given this error, AVERROR_EOF included. Sets `*goes_on` if there may be
  * more to read. */

@@ -86,7 +86,8 @@ static WeftStatus rewind_input(WeftNode *node, Demuxer *demuxer, WeftError *err)
     WeftAvInput *input = demuxer->input;
     const int code =
         avformat_seek_file(input->context, -1, INT64_MIN, input->origin_us, input->origin_us, 0);
-    if (code < 0 && av_seek_frame(input->context, -1, input->origin_us, 0) < 0)
+    if (code < 0 && av_seek_frame(input->context, -1, input->origin_us, 0) < 0 &&
+av_seek_frame(input->context, -1, 0, AVSEEK_FLAG_BYTE) < 0)
         return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot rewind it",
                             input->info.url);
     demuxer->shift_us = av_sat_sub64(demuxer->end_us, input->origin_us);

@@ -1,10 +1,13 @@
 /* Checks what the demux node reads: each packet, what libavformat logged, and how the file ends. */
 #include <string.h>
 
+#include <libavutil/intreadwrite.h>
+
 #include "nodes/ffmpeg/damage.h"
 
 enum {
     LONGEST_TS_PACKET = 204,
+    ADTS_HEADER = 7,
     /* An index gives an error for each of its packets that is missing, and may then give more. */
     MOST_FAILURES_IN_A_ROW = 1000
 };
@@ -20,7 +23,9 @@ struct WeftAvInspector {
     WeftAvInput *input;
     Lane *lanes;
     int64_t read_from, read_to; /* Where in the file the last packet lies. */
+    int64_t tag_left; /* Bytes of a tag that began in an earlier packet. */
     int failures;
+    bool has_joins;
     bool is_ts, read_all; /* Of this pass, nothing has been skipped or lost. */
 };
 
@@ -77,6 +82,12 @@ static void take_signs(WeftAvInspector *inspector, const WeftNode *node, int64_t
         lose_from_all(inspector, node, sign.text);
 }
 
+static bool follows_gap(const Lane *lane, const AVPacket *packet)
+{
+    return lane->dense && lane->end != AV_NOPTS_VALUE &&
+           av_sat_sub64(packet->dts, lane->end) > lane->longest_ticks / 2;
+}
+
 /* Where one transport stream follows another, its counters break too. They do so between two
  * frames, and then start again from zero or with a new clock. `next` is NULL at the end. */
 static void take_breaks(WeftAvInspector *inspector, size_t stream, const AVPacket *next,
@@ -85,13 +96,17 @@ static void take_breaks(WeftAvInspector *inspector, size_t stream, const AVPacke
     WeftAvInput *input = inspector->input;
     Lane *lane = &inspector->lanes[stream];
     const int pid = input->context->streams[stream]->id;
+    const bool is_video = input->info.streams[stream].format.kind == WEFT_AV_VIDEO;
     WeftAvSign sign;
     while (weft_av_take_sign(&input->scope, pid, next ? next->pos + LONGEST_TS_PACKET : INT64_MAX,
                              &sign)) {
         const bool is_between = next && sign.at > next->pos;
-        if (is_between && (clock_restarted || (sign.restarts && next->flags & AV_PKT_FLAG_KEY)))
-            continue;
-        if (lane->end != AV_NOPTS_VALUE)
+        /* One loss in sixteen ends at zero too, and in audio every frame is a key frame. */
+        const bool begins_anew = is_between && sign.restarts && (next->flags & AV_PKT_FLAG_KEY) &&
+                                 (is_video || inspector->has_joins || !follows_gap(lane, next));
+        if (begins_anew || (is_between && clock_restarted))
+            inspector->has_joins = true;
+        else        if (lane->end != AV_NOPTS_VALUE)
             lose_next(inspector, stream, "packets of the transport stream are missing");
     }
 }
@@ -106,6 +121,9 @@ static bool is_pcm(const WeftAvInput *input, size_t stream)
 static bool is_corrupt(const WeftAvInspector *inspector, const AVPacket *packet)
 {
     WeftAvInput *input = inspector->input;
+    if (strcmp(input->info.format, "aac") == 0 && packet->size >= ADTS_HEADER &&
+        AV_RB16(packet->data) >> 4 == 0xFFF)
+        return (int)(AV_RB24(packet->data + 3) >> 5 & 0x1FFF) > packet->size;
     if (!(packet->flags & AV_PKT_FLAG_CORRUPT))
         return false;
     if (is_pcm(input, (size_t)packet->stream_index))
@@ -115,18 +133,45 @@ static bool is_corrupt(const WeftAvInspector *inspector, const AVPacket *packet)
     return !weft_av_has_sign(&input->scope, WEFT_AV_INNER_JOIN);
 }
 
-/* Tags that follow or separate the frames of plain audio come out as packets. */
-static bool is_tag(const WeftAvInput *input, const AVPacket *packet)
+static bool starts_with(const AVPacket *packet, const char *mark, int least_size)
 {
-    static const char *const marks[] = {"TAG", "ID3", "APETAGEX", "LYRICSBEGIN"};
-    if (input->info.streams[packet->stream_index].format.kind != WEFT_AV_AUDIO ||
-        !weft_av_is_one_of(input->info.format, "mp3,aac,ac3,eac3,dts"))
-        return false;
-    for (size_t i = 0; i < WEFT_COUNT(marks); i++)
-        if ((size_t)packet->size >= strlen(marks[i]) &&
-            memcmp(packet->data, marks[i], strlen(marks[i])) == 0)
-            return true;
-    return false;
+    return packet->size >= least_size && memcmp(packet->data, mark, strlen(mark)) == 0;
+}
+
+/* The length of the tag or the padding with which the packet starts, or zero. */
+static int64_t tag_length(const AVPacket *packet)
+{
+    enum { ID3V1 = 128, ID3V2_HEADER = 10, APE_HEADER = 32, APE_IS_HEADER = 1 << 29 };
+    const uint8_t *bytes = packet->data;
+    if (starts_with(packet, "TAG", ID3V1))
+        return ID3V1;
+    if (starts_with(packet, "ID3", ID3V2_HEADER))
+        return ID3V2_HEADER + (bytes[6] << 21 | bytes[7] << 14 | bytes[8] << 7 | bytes[9]);
+    if (starts_with(packet, "APETAGEX", APE_HEADER))
+        return APE_HEADER + (AV_RL32(bytes + 20) & APE_IS_HEADER ? (int64_t)AV_RL32(bytes + 12) : 0);
+    if (starts_with(packet, "LYRICSBEGIN", ID3V1))
+        return packet->size;
+    int zeros = 0;
+    while (zeros < packet->size && bytes[zeros] == 0)
+        zeros++;
+    return zeros == packet->size ? zeros : 0;
+}
+
+/* Tags after plain audio, or between two such files that were joined, come out as packets or at the
+ * front of one. Returns whether anything else is left. */
+static bool strip_tags(WeftAvInspector *inspector, AVPacket *packet)
+{
+    enum { LONGEST_TAG = 16 << 20 };
+    const WeftAvInput *input = inspector->input;
+    if (!weft_av_is_one_of(input->info.format, "mp3,aac,ac3,eac3"))
+        return true;
+    while (packet->size > 0 && (inspector->tag_left || (inspector->tag_left = tag_length(packet)))) {
+        const int bytes = (int)WEFT_MIN(inspector->tag_left, packet->size);
+        packet->data += bytes;
+        packet->size -= bytes;
+        inspector->tag_left = inspector->tag_left <= LONGEST_TAG ? inspector->tag_left - bytes : 0;
+    }
+    return packet->size > 0;
 }
 
 /* Every frame of FLAC states its first sample, and the parser drops broken frames in silence. */
@@ -137,19 +182,17 @@ static bool skips_samples(const WeftAvInspector *inspector, const Lane *lane,
            packet->dts > lane->end && !inspector->input->loops;
 }
 
-bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, const AVPacket *packet,
+bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket *packet,
                             int64_t end, bool clock_restarted)
 {
     const WeftAvInput *input = inspector->input;
     const size_t stream = (size_t)packet->stream_index;
     Lane *lane = &inspector->lanes[stream];
     const int64_t ticks = av_sat_sub64(end, packet->dts);
-    const bool follows_gap = lane->dense && lane->end != AV_NOPTS_VALUE &&
-                             av_sat_sub64(packet->dts, lane->end) > ticks / 2;
     /* Probing has read ahead, so a sign waits for its place in the file, or else for a gap. */
     const bool has_places =
         input->context->pb && !weft_av_is_one_of(input->info.format, "hls,dash,concat");
-    take_signs(inspector, node, has_places ? packet->pos : follows_gap ? INT64_MAX : -1);
+    take_signs(inspector, node, has_places ? packet->pos : follows_gap(lane, packet) ? INT64_MAX : -1);
     if (inspector->is_ts && packet->pos >= 0)
         take_breaks(inspector, stream, packet, clock_restarted);
     if (skips_samples(inspector, lane, packet))
@@ -172,7 +215,7 @@ bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, const AV
      */
     const bool is_usable =
         !is_bad || is_pcm(input, stream) || (input->context->iformat->flags & AVFMT_TS_DISCONT);
-    return is_usable && !is_tag(input, packet);
+    return is_usable && strip_tags(inspector, packet);
 }
 
 static void check_index(WeftAvInspector *inspector, size_t stream, int64_t size, bool read_all)
@@ -335,4 +378,5 @@ void weft_av_inspector_end_pass(WeftAvInspector *inspector)
         weft_av_damage_close(&lane->damage, input->loops ? lane->end : is_known ? end : INT64_MAX);
     }
     inspector->read_all = false;
+    inspector->tag_left = 0;
 }

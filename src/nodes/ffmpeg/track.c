@@ -35,6 +35,23 @@ static uint32_t parse_tag(const char *text)
     return tag;
 }
 
+/* FLAC's header has the count and checksum of all its samples, so a part would look truncated. */
+static void forget_flac_length(const WeftAvTrack *track)
+{
+    enum { COUNT_AT = 13, HEADER_BYTES = 34 };
+    const AVCodecParameters *parameters = track->stream->codecpar;
+    const WeftAvSpan *in = &track->input->span, *out = &track->output->span;
+    const bool is_whole = !in->has_start && !in->has_duration && !out->has_start &&
+                          !out->has_duration && !track->input->loops && !track->output->shortest &&
+                          track->frame_limit == INT64_MAX &&
+                          track->scope.av->desc.on_damage == WEFT_DAMAGE_FAIL;
+    if (is_whole || parameters->codec_id != AV_CODEC_ID_FLAC ||
+        parameters->extradata_size != HEADER_BYTES)
+        return;
+    parameters->extradata[COUNT_AT] &= 0xF0;
+    memset(parameters->extradata + COUNT_AT + 1, 0, HEADER_BYTES - COUNT_AT - 1);
+}
+
 static WeftStatus set_up_copy(WeftAvTrack *track, const WeftAvTrackDesc *desc, WeftError *err)
 {
     const struct {
@@ -63,6 +80,7 @@ static WeftStatus set_up_copy(WeftAvTrack *track, const WeftAvTrackDesc *desc, W
     AVStream *stream = track->stream;
     if (weft_av_copy_stream(track->output->context->oformat, stream, track->source) < 0)
         return weft_fail_memory(err);
+    forget_flac_length(track);
     track->time_base = track->source->time_base;
     if (desc->tag)
         stream->codecpar->codec_tag = track->tag;
