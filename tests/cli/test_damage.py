@@ -63,6 +63,7 @@ UNITS = {
 }
 # A pipe cannot be read again to see how it was laid out.
 SEEN_ONLY_IN_FILES = {"a.gif", "a.mpg", "fragments.mp4", "indexed.mp4", "last.mp4"}
+SEEN_ONLY_IN_FILES |= {"a.mp3", "a.ogg", "a.wav", "a.w64"}
 
 
 @pytest.fixture(scope="session")
@@ -285,10 +286,8 @@ def test_a_file_that_was_written_to_a_pipe_states_no_true_length(clips, containe
 def test_tags_after_the_end(clips, name):
     item = b"\5\0\0\0\0\0\0\0Title\0Hello"
     counts = (2000).to_bytes(4, "little") + (len(item) + 32).to_bytes(4, "little") + b"\1\0\0\0"
-    ape = b"".join(
-        [b"APETAGEX", counts, b"\0\0\0\xa0", bytes(8), item]
-        + [b"APETAGEX", counts, b"\0\0\0\x80", bytes(8)]
-    )
+    header, footer = (b"APETAGEX" + counts + bytes([0, 0, 0, f]) + bytes(8) for f in (0xA0, 0x80))
+    ape = header + item + footer
     id3 = b"TAG" + b"Hello".ljust(125, b"\0")
     whole = sums(run(f"-i {clips / name} -f framecrc -"))
     for tail in (id3, ape + id3, bytes(300)):
