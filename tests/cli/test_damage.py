@@ -222,6 +222,19 @@ def test_a_hole_in_the_container_is_found_in_a_copy_too(clips, name):
     assert sums(saved, 0)[-1][2] == sums(whole, 0)[-1][2]
 
 
+def test_a_broken_index_is_no_empty_stream(clips):
+    data = (clips / "hevc.mp4").read_bytes()
+    Path("a.mp4").write_bytes(data.replace(b"stco", b"free"))
+    damaged_at(attempt("-i a.mp4 -c copy -f framecrc -"), "a.mp4")
+
+
+def test_pictures_lost_from_a_bare_stream(clips):
+    data = (clips / "a.h264").read_bytes()
+    packets = places(clips / "a.h264")
+    Path("a.h264").write_bytes(data[: packets[30][0]] + data[packets[33][0] :])
+    damaged_at(attempt("-i a.h264 -f null -"), "a.h264")
+
+
 @pytest.mark.parametrize("stream", ["a", "v"])
 def test_whole_frames_lost_from_a_transport_stream(clips, stream):
     data = (clips / "a.ts").read_bytes()

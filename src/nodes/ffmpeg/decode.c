@@ -1,4 +1,6 @@
 /* The node that decodes video or audio, gives every frame a rising time, and cuts to the span. */
+#include <string.h>
+
 #include "base/thread.h"
 #include "nodes/ffmpeg/damage.h"
 
@@ -34,7 +36,7 @@ struct WeftAvDecoder {
     int early_failures;
 };
 
-enum { MOST_EARLY_AUDIO_FAILURES = 2, MOST_FAILURES_IN_A_ROW = 1000 };
+enum { MOST_EARLY_AUDIO_FAILURES = 2, MOST_LEADING_FRAMES = 16, MOST_FAILURES_IN_A_ROW = 1000 };
 
 /* Audio that is broadcast, and so may have been cut into. */
 #define BROADCAST_AUDIO "mp1,mp2,mp3,aac,aac_latm,ac3,eac3,dts,truehd"
@@ -163,6 +165,17 @@ static bool is_excused(WeftAvDecoder *decoder, int64_t time)
     return time != AV_NOPTS_VALUE && time < decoder->key_time;
 }
 
+/* A bare stream has nothing else to show that whole pictures are gone. Those just after its first
+ * key frame may lean on ones from before the recording. */
+static bool is_only_a_splice(const WeftAvDecoder *decoder, const WeftAvSign *sign)
+{
+    if (!strstr(sign->text, WEFT_AV_NO_REFERENCE) && !strstr(sign->text, WEFT_AV_NO_COLOCATED))
+        return false;
+    return strcmp(decoder->input->info.format, "h264") != 0 ||
+           av_sat_sub64(sign->decoded_at, decoder->first_time) / MOST_LEADING_FRAMES <
+               decoder->frame_ticks;
+}
+
 static void note_damage(WeftAvDecoder *decoder, int64_t time, int64_t spoils_from,
                         const char *cause)
 {
@@ -181,6 +194,8 @@ static WeftStatus check_call(WeftAvDecoder *decoder, int code, WeftError *err)
     bool logged = false;
     WeftAvSign sign;
     while (weft_av_take_sign(&decoder->scope, WEFT_AV_NO_PID, INT64_MAX, &sign)) {
+        if (is_only_a_splice(decoder, &sign))
+            continue;
         logged = true;
         if (!is_excused(decoder, sign.at))
             note_damage(decoder, sign.at, sign.decoded_at, sign.text);

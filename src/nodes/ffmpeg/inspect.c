@@ -23,7 +23,7 @@ struct WeftAvInspector {
     WeftAvInput *input;
     Lane *lanes;
     int64_t read_from, read_to; /* Where in the file the last packet lies. */
-    int64_t tag_left; /* Bytes of a tag that began in an earlier packet. */
+    int64_t tag_left;           /* Bytes of a tag that began in an earlier packet. */
     int failures;
     bool has_joins;
     bool is_ts, read_all; /* Of this pass, nothing has been skipped or lost. */
@@ -106,7 +106,7 @@ static void take_breaks(WeftAvInspector *inspector, size_t stream, const AVPacke
                                  (is_video || inspector->has_joins || !follows_gap(lane, next));
         if (begins_anew || (is_between && clock_restarted))
             inspector->has_joins = true;
-        else        if (lane->end != AV_NOPTS_VALUE)
+        else if (lane->end != AV_NOPTS_VALUE)
             lose_next(inspector, stream, "packets of the transport stream are missing");
     }
 }
@@ -148,7 +148,8 @@ static int64_t tag_length(const AVPacket *packet)
     if (starts_with(packet, "ID3", ID3V2_HEADER))
         return ID3V2_HEADER + (bytes[6] << 21 | bytes[7] << 14 | bytes[8] << 7 | bytes[9]);
     if (starts_with(packet, "APETAGEX", APE_HEADER))
-        return APE_HEADER + (AV_RL32(bytes + 20) & APE_IS_HEADER ? (int64_t)AV_RL32(bytes + 12) : 0);
+        return APE_HEADER +
+               (AV_RL32(bytes + 20) & APE_IS_HEADER ? (int64_t)AV_RL32(bytes + 12) : 0);
     if (starts_with(packet, "LYRICSBEGIN", ID3V1))
         return packet->size;
     int zeros = 0;
@@ -165,7 +166,8 @@ static bool strip_tags(WeftAvInspector *inspector, AVPacket *packet)
     const WeftAvInput *input = inspector->input;
     if (!weft_av_is_one_of(input->info.format, "mp3,aac,ac3,eac3"))
         return true;
-    while (packet->size > 0 && (inspector->tag_left || (inspector->tag_left = tag_length(packet)))) {
+    while (packet->size > 0 &&
+           (inspector->tag_left || (inspector->tag_left = tag_length(packet)))) {
         const int bytes = (int)WEFT_MIN(inspector->tag_left, packet->size);
         packet->data += bytes;
         packet->size -= bytes;
@@ -192,7 +194,10 @@ bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket
     /* Probing has read ahead, so a sign waits for its place in the file, or else for a gap. */
     const bool has_places =
         input->context->pb && !weft_av_is_one_of(input->info.format, "hls,dash,concat");
-    take_signs(inspector, node, has_places ? packet->pos : follows_gap(lane, packet) ? INT64_MAX : -1);
+    take_signs(inspector, node,
+               has_places                  ? packet->pos
+               : follows_gap(lane, packet) ? INT64_MAX
+                                           : -1);
     if (inspector->is_ts && packet->pos >= 0)
         take_breaks(inspector, stream, packet, clock_restarted);
     if (skips_samples(inspector, lane, packet))
@@ -231,6 +236,9 @@ static void check_index(WeftAvInspector *inspector, size_t stream, int64_t size,
         lose_next(inspector, stream, "the file is shorter than its index says");
         return;
     }
+    if (!last && !is_avi && inspector->lanes[stream].dense && !inspector->lanes[stream].bytes &&
+        input->info.streams[stream].duration_s > 0 && read_all)
+        lose_next(inspector, stream, "its index is unreadable");
     /* AVI is read by its chunks' headers, and a chunk whose header is broken is passed over. */
     int64_t bytes = 0;
     for (int i = 0; is_avi && read_all && inspector->lanes[stream].dense && i < count; i++)

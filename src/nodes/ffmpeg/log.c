@@ -34,6 +34,9 @@ static const char *const damage_words[] = {
     "error decoding the audio block",
     "incomplete frame",
     "EOI missing",
+    "LZW decode failed",
+    WEFT_AV_NO_REFERENCE,
+    WEFT_AV_NO_COLOCATED,
 };
 
 /* Any error that a demuxer logs is damage. So are these, which it takes more lightly. */
@@ -123,7 +126,8 @@ static bool is_repeat(WeftAvScope *scope, const char *text)
 static void add_sign(WeftAvScope *scope, WeftAvSign sign, const char *text)
 {
     for (size_t i = 0; i < scope->sign_count; i++)
-        if (scope->signs[i].at == sign.at && scope->signs[i].pid == sign.pid)
+        if (scope->signs[i].at == sign.at && scope->signs[i].pid == sign.pid &&
+            (scope->watch == WEFT_AV_WATCH_DEMUXER || strcmp(scope->signs[i].text, text) == 0))
             return;
     av_strlcpy(sign.text, text, sizeof sign.text);
     scope->sign_count = WEFT_MIN(scope->sign_count + 1, (size_t)WEFT_AV_MOST_SIGNS);

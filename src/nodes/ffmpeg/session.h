@@ -22,6 +22,10 @@ enum {
     WEFT_AV_INNER_JOIN = -2 /* A counter broke in a playlist, whose segments need not agree. */
 };
 
+/* H.264 says these when it lacks an earlier picture, which a splice causes too. */
+#define WEFT_AV_NO_REFERENCE "reference picture missing"
+#define WEFT_AV_NO_COLOCATED "co located POCs unavailable"
+
 /* Something that libav logged, and that shows damage. */
 typedef struct WeftAvSign {
     int64_t at;         /* A demuxer's place in its file, or the time of a decoder's packet. */
