@@ -108,7 +108,8 @@ RECIPES = {
     " -i {chapters.txt} -map 0 -map 1 -map 2 -map 3 -map 4 -map_chapters 5 -c copy -c:a:0 ac3"
     " -c:a:1 libopus -metadata:s:a:0 language=jpn -metadata:s:a:1 language=ger"
     " -metadata:s:s:1 language=fre -attach {cues.srt} -metadata:s:t mimetype=font/ttf",
-    "book.mov": "-i {plain.mp4} -i {chapters.txt} -map_chapters 1 -c copy -timecode 01:00:00:00",
+    "book.mov": "-i {plain.mp4} -i {chapters.txt} -map_chapters 1 -c copy",
+    "timed.mov": "-i {plain.mp4} -c copy -timecode 01:00:00:00",
     "angles.mkv": "-i {plain.mp4} -map 0 -map 0 -c copy",
     "studio.flac": f"{tone(0.1)} -ac 6 -ar 96000 -sample_fmt s32",
 }

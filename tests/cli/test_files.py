@@ -93,6 +93,8 @@ def test_any_clock_starts_at_zero(clip, source, output):
         ("uneven.webm", "out.y4m", "variable frame rate"),
         ("uneven.mov", "-c:v libx264 out.h264", "variable frame rate"),
         ("uneven.mov", f"{FLIP} out%d.png", "variable frame rate"),
+        ("uneven.mov", "out.avi", "variable frame rate"),
+        ("poster.mp4", "-movflags frag_keyframe out.mp4", "cover art stream 0:1 .* is dropped"),
         ("fast.mkv", "out.gif", "frame rate above 100"),
         ("trimmed.mov", "-c copy out.mkv", "edit list"),
         ("late-sound.mov", "-c:a pcm_s16le -c:v ffv1 out.avi", "gap before the sound"),
@@ -118,6 +120,8 @@ def test_loss_is_named(clip, source, output, words):
     ("source", "output"),
     [
         ("book.mov", "out.mkv"),
+        ("timed.mov", "out.mp4"),
+        ("poster.mp4", f"-map 0 {FLIP} out.mp4"),
         ("reordered.ts", "-c copy out.avi"),
         ("reordered.ts", "out.y4m"),
         ("709.ts", "-frames:v 1 out.png"),

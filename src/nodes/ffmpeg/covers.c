@@ -13,13 +13,26 @@ static const struct {
     {"matroska", "mjpeg,png,gif,tiff"},
 };
 
+/* The muxer then writes the cover as a broken track, or before it has come. */
+static bool is_fragmented(const WeftAvOutput *output)
+{
+    static const char *const flags[] = {"empty_moov",  "frag_keyframe", "frag_every_frame",
+                                        "frag_custom", "delay_moov",    "dash",
+                                        "cmaf",        "isml"};
+    void *muxer = output->context->priv_data;
+    for (size_t i = 0; i < WEFT_COUNT(flags); i++)
+        if (av_opt_flag_is_set(muxer, "movflags", flags[i]))
+            return true;
+    return av_opt_is_set_to_default_by_name(muxer, "frag_duration", 0) == 0 ||
+           av_opt_is_set_to_default_by_name(muxer, "frag_size", 0) == 0;
+}
+
 bool weft_av_holds_cover(const WeftAvOutput *output, enum AVCodecID codec)
 {
     for (size_t i = 0; i < WEFT_COUNT(holders); i++)
         if (weft_av_is_one_of(output->info.format, holders[i].formats))
-            /* Such a header is written before the picture has come. */
             return weft_av_is_one_of(avcodec_get_name(codec), holders[i].codecs) &&
-                   !av_opt_flag_is_set(output->context->priv_data, "movflags", "empty_moov");
+                   !is_fragmented(output);
     return false;
 }
 

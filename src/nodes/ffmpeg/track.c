@@ -162,6 +162,10 @@ static WeftStatus set_up_encoder(WeftAvTrack *track, const WeftAvTrackDesc *desc
     if (desc->kind > WEFT_AV_SUBTITLE)
         return weft_fail(err, WEFT_INVALID, "a stream of the kind '%s' can only be copied", medium);
     const char *name = desc->codec ? desc->codec : info->encoders[desc->kind];
+    if (!desc->codec && track->source &&
+        (track->source->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
+        weft_av_holds_cover(track->output, AV_CODEC_ID_PNG))
+        name = "png";
     if (!name)
         return weft_fail(err, WEFT_INVALID, "%s has no usual encoder for %s; name one with -c:%c",
                          info->format, medium, medium[0]);
@@ -282,7 +286,8 @@ static WeftStatus describe_track(WeftAvTrack *track, const WeftAvTrackDesc *desc
     if (!desc->tag && !desc->bitstream_filters && !is_held_cover &&
         !weft_av_container_takes(track->output->context->oformat, id))
         return weft_fail(err, WEFT_INVALID, "%s cannot hold %s; choose another codec or container",
-                         track->output->info.format, avcodec_get_name(id));
+                         track->output->info.format,
+                         desc->kind == WEFT_AV_ATTACHMENT ? "an attachment" : avcodec_get_name(id));
     return weft_av_set_up_cover(track) < 0 ? weft_fail_memory(err) : WEFT_OK;
 }
 
