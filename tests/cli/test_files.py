@@ -295,7 +295,7 @@ def test_odd_size_is_kept(clip, source, output):
     [
         ("scale=48:48", "size changes"),
         ("setsar=2", "pixel aspect changes"),
-        ("format=yuv444p", ""),
+        ("format=yuv444p", "pixel format changes"),
         ("scale=out_color_matrix=bt709,setparams=colorspace=bt709 -colorspace bt709", ""),
         ("scale=out_range=pc,format=yuvj420p", ""),
     ],
@@ -476,10 +476,12 @@ def test_rate_repeats_the_frames_that_ffmpeg_5_does(rate):
     is_5 = b"ffmpeg version 5." in ffmpeg("-version")
     ratio = Fraction(rate, 25)
     for options, length in [("", round(ratio) or ratio), ("-vf hflip", min(ratio, 1))]:
-        command = f"-i count.nut {options} -r {rate} -f rawvideo -"
-        ours = run(command).stdout
+        if ratio >= 1.5:  # With a filter, FFmpeg 5.1 shortens the video.
+            length = round(ratio)
+        ours = run(f"-i count.nut {options} -r {rate} -f rawvideo -").stdout
         assert list(ours[::4]) == kept_by_ffmpeg_5(25, ratio, length)
-        assert not is_5 or ours == ffmpeg(command)
+        theirs = f"-i count.nut {options if ratio < 1.5 else ''} -r {rate} -f rawvideo -"
+        assert not is_5 or ours == ffmpeg(theirs)
 
 
 def test_rate_holds_a_long_last_frame(clip):

@@ -27,7 +27,7 @@ WeftStatus weft_trim_add(WeftNetwork *graph, WeftStream *input, const WeftTrimDe
 typedef enum WeftRateLength {
     WEFT_RATE_LENGTH_EXACT,
     WEFT_RATE_LENGTH_ROUNDED, /* To whole output frames, unless that is none. */
-    WEFT_RATE_LENGTH_CAPPED   /* By the input's rate, and at most one output frame. */
+    WEFT_RATE_LENGTH_CAPPED /* By the input's rate, and at most one, unless that rounds to more. */
 } WeftRateLength;
 
 typedef struct WeftRateDesc {

@@ -36,9 +36,9 @@ static double length_of(const Rate *rate, int64_t duration)
     const double own = duration > 0 ? (double)duration * rate->slots_per_tick : usual;
     if (rate->desc.length == WEFT_RATE_LENGTH_EXACT)
         return own;
-    if (rate->desc.length == WEFT_RATE_LENGTH_ROUNDED && rintf((float)own) > 0)
-        return rintf((float)own);
-    return fmin(usual, 1);
+    /* Where every frame is repeated, the cap would show each early, and shorten the stream. */
+    const bool rounds = rate->desc.length == WEFT_RATE_LENGTH_ROUNDED || usual >= 1.5;
+    return rounds && rintf((float)own) > 0 ? rintf((float)own) : fmin(usual, 1);
 }
 
 /* To 1/65536, and then nudged away from zero, so that no decision rests on rounding a half. */

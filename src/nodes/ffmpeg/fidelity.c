@@ -90,8 +90,9 @@ static void watch_time(WeftAvTrack *track, AVRational frame, double time_s)
     WeftAvFidelity *fidelity = track->fidelity;
     const bool is_gif = strcmp(format, "gif") == 0;
     /* Only decode times are stored, so reordering would move a gap to another frame. */
-    const bool may_skip = is_gif || (weft_av_is_one_of(format, "avi,ogg,ogv") &&
-                                     track->stream->codecpar->video_delay == 0);
+    const bool reorders =
+        track->codec ? track->encoder->has_b_frames : track->source->codecpar->video_delay;
+    const bool may_skip = is_gif || (!reorders && weft_av_is_one_of(format, "avi,ogg,ogv"));
     const bool has_no_times =
         output->info.constant_rate || (output->context->oformat->flags & AVFMT_NOTIMESTAMPS);
     if (fidelity->has_moved || (!may_skip && !has_no_times) || frame.num <= 0 || frame.den <= 0 ||

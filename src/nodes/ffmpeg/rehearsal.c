@@ -210,13 +210,16 @@ static int ask_container(const WeftAvTrack *track, const AVPacket *first, const 
     if (weft_av_is_one_of(track->output->info.format, "image2,image2pipe"))
         return 0;
     const AVOutputFormat *format = container_of(track->output);
+    const AVInputFormat *demuxer = format ? av_find_input_format(format->name) : NULL;
+    if (!format || (demuxer && (demuxer->flags & AVFMT_NOFILE)))
+        return AVERROR_DEMUXER_NOT_FOUND;
     uint8_t *bytes = NULL;
-    int code = format ? write_file(track, format, first, &bytes) : AVERROR_MUXER_NOT_FOUND;
+    int code = write_file(track, format, first, &bytes);
     AVIOContext *file = code < 0 ? NULL : weft_av_memory_open(bytes, (size_t)code);
     AVFormatContext *reader = file ? avformat_alloc_context() : NULL;
     if (reader) {
         reader->pb = file;
-        code = avformat_open_input(&reader, "", av_find_input_format(format->name), NULL);
+        code = avformat_open_input(&reader, "", demuxer, NULL);
     } else if (code >= 0) {
         code = AVERROR(ENOMEM);
     }

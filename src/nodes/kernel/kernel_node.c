@@ -25,7 +25,7 @@ typedef struct Kernel {
     WeftRunnerInput *inputs;
     WeftVideoFormat latest;                /* Of the first input. */
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
-    bool follows_size, has_resized;
+    bool follows_size, has_warned;
     int64_t frame_count;
     int64_t bound;             /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
     int64_t earlier_gpu_ns;    /* Of the plans before this one. */
@@ -55,6 +55,9 @@ static bool same_samples(const WeftVideoFormat *a, const WeftVideoFormat *b)
     WeftVideoFormat relabelled = *b;
     relabelled.aspect = a->aspect;
     relabelled.fields = a->fields;
+    /* Newer versions of libavfilter drop this tag from frames whose chroma they have not moved. */
+    if (b->colour.siting == WEFT_SITING_UNSPECIFIED)
+        relabelled.colour.siting = a->colour.siting;
     return weft_video_format_equal(a, &relabelled);
 }
 
@@ -220,17 +223,20 @@ static void follow_size(Kernel *kernel)
     kernel->output.aspect = natural.aspect;
 }
 
-static void warn_if_resized(Kernel *kernel, const WeftNode *node)
+/* `had` is the first input's pixel format before the change. */
+static void warn_of_change(Kernel *kernel, const WeftNode *node, const WeftFormat *had)
 {
     const WeftVideoFormat natural = unpinned_output(kernel), *kept = &kernel->output;
-    if (kernel->has_resized || !natural.pixels ||
-        (natural.width == kept->width && natural.height == kept->height))
+    if (kernel->has_warned || !natural.pixels)
         return;
-    kernel->has_resized = true;
-    weft_log(weft_node_log(node), WEFT_LOG_WARNING,
-             "%s: the size changes to %dx%d at %.3f s, but frames are scaled to the first, %dx%d",
-             weft_node_name(node), (int)natural.width, (int)natural.height,
-             kernel->inputs[0].seconds, (int)kept->width, (int)kept->height);
+    const bool is_resized = natural.width != kept->width || natural.height != kept->height;
+    kernel->has_warned =
+        is_resized || (kernel->formats[0].pixels != had && natural.pixels != kept->pixels);
+    if (kernel->has_warned)
+        weft_log(weft_node_log(node), WEFT_LOG_WARNING,
+                 "%s: the %s changes at %.3f s, but frames stay %dx%d %s", weft_node_name(node),
+                 is_resized ? "size" : "pixel format", kernel->inputs[0].seconds, (int)kept->width,
+                 (int)kept->height, kept->pixels->name);
 }
 
 static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep *step,
@@ -252,6 +258,7 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep 
         if (status != WEFT_OK)
             return status;
     }
+    const WeftFormat *had = kernel->formats[0].pixels;
     const WeftVideoFormat guessed = is_first ? unpinned_output(kernel) : kernel->output;
     for (size_t i = 0; i < kernel->chain.input_count; i++)
         kernel->formats[i] = weft_video_frame(step->packets[i])->format;
@@ -262,7 +269,7 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, const WeftStep 
     if (kernel->follows_size)
         follow_size(kernel);
     else
-        warn_if_resized(kernel, node);
+        warn_of_change(kernel, node, had);
 
     char description[128];
     weft_video_format_describe(changed, description, sizeof description);
