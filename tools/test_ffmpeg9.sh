@@ -53,7 +53,8 @@ export PATH=$links/bin:$PATH
         -Dtests=enabled -Dffmpeg=enabled
 
 units=(nodes_ffmpeg nodes_memory media_formats filters_expr filters_syntax job ffmpeg_tasks islands)
-ninja -C "$build" -j "$jobs" weft "${units[@]/#/tests/test_}"
+ninja -C "$build" -j "$jobs" weft examples/{example_{dispatch,hello_graph,task_module},libShout.so} \
+    "${units[@]/#/tests/test_}"
 status=0
 meson test -C "$build" --no-rebuild --print-errorlogs --num-processes "$jobs" "${units[@]}" ||
     status=1

@@ -72,7 +72,10 @@ def _options(graph, inputs, pixels):
 def theirs(graph, inputs, pixels):
     """On one thread: with more, convolution's column mode gives a wrong picture."""
     options = ["-filter_complex_threads", "1", *_options(graph, inputs, pixels)]
-    return _samples(_call(["ffmpeg", "-v", "error", "-vsync", "passthrough", *options]), pixels)
+    return _samples(
+        _call(["ffmpeg", "-v", "error", *options[:-1], "-fps_mode", "passthrough", options[-1]]),
+        pixels,
+    )
 
 
 def ours(graph, inputs, pixels):

@@ -240,6 +240,33 @@ static int publish(WeftAvFile *file)
     return record(output, status, &err);
 }
 
+/* In FFmpeg 9, the last master playlist omits the variants whose segments were too short to
+ * measure a bit rate by. */
+static bool is_empty_master(const WeftAvFile *file)
+{
+    return file->is_playlist && file->owner->in_trailer &&
+           file->owner->series.kind == WEFT_AV_SERIES_HLS &&
+           (size_t)file->size <= strlen("#EXTM3U\n#EXT-X-VERSION:3\n");
+}
+
+/* The one that was written earlier, from the bit rates asked for, then stands. */
+static int drop_empty_master(WeftAvFile *file)
+{
+    WeftAvOutput *output = file->owner;
+    const int length = (int)weft_av_final_length(&output->series, file->path);
+    char *name = av_strndup(file->path, (size_t)length);
+    WeftError err;
+    WeftStatus status = name ? WEFT_OK : weft_fail_memory(&err);
+    if (name && (!output->series.has_playlist || weft_file_kind(name, NULL) != WEFT_FILE_REGULAR))
+        status = weft_fail(&err, WEFT_FAILED,
+                           "%s: this FFmpeg lists no variant whose segments last 0.5 s or less; "
+                           "raise -hls_time, or leave out -master_pl_name",
+                           name);
+    av_free(name);
+    remove_file(file);
+    return record(output, status, &err);
+}
+
 static int close_for_muxer(AVFormatContext *context, AVIOContext *io)
 {
     WeftAvOutput *output = context->opaque;
@@ -252,6 +279,8 @@ static int close_for_muxer(AVFormatContext *context, AVIOContext *io)
     /* After a failure a playlist must not come to name a segment that is missing. */
     int code = output->abandoned || output->file_error.status != WEFT_OK ? AVERROR(EIO)
                                                                          : finish_file(file);
+    if (code >= 0 && is_empty_master(file))
+        return drop_empty_master(file);
     const bool is_draft = weft_av_is_draft(&output->series, file->path);
     const bool waits = file->is_playlist
                            ? output->in_trailer && !output->series.is_temporary
