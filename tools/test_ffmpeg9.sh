@@ -46,7 +46,8 @@ Cflags: -I$links/include
 Libs: $prefix/lib/lib$library.so -Wl,-rpath,$prefix/lib
 END
 done
-export PATH=$links/bin:$PATH
+WEFT_TEST_PLAYER=$(command -v ffmpeg || echo ffmpeg)
+export WEFT_TEST_PLAYER PATH=$links/bin:$PATH
 
 [[ -f $build/build.ninja ]] ||
     meson setup "$build" --pkg-config-path "$links/lib/pkgconfig" -Doptimization=1 -Ddebug=false \

@@ -64,8 +64,8 @@ def run(command, status=0, **options):
     return weft(f"run {device} {command}", status, **options)
 
 
-def ffmpeg(command, **options):
-    return _run(["ffmpeg", "-nostdin", "-v", "error", *shlex.split(command)], 0, **options).stdout
+def ffmpeg(command, program="ffmpeg", **options):
+    return _run([program, "-nostdin", "-v", "error", *shlex.split(command)], 0, **options).stdout
 
 
 def wait_until(condition, process):
@@ -99,9 +99,9 @@ def times(path):
     return sorted(float(packet["pts_time"]) for packet in packets)
 
 
-def pixels(path, options=""):
+def pixels(path, options="", program="ffmpeg"):
     """The decoded pictures, in their own pixel format."""
-    return ffmpeg(f"-i {path} -an {options} -fps_mode passthrough -f rawvideo -")
+    return ffmpeg(f"-i {path} -an {options} -fps_mode passthrough -f rawvideo -", program)
 
 
 def samples(path, options=""):
