@@ -19,6 +19,7 @@ typedef struct WeftProgressInfo {
     double duration_s; /* How much is expected in all, or 0 when that is unknown. */
     double elapsed_s;  /* Wall time since the run began. */
     int finished;      /* Non-zero on the last call of a run that succeeded. */
+    uint64_t dropped;  /* Video frames that `--live` has dropped for being late. */
 } WeftProgressInfo;
 
 typedef void (*WeftProgressFn)(void *user, const WeftProgressInfo *progress);
@@ -33,10 +34,13 @@ typedef struct WeftJobDesc {
     WeftLogFn log;           /* Gets what `-loglevel` lets through. Default: nothing is logged. */
     WeftProgressFn progress; /* Called a few times a second, unless `-nostats` or a quiet level. */
     WeftConfirmFn confirm;   /* Used without -y, -n and -nostdin. Default: the answer is no. */
-    void *user;              /* Passed to the three callbacks. */
+    void *user;              /* Passed to the callbacks. */
     /* Non-zero if the job is going to be run: should weft_job_create() fail, it then writes the
      * file that `--report` names, as a failed run does. */
     int report_failure;
+    /* Asked now and then while weft_job_create() waits for an input, which with `--live` it may do
+     * for ever. Non-zero makes it give up, with WEFT_CANCELLED. Optional. */
+    int (*interrupted)(void *user);
 } WeftJobDesc;
 
 /* Reads the arguments, opens the inputs, and checks and plans the work. It writes no file,
@@ -54,6 +58,11 @@ WEFT_API WeftStatus weft_job_run(WeftJob *job, WeftError *err);
 
 /* Makes weft_job_run() return WEFT_CANCELLED soon. Safe from any thread and in a signal handler. */
 WEFT_API void weft_job_cancel(WeftJob *job);
+
+/* Ends a `--live` job as though its inputs had ended: weft_job_run() completes the outputs and
+ * returns WEFT_OK. For any other job it does nothing, and returns 0. Safe from any thread and in a
+ * signal handler. */
+WEFT_API int weft_job_stop(WeftJob *job);
 
 /* Describes the passes, the conversions and the device. Release `*out` with weft_free(). */
 WEFT_API WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out,

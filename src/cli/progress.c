@@ -35,17 +35,19 @@ static void format_line(const WeftProgressInfo *info, size_t columns, char *line
     const double speed = position / elapsed;
     const bool bounded = info->duration_s > 0;
 
-    char counts[64] = "", time[64] = "", figures[192];
+    char counts[64] = "", drops[32] = "", time[64] = "", figures[224];
     if (info->frames > 0)
         (void)snprintf(counts, sizeof counts, "%" PRIu64 " frames  %.0f fps  ", info->frames,
                        (double)info->frames / elapsed);
+    if (info->dropped > 0)
+        (void)snprintf(drops, sizeof drops, "%" PRIu64 " dropped  ", info->dropped);
     if (info->finished)
         (void)snprintf(time, sizeof time, "  took %s", clock_of(elapsed).text);
     else if (bounded && speed > 0)
         (void)snprintf(time, sizeof time, "  %s left",
                        clock_of((info->duration_s - position) / speed).text);
-    (void)snprintf(figures, sizeof figures, "%s%.*fx  %.1f MB%s", counts, speed < 10 ? 2 : 0, speed,
-                   (double)info->bytes / 1e6, time);
+    (void)snprintf(figures, sizeof figures, "%s%s%.*fx  %.1f MB%s", counts, drops,
+                   speed < 10 ? 2 : 0, speed, (double)info->bytes / 1e6, time);
 
     /* Writing to the last column would wrap the line on some terminals. */
     const size_t room = WEFT_MIN(columns, size);

@@ -31,6 +31,8 @@ static const char help[] =
     "  --device NAME        auto (the default), cpu, vulkan or interpreter; see 'weft devices'\n"
     "  --threads N          default: the cores that the process may use\n"
     "  --no-fuse            one pass per stage; the same bytes come out\n"
+    "  --live               inputs are awaited and reconnect, damage is a warning, late frames\n"
+    "                       are dropped and counted, and Ctrl-C completes the output\n"
     "  --memory SIZE        the budget for queued frames, as 512M\n"
     "  --salvage            write what a damaged input still holds, list the losses, and exit 3\n"
     "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
@@ -87,7 +89,8 @@ WeftStatus weft_cli_plan_job(CliWords words, WeftJob **out, WeftError *err)
 
 static void cancel(void *job)
 {
-    weft_job_cancel(job);
+    if (!weft_job_stop(job))
+        weft_job_cancel(job);
 }
 
 WeftStatus weft_cli_run_job(WeftJob *job, WeftError *err)

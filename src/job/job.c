@@ -62,14 +62,19 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     job->threads = threads ? (uint32_t)threads : weft_core_count();
     job->log_level = weft_option_number(global, WEFT_OPT_LOG_LEVEL, WEFT_LEVEL_INFO);
     const WeftLog log = {log_message, job};
+    const bool is_live = weft_option_number(global, WEFT_OPT_LIVE, 0) != 0;
     job->description.av_desc = (WeftAvDesc){
         .log = log,
         .level = most_detailed(job),
         .threads = threads || job->threads == 1 ? job->threads : 0,
         .cancel = &job->cancel,
         .on_damage = weft_option_number(global, WEFT_OPT_SALVAGE, 0) ? WEFT_DAMAGE_SALVAGE
+                     : is_live                                       ? WEFT_DAMAGE_WARN
                                                                      : WEFT_DAMAGE_FAIL,
         .losses = &job->losses,
+        .is_live = is_live,
+        .poll = weft_live_poll,
+        .poll_user = job,
     };
     job->losses.monitor = job->monitor;
     job->losses.log = log;
@@ -174,6 +179,7 @@ WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *er
         weft_job_destroy(job);
         return status;
     }
+    job->planned = true;
     job->desc.args = NULL;
     job->desc.arg_count = 0;
     *out = job;
@@ -230,6 +236,7 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     job->run_ns = weft_clock_ns() - job->started_ns;
     if (status == WEFT_OK)
         warn_of_empty_outputs(job);
+    weft_live_sum_up(job);
     weft_progress_close(job, status == WEFT_OK);
     if (status == WEFT_OK && has_salvaged(job))
         return weft_losses_tell(&job->losses, WEFT_SALVAGED,

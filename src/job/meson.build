@@ -13,6 +13,7 @@ weft_sources += files(
   'graph_run.c',
   'graph_update.c',
   'job.c',
+  'live.c',
   'maps.c',
   'option_table.c',
   'options.c',

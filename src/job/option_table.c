@@ -21,6 +21,7 @@ static const WeftOptionRow rows[] = {
     {"--threads", WEFT_OPT_THREADS, WEFT_VALUE_POSITIVE, GLOBAL, ""},
     {"--no-fuse", WEFT_OPT_NO_FUSE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--salvage", WEFT_OPT_SALVAGE, WEFT_VALUE_ON, GLOBAL, ""},
+    {"--live", WEFT_OPT_LIVE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--memory", WEFT_OPT_MEMORY, WEFT_VALUE_BYTES, GLOBAL, ""},
     {"--capture", WEFT_OPT_CAPTURE, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--capture-frames", WEFT_OPT_CAPTURE_FRAMES, WEFT_VALUE_TEXT, GLOBAL, ""},
@@ -123,7 +124,7 @@ static const WeftOptionRow rows[] = {
 static const struct {
     const char *spellings, *why;
 } refusals[] = {
-    {" --live --probe --checked --resume ", "is not available in this release"},
+    {" --probe --checked --resume ", "is not available in this release"},
     {" --feed --print --side --module --module-path ",
      "is for a graph file, not for -i and outputs"},
     {" -hwaccel -hwaccel_device -hwaccel_output_format -init_hw_device -filter_hw_device "

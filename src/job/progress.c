@@ -32,7 +32,8 @@ static double expected_duration(const WeftJob *job, const WeftPart *output)
 
 static WeftProgressInfo measure(const WeftJob *job)
 {
-    WeftProgressInfo info = {.elapsed_s = (double)(weft_clock_ns() - job->started_ns) / 1e9};
+    WeftProgressInfo info = {.elapsed_s = (double)(weft_clock_ns() - job->started_ns) / 1e9,
+                             .dropped = weft_live_dropped_frames(job)};
     bool is_first = true;
     for (const WeftPart *part = job->lowered.parts; part; part = part->next) {
         if (part->kind != WEFT_PART_WRITE)
@@ -58,7 +59,7 @@ static void write_decimal(FILE *file, const char *key, double value, const char 
 
 static void write_block(const WeftJob *job, const WeftProgressInfo *info, bool is_last)
 {
-    uint64_t repeated = 0, dropped = 0;
+    uint64_t repeated = 0, dropped = info->dropped;
     for (const WeftPart *part = job->lowered.parts; part && is_last; part = part->next) {
         uint64_t more = 0, fewer = 0;
         if (part->kind == WEFT_PART_RATE)
@@ -122,6 +123,7 @@ WeftStatus weft_progress_open(WeftJob *job, WeftError *err)
 void weft_progress_tick(void *user)
 {
     WeftJob *job = user;
+    weft_live_tick(job);
     const WeftProgressInfo info = measure(job);
     tell_caller(job, &info);
     const int64_t now = weft_clock_ns() - job->started_ns;

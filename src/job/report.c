@@ -57,7 +57,11 @@ static void add_frames(WeftJson *json, const WeftJob *job)
     }
     weft_json_add(json, json->root, "frames_in", count(in));
     weft_json_add(json, json->root, "frames_out", count(out));
+    weft_json_add(json, json->root, "frames_dropped", count(weft_live_dropped_frames(job)));
     weft_json_add(json, json->root, "bytes_out", count(bytes));
+    const WeftAtomic *reconnections = &weft_av_live_counts(job->description.av)->reconnections;
+    weft_json_add(json, json->root, "reconnections",
+                  count((uint32_t)weft_atomic_load(reconnections)));
 }
 
 static void add_losses(WeftJson *json, const WeftJob *job)

@@ -16,7 +16,8 @@ struct WeftJob {
     WeftDescription description;
     WeftLowered lowered;
     struct WeftFrameCapture *capture; /* NULL unless one is asked for. */
-    WeftAtomic cancel;
+    WeftAtomic cancel, stop;
+    int64_t stopped_ns; /* When `stop` was first seen. */
     uint32_t threads;
     int64_t log_level;
 
@@ -24,7 +25,7 @@ struct WeftJob {
     WeftWarnings warnings;
     WeftLosses losses;
 
-    bool prepared, started, ended;
+    bool planned, prepared, started, ended;
     int64_t prepare_ns, started_ns, run_ns;
     WeftError outcome;
 
@@ -36,6 +37,12 @@ struct WeftJob {
 WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err);
 /* Applies -y and -n, or asks. */
 WeftStatus weft_job_check_overwrite(const WeftJob *job, WeftError *err);
+
+/* Carries out weft_job_stop(). */
+void weft_live_tick(WeftJob *job);
+void weft_live_poll(void *user); /* For WeftAvDesc. */
+void weft_live_sum_up(const WeftJob *job);
+uint64_t weft_live_dropped_frames(const WeftJob *job);
 
 WeftStatus weft_progress_check(const WeftJob *job, WeftError *err);
 WeftStatus weft_progress_open(WeftJob *job, WeftError *err);

@@ -363,6 +363,9 @@ static WeftStatus add_constant_rate(Builder *b, const WeftRoute *route, WeftStre
         .keep_start = keeps_times(b->l->description),
         .never_repeats = route->track->never_repeats,
         .length = route->track->frame_length,
+        .shed = route->sink->info.constant_rate
+                    ? NULL
+                    : &weft_av_live_counts(b->l->description->av)->dropped_frames,
     };
     return add_rate(b, &desc, stream);
 }

@@ -38,6 +38,9 @@ typedef struct WeftRateDesc {
     /* It only drops frames, and leaves gaps open, as FFmpeg's `-fps_mode vfr` does with a rate. */
     bool never_repeats;
     WeftRateLength length;
+    /* Once this is not zero, gaps stay open: filling them would undo the shedding of load that made
+     * them. Optional. */
+    const WeftAtomic *shed;
 } WeftRateDesc;
 
 /* Makes the rate constant by repeating and dropping frames, as FFmpeg's `-fps_mode cfr` does.

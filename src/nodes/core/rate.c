@@ -54,8 +54,11 @@ static WeftStatus plan_copies(Rate *rate, const WeftNode *node, const WeftPacket
     const WeftTiming timing = weft_packet_timing(packet);
     const int64_t time = timing.time == WEFT_NO_TIME ? packet->key : timing.time;
     double gap = position_of(rate, time) - (double)rate->next_slot;
-    if (!rate->started && rate->desc.keep_start && gap >= 0.5 && gap < 0x1p62) {
-        rate->next_slot = llrint(gap);
+    const bool skips = rate->started
+                           ? gap > SLACK && rate->desc.shed && weft_atomic_load(rate->desc.shed)
+                           : gap >= 0.5 && rate->desc.keep_start;
+    if (skips && gap < 0x1p61) {
+        rate->next_slot += llrint(gap);
         gap = 0;
     }
     rate->started = true;

@@ -28,6 +28,13 @@ void weft_av_destroy(WeftAv *av)
     (void)av;
 }
 
+const WeftAvLiveCounts *weft_av_live_counts(const WeftAv *av)
+{
+    static const WeftAvLiveCounts none = {0};
+    (void)av;
+    return &none;
+}
+
 unsigned weft_av_option_classify(const char *name)
 {
     (void)name;

@@ -24,6 +24,11 @@ typedef struct WeftAvDesc {
     const WeftAtomic *cancel; /* Blocked reads and writes give up once it is non-zero. Optional. */
     WeftDamagePolicy on_damage;
     WeftLosses *losses; /* Required unless damage fails. */
+    bool is_live; /* Inputs are awaited and reconnect, and frames that are late are dropped. */
+    /* Called now and then while an input keeps its reader waiting. It may set `cancel`. Optional.
+     */
+    void (*poll)(void *user);
+    void *poll_user;
 } WeftAvDesc;
 
 /* One job's use of the libraries. It owns every input, filter graph and output made from it, so
@@ -32,6 +37,12 @@ typedef struct WeftAv WeftAv;
 
 WeftStatus weft_av_create(const WeftAvDesc *desc, WeftAv **out, WeftError *err);
 void weft_av_destroy(WeftAv *av);
+
+typedef struct WeftAvLiveCounts {
+    WeftAtomic dropped_frames, reconnections;
+} WeftAvLiveCounts;
+
+const WeftAvLiveCounts *weft_av_live_counts(const WeftAv *av); /* `av` may be NULL. */
 
 /* An option by name, without its dash or stream specifier. Each call that is given one sets `*used`
  * if something takes it, and never clears it: the caller refuses what nothing took. */

@@ -3,6 +3,7 @@
 
 #include "base/thread.h"
 #include "nodes/ffmpeg/damage.h"
+#include "nodes/ffmpeg/live.h"
 
 /* As many as libavcodec would choose by itself. */
 enum { MOST_THREADS = 16 };
@@ -18,6 +19,7 @@ struct WeftAvDecoder {
     AVCodecContext *context;
     AVFrame *frame;
     WeftAvScaler scaler;
+    WeftAvLateness lateness;
     WeftAvCut cut;
     int64_t frame_ticks;
     int64_t last_time, next_time; /* AV_NOPTS_VALUE before the first frame. */
@@ -353,6 +355,8 @@ static WeftStatus take_frame(WeftNode *node, WeftAvDecoder *decoder, bool *more,
     const bool is_video = decoder->format.kind == WEFT_AV_VIDEO;
     if (is_video && frame->pts < decoder->cut.start)
         return WEFT_OK;
+    if (is_video && weft_av_lateness_drops(&decoder->lateness, decoder->input))
+        return WEFT_OK;
     if ((is_video ? dress_video(decoder, frame) : dress_audio(decoder, frame)) < 0)
         return weft_fail_memory(err);
     *sent = is_video || frame->nb_samples > 0;
@@ -362,6 +366,7 @@ static WeftStatus take_frame(WeftNode *node, WeftAvDecoder *decoder, bool *more,
 static void note_packet(WeftAvDecoder *decoder, const AVPacket *packet)
 {
     decoder->packet_time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    weft_av_lateness_note(&decoder->lateness, decoder->input, packet);
     weft_av_stamp(&decoder->scope, decoder->context, packet);
     if (decoder->has_key)
         return;

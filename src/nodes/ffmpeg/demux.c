@@ -1,5 +1,6 @@
 /* The node that reads an input's packets, and shifts and mends their times. */
 #include "nodes/ffmpeg/damage.h"
+#include "nodes/ffmpeg/live.h"
 
 enum {
     /* Audio or video that is silent for this long has a gap; less is only coarse interleaving. */
@@ -69,6 +70,8 @@ static bool discard_unwanted(WeftNode *node, const WeftAvInput *input)
 static int read_packet(Demuxer *demuxer)
 {
     WeftAvInput *input = demuxer->input;
+    if (input->receiver)
+        return weft_av_receiver_read(input->receiver, demuxer->packet);
     if (demuxer->peeked_given < input->peeked_count) {
         av_packet_move_ref(demuxer->packet, input->peeked[demuxer->peeked_given++]);
         demuxer->sequence.next++;
@@ -87,7 +90,7 @@ static WeftStatus rewind_input(WeftNode *node, Demuxer *demuxer, WeftError *err)
     const int code =
         avformat_seek_file(input->context, -1, INT64_MIN, input->origin_us, input->origin_us, 0);
     if (code < 0 && av_seek_frame(input->context, -1, input->origin_us, 0) < 0 &&
-av_seek_frame(input->context, -1, 0, AVSEEK_FLAG_BYTE) < 0)
+        av_seek_frame(input->context, -1, 0, AVSEEK_FLAG_BYTE) < 0)
         return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot rewind it",
                             input->info.url);
     demuxer->shift_us = av_sat_sub64(demuxer->end_us, input->origin_us);
@@ -104,6 +107,8 @@ static WeftStatus stop_reading(WeftNode *node, Demuxer *demuxer, int code, WeftE
 {
     if (weft_atomic_load(weft_node_cancel_flag(node)))
         return weft_fail(err, WEFT_CANCELLED, "cancelled");
+    WeftAvInput *input = demuxer->input;
+    code = weft_av_link_correct_end(&input->link, &input->scope, input->context, code);
     bool goes_on;
     const WeftStatus status = weft_av_inspect_stop(demuxer->inspector, node, code, &goes_on, err);
     demuxer->held = goes_on ? HELD_FAILURE : HELD_END;
@@ -119,28 +124,20 @@ static WeftStatus end_pass(WeftNode *node, Demuxer *demuxer, WeftError *err)
     return WEFT_OK;
 }
 
-static void shift_packet(AVPacket *packet, int64_t ticks)
-{
-    if (packet->pts != AV_NOPTS_VALUE)
-        packet->pts = av_sat_add64(packet->pts, ticks);
-    if (packet->dts != AV_NOPTS_VALUE)
-        packet->dts = av_sat_add64(packet->dts, ticks);
-}
-
 /* Leaves the packet shifted, and with a decode time. Returns whether the clock has restarted. */
 static bool mend_times(Demuxer *demuxer, Lane *lane, AVPacket *packet)
 {
     const WeftAvInput *input = demuxer->input;
-    shift_packet(packet, weft_av_from_us(demuxer->shift_us, lane->base));
+    weft_av_shift_packet(packet, weft_av_from_us(demuxer->shift_us, lane->base));
 
     if ((input->context->iformat->flags & AVFMT_TS_DISCONT) && !input->keep_times &&
-        !lane->sparse && lane->seen && packet->dts != AV_NOPTS_VALUE) {
+        !input->receiver && !lane->sparse && lane->seen && packet->dts != AV_NOPTS_VALUE) {
         const int64_t jump = av_sat_sub64(packet->dts, lane->next_dts);
         const int64_t back = av_sat_sub64(lane->last_dts, packet->dts);
         if (weft_av_to_us(jump, lane->base) > JUMP_FORWARD_US ||
             weft_av_to_us(back, lane->base) > JUMP_BACK_US) {
             demuxer->shift_us = av_sat_sub64(demuxer->shift_us, weft_av_to_us(jump, lane->base));
-            shift_packet(packet, av_sat_sub64(0, jump));
+            weft_av_shift_packet(packet, av_sat_sub64(0, jump));
         }
     }
 
@@ -216,7 +213,9 @@ static WeftStatus pass_on(WeftNode *node, Demuxer *demuxer, size_t stream, WeftE
     }
     demuxer->pass_has_packets = true;
     const int64_t now_us = weft_av_to_us(packet->dts, lane->base);
-    const WeftStatus status = weft_av_emit_coded(node, stream, packet, 0, err);
+    const bool is_in_time = lane->sparse || weft_av_schedule_admit(input->schedule, packet);
+    const WeftStatus status =
+        is_in_time ? weft_av_emit_coded(node, stream, packet, 0, err) : WEFT_OK;
     if (status != WEFT_OK || lane->sparse)
         return status;
     advance_silent(node, demuxer, now_us);
@@ -292,7 +291,14 @@ static WeftStatus demux(WeftNode *node, void *self, const WeftStep *step, WeftEr
     return status == WEFT_OK && demuxer->held ? give_held(node, demuxer, err) : status;
 }
 
-static const WeftNodeClass demux_class = {.name = "demux", .open = open_demuxer, .process = demux};
+static void close_demuxer(WeftNode *node, void *self)
+{
+    (void)node;
+    weft_av_receiver_stop(((Demuxer *)self)->input->receiver);
+}
+
+static const WeftNodeClass demux_class = {
+    .name = "demux", .open = open_demuxer, .process = demux, .close = close_demuxer};
 
 WeftStatus weft_av_demux_add(WeftNetwork *graph, WeftAvInput *input, WeftNode **out, WeftError *err)
 {

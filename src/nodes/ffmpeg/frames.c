@@ -235,6 +235,14 @@ const AVPacket *weft_av_coded_from(const WeftPacket *packet)
     return *(AVPacket *const *)packet->payload;
 }
 
+void weft_av_shift_packet(AVPacket *packet, int64_t ticks)
+{
+    if (packet->pts != AV_NOPTS_VALUE)
+        packet->pts = av_sat_add64(packet->pts, ticks);
+    if (packet->dts != AV_NOPTS_VALUE)
+        packet->dts = av_sat_add64(packet->dts, ticks);
+}
+
 static void release_plane(void *storage, uint8_t *data)
 {
     (void)data;

@@ -64,6 +64,7 @@ WeftStatus weft_av_emit_coded(WeftNode *node, size_t output, AVPacket *coded, si
 /* Makes the empty `frame` a reference to a packet's video or audio. Returns libav's codes. */
 int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame);
 const AVPacket *weft_av_coded_from(const WeftPacket *packet);
+void weft_av_shift_packet(AVPacket *packet, int64_t ticks);
 size_t weft_av_frame_bytes(const AVFrame *frame);
 
 /* Side data that describes a whole stream. Frames carry it from the decoder to the encoder. */

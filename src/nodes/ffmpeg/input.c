@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "nodes/ffmpeg/reading.h"
+#include "nodes/ffmpeg/live.h"
 
 enum { FURTHER_PROBE_BYTES = 64 << 20 };
 
@@ -15,6 +15,7 @@ static void destroy_input(void *object)
     avformat_close_input(&input->context);
     avformat_free_context(input->probed);
     weft_av_memory_close(&input->memory);
+    weft_av_link_release(&input->link);
 }
 
 static WeftStatus find_demuxer(const char *name, const AVInputFormat **out, WeftError *err)
@@ -56,7 +57,6 @@ static int collect_options(const WeftAvInputDesc *desc, bool exists, AVDictionar
     snprintf(layout, sizeof layout, "%dC", (int)desc->channels);
     snprintf(channels, sizeof channels, "%d", (int)desc->channels);
     const char *const ours[][2] = {
-        {"scan_all_pmts", "1"},
         {"pattern_type", exists ? "none" : NULL}, /* my%20dog.png is no sequence. */
         {"framerate", desc->frame_rate.num ? rate : NULL},
         {"video_size", desc->size},
@@ -122,7 +122,15 @@ static WeftStatus fail_to_open(WeftAvInput *input, int code, WeftError *err)
                         "%s: cannot open it", name);
 }
 
-static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, WeftError *err)
+/* lavfi is listed among the devices, but makes its frames on demand. */
+static bool is_capture(const AVInputFormat *format)
+{
+    return is_device(format) && strcmp(format->name, "lavfi") != 0;
+}
+
+/* Sets `*failure` to libav's, if that is what failed. */
+static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, int *failure,
+                               WeftError *err)
 {
     WeftAv *av = input->scope.av;
     const AVInputFormat *format = NULL;
@@ -148,14 +156,20 @@ static WeftStatus open_context(WeftAvInput *input, const WeftAvInputDesc *desc, 
         code = AVERROR(ENOMEM);
     if (code >= 0 && !(input->context = avformat_alloc_context()))
         code = AVERROR(ENOMEM);
-    if (code >= 0) {
-        input->context->pb = input->memory;
+    if (code >= 0)
+        status =
+            weft_av_link_prepare(&input->link, desc->bytes ? &(WeftAvPlace){.url = ""} : &place,
+                                 is_capture(format), input->context, &options, err);
+    if (code >= 0 && status == WEFT_OK) {
+        if (input->memory)
+            input->context->pb = input->memory;
         input->context->opaque = input; /* The log tells it from those that it opens itself. */
-        input->context->interrupt_callback = weft_av_interrupt(av);
         code = avformat_open_input(&input->context, place.url, format, &options);
     }
-    status =
-        code < 0 ? fail_to_open(input, code, err) : account_for_options(input, desc, options, err);
+    *failure = code;
+    if (status == WEFT_OK)
+        status = code < 0 ? fail_to_open(input, code, err)
+                          : account_for_options(input, desc, options, err);
     av_dict_free(&options);
     /* This demuxer would draw any text as a terminal shows it. */
     if (status == WEFT_OK && !format && strcmp(input->context->iformat->name, "tty") == 0)
@@ -220,10 +234,10 @@ static WeftStatus settle_times(WeftAvInput *input, const WeftAvInputDesc *desc, 
 }
 
 static WeftStatus open_and_probe(WeftAvInput *input, const WeftAvInputDesc *desc, bool further,
-                                 WeftError *err)
+                                 int *failure, WeftError *err)
 {
     weft_av_watch(&input->scope, WEFT_AV_WATCH_NOTHING);
-    const WeftStatus status = open_context(input, desc, err);
+    const WeftStatus status = open_context(input, desc, failure, err);
     if (status != WEFT_OK)
         return status;
     AVFormatContext *context = input->context;
@@ -240,18 +254,14 @@ static WeftStatus open_and_probe(WeftAvInput *input, const WeftAvInputDesc *desc
     const int code = avformat_find_stream_info(context, NULL);
     if (code == AVERROR(ENOMEM) || code == AVERROR_EXIT)
         return weft_av_fail(&input->scope, err, WEFT_IO, code, "%s: cannot read it", desc->url);
-    if (context->nb_streams == 0)
-        return weft_fail(err, WEFT_INVALID, "%s: it holds no media streams", desc->url);
-    return WEFT_OK;
+    if (context->nb_streams > 0)
+        return WEFT_OK;
+    *failure = AVERROR_EOF;
+    return weft_fail(err, WEFT_INVALID, "%s: it holds no media streams", desc->url);
 }
 
-/* The whole job is planned from the formats, and a stream that starts late has shown none yet. */
-static bool should_probe_further(const WeftAvInput *input)
+static bool has_unknown_format(const AVFormatContext *context)
 {
-    const AVFormatContext *context = input->context;
-    if (!input->info.path || !context->pb || !context->pb->seekable ||
-        context->max_analyze_duration || context->probesize >= FURTHER_PROBE_BYTES)
-        return false;
     for (unsigned i = 0; i < context->nb_streams; i++) {
         const AVCodecParameters *parameters = context->streams[i]->codecpar;
         if ((parameters->codec_type == AVMEDIA_TYPE_VIDEO ||
@@ -260,6 +270,48 @@ static bool should_probe_further(const WeftAvInput *input)
             return true;
     }
     return false;
+}
+
+static bool was_lost_too_soon(const WeftAvInput *input)
+{
+    const AVIOContext *bytes = input->context->pb;
+    return bytes && bytes->eof_reached && has_unknown_format(input->context) &&
+           !weft_av_recording_size(input->context);
+}
+
+/* A live job waits for its sender. */
+static WeftStatus await_input(WeftAvInput *input, const WeftAvInputDesc *desc, WeftError *err)
+{
+    WeftAvLink *link = &input->link;
+    for (;;) {
+        WeftError fault;
+        int code = 0;
+        WeftStatus status = open_and_probe(input, desc, false, &code, &fault);
+        if (status == WEFT_OK && weft_av_link_may_come(link, AVERROR_EOF) &&
+            was_lost_too_soon(input)) {
+            code = AVERROR_EOF;
+            status = weft_fail(&fault, WEFT_IO, "%s: it broke off at its start", desc->url);
+        }
+        if (status == WEFT_OK)
+            return WEFT_OK;
+        if (code >= 0 || !weft_av_link_may_come(link, code))
+            return weft_fail(err, status, "%s", fault.message);
+        avformat_close_input(&input->context);
+        if (status != WEFT_CANCELLED && weft_av_warning_is_due(&link->warning_due_ns))
+            weft_log(&link->av->desc.log, WEFT_LOG_WARNING, "%s; waiting for the sender",
+                     fault.message);
+        if (!weft_av_link_pause(link))
+            return weft_fail(err, WEFT_CANCELLED, "cancelled");
+    }
+}
+
+/* The whole job is planned from the formats, and a stream that starts late has shown none yet. */
+static bool should_probe_further(const WeftAvInput *input)
+{
+    const AVFormatContext *context = input->context;
+    return input->info.path && context->pb && context->pb->seekable &&
+           !context->max_analyze_duration && context->probesize < FURTHER_PROBE_BYTES &&
+           has_unknown_format(context);
 }
 
 WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInput **out,
@@ -272,10 +324,11 @@ WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInp
         input->info.url = weft_av_keep(av, desc->url, &failed);
     if (!input || failed)
         return weft_fail_memory(err);
-    WeftStatus status = open_and_probe(input, desc, false, err);
+    input->link = (WeftAvLink){.av = av, .name = input->info.url};
+    WeftStatus status = await_input(input, desc, err);
     if (status == WEFT_OK && should_probe_further(input)) {
         avformat_close_input(&input->context);
-        status = open_and_probe(input, desc, true, err);
+        status = open_and_probe(input, desc, true, &(int){0}, err);
     }
     if (status != WEFT_OK)
         return status;
@@ -285,6 +338,8 @@ WeftStatus weft_av_input_open(WeftAv *av, const WeftAvInputDesc *desc, WeftAvInp
     status = weft_av_probe(input, err);
     if (status == WEFT_OK)
         status = settle_times(input, desc, err);
+    if (status == WEFT_OK)
+        status = weft_av_live_attach(input, err);
     if (status == WEFT_OK)
         *out = input;
     return status;

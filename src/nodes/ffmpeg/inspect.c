@@ -192,8 +192,8 @@ bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket
     Lane *lane = &inspector->lanes[stream];
     const int64_t ticks = av_sat_sub64(end, packet->dts);
     /* Probing has read ahead, so a sign waits for its place in the file, or else for a gap. */
-    const bool has_places =
-        input->context->pb && !weft_av_is_one_of(input->info.format, "hls,dash,concat");
+    const bool has_places = (input->context->pb || input->receiver) &&
+                            !weft_av_is_one_of(input->info.format, "hls,dash,concat");
     take_signs(inspector, node,
                has_places                  ? packet->pos
                : follows_gap(lane, packet) ? INT64_MAX

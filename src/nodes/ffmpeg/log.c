@@ -44,6 +44,7 @@ static const char *const demuxer_words[] = {
     "Invalid track number",
     "Failed to open segment",
     "Failed to open fragment",
+    "Failed to reload playlist",
     "segments ahead, expired",
 };
 
@@ -65,6 +66,7 @@ static const char *const noise_words[] = {
     "Error initializing filter",
     " with args '",
     "Could not find codec parameters",
+    "should be 18446744073709551615",
 };
 
 /* A spin lock needs no set-up, and is held only to copy a line. */
@@ -204,11 +206,36 @@ static int file_line(WeftAvScope *scope, const void *context, const AVClass *kin
     return level <= AV_LOG_INFO && kind == avfilter_get_class() ? WEFT_LOG_INFO : WEFT_LOG_DEBUG;
 }
 
+static void note_chunk(const char *format, va_list args)
+{
+    if (strcmp(format, "Chunked encoding data size: %" PRIu64 "\n") != 0)
+        return;
+    va_list copy;
+    va_copy(copy, args);
+    const uint64_t size = va_arg(copy, uint64_t);
+    va_end(copy);
+    lock();
+    WeftAvScope *scope = find_scope(entered);
+    if (scope)
+        scope->is_owed_chunks = size > 0;
+    unlock();
+}
+
+bool weft_av_is_owed_chunks(WeftAvScope *scope)
+{
+    lock();
+    const bool is_owed = scope->is_owed_chunks;
+    unlock();
+    return is_owed;
+}
+
 static void receive(void *context, int tinted, const char *format, va_list args) WEFT_PRINTF(3, 0);
 static void receive(void *context, int tinted, const char *format, va_list args)
 {
     const int level = tinted < 0 ? tinted : tinted & 0xFF;
     const AVClass *kind = context ? *(const AVClass *const *)context : NULL;
+    if (level == AV_LOG_TRACE)
+        note_chunk(format, args);
     if (level > AV_LOG_VERBOSE && level > av_log_get_level() &&
         !av_strstart(format, BROKEN_COUNTER, NULL))
         return;

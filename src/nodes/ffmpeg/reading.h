@@ -4,8 +4,12 @@
 
 #include "nodes/ffmpeg/frames.h"
 #include "nodes/ffmpeg/input.h"
+#include "nodes/ffmpeg/link.h"
 
 enum { WEFT_AV_MOST_PEEKED = 64 };
+
+typedef struct WeftAvReceiver WeftAvReceiver;
+typedef struct WeftAvSchedule WeftAvSchedule;
 
 struct WeftAvInput {
     WeftAvScope scope;
@@ -14,6 +18,9 @@ struct WeftAvInput {
     /* Each stream as probing left it. Reading changes the context's own, on another thread. */
     AVFormatContext *probed;
     AVIOContext *memory; /* What the context reads, if the input is bytes in memory. */
+    WeftAvLink link;
+    WeftAvReceiver *receiver; /* In a live job, of anything but a local file. */
+    WeftAvSchedule *schedule; /* In a live job, if its packets can be late. */
 
     int64_t origin_us; /* The file's first time. */
     int64_t shift_us;  /* Added to every time that is read. */

@@ -21,6 +21,7 @@ WeftStatus weft_av_create(const WeftAvDesc *desc, WeftAv **out, WeftError *err)
     av->desc = *desc;
     if (!av->desc.level)
         av->desc.level = WEFT_LOG_WARNING;
+    av->created_ns = weft_clock_ns();
     av->general.av = av;
     av->scopes = &av->general;
     weft_av_log_attach(av);

@@ -44,7 +44,7 @@ typedef struct WeftAvScope {
 
     /* The rest belongs to log.c, under its lock. */
     WeftAvWatch watch;
-    bool quiet;
+    bool quiet, is_owed_chunks;
     char cause[WEFT_AV_CAUSE_SIZE]; /* Errors, held in case the call that logged them fails. */
     uint32_t warned[64];            /* Hashes of earlier warnings. */
     WeftAvSign signs[WEFT_AV_MOST_SIGNS];
@@ -60,6 +60,12 @@ struct WeftAv {
     WeftAvScope *scopes;
     WeftAvScope general; /* For calls that belong to no object. */
     WeftAv *next;
+
+    /* schedule.c */
+    int64_t created_ns;
+    size_t schedule_count;
+    WeftAtomic lag_ms; /* The most that a packet has come after its time, on any input. */
+    WeftAvLiveCounts counts;
 };
 
 /* A zeroed object that starts with a scope, which the calling thread enters. `destroy` is called
@@ -124,6 +130,8 @@ void weft_av_log_add(WeftAvScope *scope);
 /* Sends this thread's messages to `scope` from now on. Errors that it still holds did not lead to
  * a failure, and become warnings. */
 void weft_av_enter(WeftAvScope *scope);
+/* Whether an HTTP body has come in chunks, and its last has not. libav takes that for an end. */
+bool weft_av_is_owed_chunks(WeftAvScope *scope);
 /* A quiet scope logs only at the debug level, though it still collects causes. */
 void weft_av_set_quiet(WeftAvScope *scope, bool quiet);
 /* Also forgets any damage seen so far. */
