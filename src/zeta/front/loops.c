@@ -12,6 +12,8 @@ typedef struct Sequence {
     const Type *type;
     WeftValue first, step, count; /* Of at least 32 bits; `count` is unsigned. */
     WeftValue end;                /* Set while the numbers are simply first..end. */
+    /* A bool: it covers a whole type, which is one more number than `count` holds. */
+    WeftValue is_whole;
     Place items;
     bool has_items, numbered;
 } Sequence;
@@ -123,18 +125,44 @@ static WeftValue like(Elab *e, WeftValue model, int64_t value)
     return weft_ir_int(e->ir, weft_ir_type(e->ir, model), value);
 }
 
+static bool is_false(const Elab *e, WeftValue condition)
+{
+    WeftScalar known;
+    return weft_ir_constant(e->ir, condition, &known) && !known.u;
+}
+
+/* The test of the span adds nothing, except that it is often a constant where the ends are not. */
+static WeftValue covers_type(Elab *e, WeftValue first, WeftValue last, WeftValue span)
+{
+    const WeftTypeInfo *info = weft_type_info(weft_ir_type(e->ir, first));
+    const int64_t lowest = !info->is_signed ? 0 : info->size == 8 ? INT64_MIN : INT32_MIN;
+    const WeftValue widest = apply(e, WEFT_OP_EQ, span, like(e, span, -1));
+    if (is_false(e, widest))
+        return widest;
+    return apply(e, WEFT_OP_AND, apply(e, WEFT_OP_EQ, first, like(e, first, lowest)),
+                 apply(e, WEFT_OP_EQ, last, like(e, last, ~lowest)));
+}
+
+static WeftValue last_turn(Elab *e, const Sequence *sequence)
+{
+    const WeftValue count = sequence->count;
+    return weft_ir_select(e->ir, sequence->is_whole, count,
+                          apply(e, WEFT_OP_SUB, count, like(e, count, 1)));
+}
+
 static void count_from(Elab *e, Sequence *sequence, WeftValue first, WeftValue last, bool inclusive)
 {
     WeftIr *ir = e->ir;
     const WeftTypeInfo *info = weft_type_info(weft_ir_type(ir, first));
     const WeftValue span =
         weft_ir_cast(ir, info->size == 8 ? WEFT_U64 : WEFT_U32, apply(e, WEFT_OP_SUB, last, first));
-    /* A range over a whole type has one more number than a count can hold, and loses the last. */
     const WeftValue count =
         inclusive ? apply(e, WEFT_OP_ADD, apply(e, WEFT_OP_MIN, span, like(e, span, -2)),
                           like(e, span, 1))
                   : span;
     const WeftValue any = apply(e, WEFT_OP_LE, first, last);
+    sequence->is_whole = inclusive && !is_narrow(sequence->type) ? covers_type(e, first, last, span)
+                                                                 : weft_ir_int(ir, WEFT_BOOL, 0);
     sequence->first = first;
     sequence->step = like(e, first, 1);
     sequence->count = weft_ir_select(ir, any, count, like(e, span, 0));
@@ -211,8 +239,12 @@ static bool step_by(Elab *e, const Node *node, Sequence *sequence)
     const WeftValue any =
         weft_ir_binary(e->ir, WEFT_OP_AND, apply(e, WEFT_OP_NE, sequence->count, zero),
                        apply(e, WEFT_OP_LT, like(e, step, 0), step));
-    const WeftValue more = apply(e, WEFT_OP_DIV, apply(e, WEFT_OP_SUB, sequence->count, one), step);
-    sequence->count = weft_ir_select(e->ir, any, apply(e, WEFT_OP_ADD, more, one), zero);
+    const WeftValue more = apply(e, WEFT_OP_DIV, last_turn(e, sequence), step);
+    sequence->is_whole =
+        apply(e, WEFT_OP_AND, sequence->is_whole, apply(e, WEFT_OP_EQ, step, like(e, step, 1)));
+    const WeftValue count =
+        weft_ir_select(e->ir, sequence->is_whole, more, apply(e, WEFT_OP_ADD, more, one));
+    sequence->count = weft_ir_select(e->ir, any, count, zero);
     sequence->step = apply(e, WEFT_OP_MUL, sequence->step, step);
     sequence->end = 0;
     return true;
@@ -220,7 +252,7 @@ static bool step_by(Elab *e, const Node *node, Sequence *sequence)
 
 static void reverse(Elab *e, Sequence *sequence)
 {
-    const WeftValue steps = apply(e, WEFT_OP_SUB, sequence->count, like(e, sequence->count, 1));
+    const WeftValue steps = last_turn(e, sequence);
     sequence->first =
         apply(e, WEFT_OP_ADD, sequence->first, apply(e, WEFT_OP_MUL, sequence->step, steps));
     sequence->step = apply(e, WEFT_OP_SUB, like(e, sequence->step, 0), sequence->step);
@@ -317,6 +349,37 @@ static bool should_unroll(const Elab *e, const Fact *fact, const Sequence *seque
            count <= SMALL_LOOP && count * e->copies <= SMALL_NEST;
 }
 
+/* No FOR can count every number of its type, so a second round takes the last one. Where ranges
+ * show that there is none, the optimiser leaves only the inner loop. */
+static void roll_in_rounds(Elab *e, Target *loop, const Sequence *sequence)
+{
+    const WeftValue count = sequence->count, zero = like(e, count, 0), one = like(e, count, 1);
+    const WeftValue rounds = weft_ir_select(e->ir, sequence->is_whole, like(e, count, 2), one);
+    const WeftValue round = weft_elab_open_region(e, WEFT_OP_FOR, zero, rounds);
+    const WeftValue is_last =
+        apply(e, WEFT_OP_AND, sequence->is_whole, apply(e, WEFT_OP_NE, round, zero));
+    const Region *outer = e->region;
+    const WeftValue i =
+        weft_elab_open_region(e, WEFT_OP_FOR, zero, weft_ir_select(e->ir, is_last, one, count));
+    for_turn(e, loop, sequence, weft_ir_select(e->ir, is_last, count, i), 0);
+    weft_elab_close_regions(e, outer);
+    e->dead = false;
+    weft_elab_resume(e, loop->clock, true);
+}
+
+static void roll(Elab *e, Target *loop, const Sequence *sequence)
+{
+    if (!is_false(e, sequence->is_whole)) {
+        roll_in_rounds(e, loop, sequence);
+        return;
+    }
+    const bool plain = sequence->end && !sequence->numbered;
+    const WeftValue first = plain ? sequence->first : like(e, sequence->count, 0);
+    const WeftValue i =
+        weft_elab_open_region(e, WEFT_OP_FOR, first, plain ? sequence->end : sequence->count);
+    for_turn(e, loop, sequence, i, plain ? i : 0);
+}
+
 Value weft_elab_for(Elab *e, const Node *node)
 {
     Sequence *sequence = NEW(e, Sequence, 1);
@@ -347,11 +410,7 @@ Value weft_elab_for(Elab *e, const Node *node)
         loop->rolled = true;
         loop->fact = counted && count.u <= MAX_UNROLL ? fact : NULL;
         loop->turns = (uint32_t)count.u;
-        const bool plain = sequence->end && !sequence->numbered;
-        const WeftValue first = plain ? sequence->first : like(e, sequence->count, 0);
-        const WeftValue i =
-            weft_elab_open_region(e, WEFT_OP_FOR, first, plain ? sequence->end : sequence->count);
-        for_turn(e, loop, sequence, i, plain ? i : 0);
+        roll(e, loop, sequence);
     }
     return close_loop(e, loop, outside);
 }
