@@ -5,26 +5,53 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/time.h>
 #include <unistd.h>
 
-#include "base/thread.h"
+#include "base/posix/hidden.h"
 
 /* Wrappers such as timeout(1) deliver one interrupt twice, to the child and to its group. */
 enum { ECHO_NS = 100 * 1000 * 1000 };
+/* What an interrupted run gets to wind down in. A codec, a compiler or a driver may be in a call
+ * that nothing can cancel. */
+enum { GRACE_US = 700 * 1000, RETRY_US = 10 * 1000 };
 
 /* Global because a signal handler takes no pointer. */
 static struct {
-    atomic_bool noted;      /* Otherwise an interrupt exits. */
+    atomic_bool noted; /* Otherwise an interrupt exits. */
+    atomic_bool is_patient;
+    WeftAtomic flag;
     atomic_llong first_ns;  /* When the first one came, or 0. */
     atomic_int in_handlers; /* Any thread may be running one. */
     void (*_Atomic cancel)(void *);
     void *_Atomic user;
 } interrupts;
+
+static void on_deadline(int number)
+{
+    static const char words[] = "weft: interrupted\n";
+    (void)number;
+    if (interrupts.is_patient || !weft_hidden_abandon())
+        return;
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+        (void)!write(STDERR_FILENO, words, sizeof words - 1);
+    _exit(WEFT_EXIT_INTERRUPTED);
+}
+
+static void start_deadline(void)
+{
+    struct sigaction action = {.sa_handler = on_deadline, .sa_flags = SA_RESTART};
+    sigemptyset(&action.sa_mask);
+    sigaction(SIGALRM, &action, NULL);
+    const struct itimerval timer = {.it_value.tv_usec = GRACE_US, .it_interval.tv_usec = RETRY_US};
+    (void)setitimer(ITIMER_REAL, &timer, NULL);
+}
 
 static void on_signal(int number)
 {
@@ -33,8 +60,9 @@ static void on_signal(int number)
     const int saved_errno = errno;
     const long long now = weft_clock_ns();
     long long first = 0;
-    if (!atomic_compare_exchange_strong(&interrupts.first_ns, &first, now) &&
-        now - first > ECHO_NS) {
+    const bool is_first = atomic_compare_exchange_strong(&interrupts.first_ns, &first, now);
+    weft_atomic_store(&interrupts.flag, 1);
+    if (!is_first && now - first > ECHO_NS && weft_hidden_abandon()) {
         (void)signal(number, SIG_DFL);
         (void)raise(number);
     }
@@ -43,6 +71,8 @@ static void on_signal(int number)
     if (cancel)
         cancel(interrupts.user);
     interrupts.in_handlers--;
+    if (is_first && !interrupts.is_patient)
+        start_deadline();
     errno = saved_errno;
 }
 
@@ -77,9 +107,19 @@ void weft_console_on_interrupt(void (*cancel)(void *user), void *user)
         cancel(user);
 }
 
+void weft_console_take_time(void)
+{
+    interrupts.is_patient = true;
+}
+
 bool weft_console_interrupted(void)
 {
     return interrupts.first_ns != 0;
+}
+
+const WeftAtomic *weft_console_interrupt_flag(void)
+{
+    return &interrupts.flag;
 }
 
 bool weft_console_is_terminal(FILE *stream)

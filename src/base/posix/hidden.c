@@ -15,7 +15,12 @@
 
 #include "base/thread.h"
 
-enum { NAME_ATTEMPTS = 100, LONGEST_STEM = 100, TAG_DIGITS = 8 };
+enum { NAME_ATTEMPTS = 100, LONGEST_STEM = 100, TAG_DIGITS = 8, MOST_DESCRIPTORS = 4096 };
+enum { ABANDONED = INT32_MIN / 2 };
+
+/* The commits under way, or below zero once the process is ending. Global because a signal handler
+ * takes no pointer. */
+static WeftAtomic naming;
 
 static const char ending[] = ".weft-part";
 
@@ -80,6 +85,43 @@ const char *weft_hidden_link(WeftArena *strings, const char *target)
 {
     const char *path = make_name(strings, target, 0);
     return path && link(target, path) == 0 ? path : NULL;
+}
+
+void weft_hidden_begin_naming(void)
+{
+    if (weft_atomic_add(&naming, 1) < 0)
+        for (;;)
+            (void)pause();
+}
+
+void weft_hidden_end_naming(void)
+{
+    (void)weft_atomic_add(&naming, -1);
+}
+
+static void remove_if_hidden(int fd)
+{
+    char link[32] = "/proc/self/fd/", path[PATH_MAX];
+    char *digit = link + strlen(link);
+    for (int unit = 1000; unit > 0; unit /= 10) /* snprintf() is not safe in a handler. */
+        if (fd >= unit)
+            *digit++ = (char)('0' + fd / unit % 10);
+    const ssize_t size = readlink(link, path, sizeof path - 1);
+    path[WEFT_MAX(size, 0)] = '\0';
+    if (is_hidden_name(path + weft_folder_length(path)))
+        (void)unlink(path);
+}
+
+bool weft_hidden_abandon(void)
+{
+    if (!weft_atomic_compare_exchange(&naming, 0, ABANDONED))
+        return false;
+    for (int fd = STDERR_FILENO + 1; fd < MOST_DESCRIPTORS; fd++) {
+        const int flags = fcntl(fd, F_GETFL);
+        if (flags >= 0 && (flags & O_ACCMODE) == O_WRONLY)
+            remove_if_hidden(fd);
+    }
+    return true;
 }
 
 static int open_folder(const char *target)

@@ -275,8 +275,13 @@ static WeftStatus give_name(WeftOutput *output, bool may_take_back, WeftError *e
     if (!output->hidden)
         return WEFT_OK;
     const bool is_new = weft_file_kind(output->target, NULL) == WEFT_FILE_MISSING;
-    if (may_take_back && !is_new)
+    if (may_take_back && !is_new) {
         output->older = weft_hidden_link(&output->strings, output->target);
+        /* Other codes say that this file system, or this file, never has a second name. */
+        if (!output->older &&
+            (errno == ENOSPC || errno == EDQUOT || errno == ENOMEM || errno == EIO))
+            return weft_fail_errno(err, errno, output->label, "replace");
+    }
     if (rename(output->hidden, output->target) != 0) {
         const int code = errno;
         forget_older(output);
@@ -310,6 +315,7 @@ WeftStatus weft_outputs_commit(WeftOutput *const *outputs, size_t count, WeftErr
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < count && status == WEFT_OK; i++)
         status = weft_output_finish(outputs[i], err);
+    weft_hidden_begin_naming();
     size_t tried = 0;
     for (; tried < count && status == WEFT_OK; tried++)
         status = give_name(outputs[tried], tried + 1 < count, err);
@@ -321,6 +327,7 @@ WeftStatus weft_outputs_commit(WeftOutput *const *outputs, size_t count, WeftErr
             weft_folder_sync(output->target);
         forget_older(output);
     }
+    weft_hidden_end_naming();
     return status;
 }
 
