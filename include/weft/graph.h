@@ -40,6 +40,10 @@ typedef struct WeftGraphDesc {
      * path is as in WeftCaptureDesc, and weft_capture_create()'s rules hold for weft_graph_start().
      * The frames are "N" or "FIRST-LAST", counted from 0. Default: "0". */
     const char *capture, *capture_frames;
+    /* Called on a thread of the graph once every node has closed well, before any file gets its
+     * name. It may wait for the program's own results, and cancel the graph if they failed. */
+    void (*before_commit)(void *user);
+    void *commit_user;
 } WeftGraphDesc;
 
 /* Reads a graph. It fails only if nothing can be made of the text: other faults are reported

@@ -6,6 +6,7 @@
 #include <weft/weft.h>
 
 #include "base/error.h"
+#include "base/file.h"
 
 typedef struct CliWords {
     const char **items;
@@ -46,6 +47,8 @@ size_t weft_cli_read_numbers(const char *text, char separator, uint32_t limit, u
 WeftStatus weft_cli_read_count(const char *option, const char *text, uint32_t limit, uint32_t *out,
                                WeftError *err);
 
+/* An output whose wait for a pipe ends at an interrupt. */
+WeftStatus weft_cli_open_output(const char *path, WeftOutput **out, WeftError *err);
 /* Writes all of `data` to a file that appears only when complete; "-" is standard output. */
 WeftStatus weft_cli_write(const char *path, const void *data, size_t size, WeftError *err);
 /* Writes to standard output, and releases, the text of a call that returned `status`. */

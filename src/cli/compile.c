@@ -50,7 +50,7 @@ static WeftStatus save(const Result *results, size_t count, WeftError *err)
     WeftOutput *outputs[2] = {0};
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
-        status = weft_output_open(results[i].path, &outputs[i], err);
+        status = weft_cli_open_output(results[i].path, &outputs[i], err);
     for (size_t i = 0; status == WEFT_OK && i < count; i++)
         status = weft_output_write(outputs[i], results[i].data, results[i].size, err);
     if (status == WEFT_OK)

@@ -90,10 +90,20 @@ static WeftStatus describe(CliGraph *graph, WeftError *err)
     return graph->description ? WEFT_OK : weft_fail_memory(err);
 }
 
+static void before_commit(void *user)
+{
+    const CliGraph *graph = user;
+    if (graph->before_commit)
+        graph->before_commit(graph->user);
+}
+
 WeftStatus weft_cli_graph_open(CliWords words, CliGraph *out, WeftError *err)
 {
     *out = (CliGraph){0};
-    WeftGraphDesc desc = {.struct_size = sizeof desc, .log = weft_cli_log};
+    WeftGraphDesc desc = {.struct_size = sizeof desc,
+                          .log = weft_cli_log,
+                          .before_commit = before_commit,
+                          .commit_user = out};
     WeftStatus status = read_options(words, out, &desc, err);
     if (status == WEFT_OK)
         status = make_registry(out, &desc.registry, err);

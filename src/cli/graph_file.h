@@ -12,6 +12,8 @@ typedef struct CliGraph {
     const char *report, *trace;
     WeftGraph *graph;
     json_t *description;
+    void (*before_commit)(void *user); /* As in WeftGraphDesc. It may be set until the start. */
+    void *user;
 } CliGraph;
 
 /* Whether the words name a graph file, and are not FFmpeg's options. */

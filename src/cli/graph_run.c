@@ -7,6 +7,8 @@
 #include "cli/graph_file.h"
 #include "cli/lines.h"
 
+enum { POLL_NS = 200 * 1000 };
+
 /* What a run writes about itself, also when it fails. */
 typedef struct Record {
     const char *path;
@@ -134,7 +136,7 @@ static WeftStatus open_output(const Run *run, const char *path, WeftOutput **out
     if (taken)
         return weft_fail(err, WEFT_INVALID,
                          "%s is also read or written by this run; write to another name", path);
-    return weft_output_open(path, out, err);
+    return weft_cli_open_output(path, out, err);
 }
 
 static WeftStatus open_print(Run *run, const char *word, CliLines *print, WeftError *err)
@@ -195,9 +197,20 @@ static WeftStatus first_cause(const Run *run, WeftStatus status, WeftError *err)
     return status;
 }
 
+/* The graph's own files must not appear while a print may still fail. */
+static void await_prints(void *user)
+{
+    const Run *run = user;
+    for (size_t i = run->feed_count; i < run->line_count; i++)
+        while (!weft_atomic_load(&run->lines[i].is_done) && !weft_atomic_load(&run->lines[i].stop))
+            weft_sleep_ns(POLL_NS);
+}
+
 static WeftStatus run_to_end(Run *run, WeftError *err)
 {
     WeftGraph *graph = run->file.graph;
+    run->file.before_commit = await_prints;
+    run->file.user = run;
     WeftStatus status = weft_graph_start(graph, err);
     if (status != WEFT_OK)
         return status;
@@ -215,14 +228,15 @@ static WeftStatus run_to_end(Run *run, WeftError *err)
     return first_cause(run, status, err);
 }
 
-static WeftStatus commit_prints(const Run *run, WeftError *err)
+static WeftStatus commit_prints(Run *run, WeftError *err)
 {
-    WeftStatus status = WEFT_OK;
-    for (size_t i = run->feed_count; status == WEFT_OK && i < run->line_count; i++)
-        status = weft_output_finish(run->lines[i].output, err);
-    for (size_t i = run->feed_count; status == WEFT_OK && i < run->line_count; i++)
-        status = weft_output_commit(run->lines[i].output, err);
-    return status;
+    const size_t count = run->line_count - run->feed_count;
+    WeftOutput **outputs = WEFT_NEW(&run->arena, WeftOutput *, count + 1);
+    if (!outputs)
+        return weft_fail_memory(err);
+    for (size_t i = 0; i < count; i++)
+        outputs[i] = run->lines[run->feed_count + i].output;
+    return weft_outputs_commit(outputs, count, err);
 }
 
 /* The outputs have their names by now, so a fault here must not change the status. */

@@ -273,7 +273,7 @@ WeftStatus weft_cli_launch_run(CliLaunch *launch, WeftError *err)
 
 static WeftStatus write_buffer(Argument *argument, void *chunk, WeftError *err)
 {
-    WeftStatus status = weft_output_open(argument->text, &argument->output, err);
+    WeftStatus status = weft_cli_open_output(argument->text, &argument->output, err);
     for (size_t at = 0; status == WEFT_OK && at < argument->size; at += COPY_BYTES) {
         const size_t size = WEFT_MIN(argument->size - at, COPY_BYTES);
         status = weft_console_interrupted()

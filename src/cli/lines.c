@@ -215,5 +215,8 @@ void weft_cli_print(void *user)
             status = flush(print, &pending);
     } while (status == WEFT_OK && (polled == WEFT_OK || polled == WEFT_TIMED_OUT));
     weft_text_release(&pending);
+    if (status == WEFT_OK && polled == WEFT_END)
+        status = weft_output_finish(print->output, &print->error);
     give_up(print, status);
+    weft_atomic_store(&print->is_done, 1);
 }

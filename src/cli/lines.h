@@ -21,6 +21,7 @@ typedef struct CliLines {
     /* A print's. */
     WeftPoller *poller;
     WeftOutput *output;
+    WeftAtomic is_done;  /* Its output is finished, or it has cancelled the graph. */
     WeftMonitor *shared; /* Set where several streams go to standard output; lines are labelled. */
 } CliLines;
 

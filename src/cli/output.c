@@ -6,12 +6,18 @@
 #include "base/file.h"
 #include "cli/cli.h"
 
+WeftStatus weft_cli_open_output(const char *path, WeftOutput **out, WeftError *err)
+{
+    const WeftOutputDesc desc = {.path = path, .cancel = weft_console_interrupt_flag()};
+    return weft_output_create(&desc, out, err);
+}
+
 WeftStatus weft_cli_write(const char *path, const void *data, size_t size, WeftError *err)
 {
     /* An exit in the middle would leave the working file behind. */
     weft_console_on_interrupt(NULL, NULL);
     WeftOutput *output = NULL;
-    WeftStatus status = weft_output_open(path, &output, err);
+    WeftStatus status = weft_cli_open_output(path, &output, err);
     if (status == WEFT_OK)
         status = weft_output_write(output, data, size, err);
     if (status == WEFT_OK)
@@ -30,10 +36,27 @@ WeftStatus weft_cli_show(WeftStatus status, char *text, WeftError *err)
     return status;
 }
 
+/* Messages quote names and tags from media, whose control characters would command the terminal. */
+static void show_message(const char *prefix, const char *message)
+{
+    char line[1024];
+    size_t size = (size_t)snprintf(line, sizeof line, "%s", prefix);
+    for (const char *c = message; *c; c++) {
+        const bool is_control = ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7F;
+        line[size++] = (char)(is_control ? '?' : *c);
+        if (size == sizeof line) {
+            (void)fwrite(line, 1, size, stderr);
+            size = 0;
+        }
+    }
+    line[size++] = '\n';
+    (void)fwrite(line, 1, size, stderr);
+}
+
 void weft_cli_log(void *user, WeftLogLevel level, const char *message)
 {
     (void)user;
-    (void)fprintf(stderr, "%s%s\n", level == WEFT_LOG_WARNING ? "weft: warning: " : "", message);
+    show_message(level == WEFT_LOG_WARNING ? "weft: warning: " : "", message);
 }
 
 void weft_cli_show_error(const WeftError *err)
@@ -41,5 +64,5 @@ void weft_cli_show_error(const WeftError *err)
     /* A compiler's diagnostic keeps its place at the start of the line, where editors look. */
     const char *mark = strstr(err->message, ": error: ");
     const bool is_diagnostic = mark && mark < err->message + strcspn(err->message, "\n");
-    (void)fprintf(stderr, "%s%s\n", is_diagnostic ? "" : "weft: error: ", err->message);
+    show_message(is_diagnostic ? "" : "weft: error: ", err->message);
 }

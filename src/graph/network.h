@@ -26,6 +26,7 @@ typedef struct WeftNetworkDesc {
     void (*tick)(void *user);
     /* Called when every node has closed and none has failed. Its failure prevents the commit. */
     WeftStatus (*approve)(void *user, WeftError *err);
+    void (*before_commit)(void *user); /* As in WeftGraphDesc. */
     void *user;
     int64_t tick_ns;
     size_t queue_packets; /* If not zero, a queue is also full with this many packets. */

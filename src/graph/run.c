@@ -195,6 +195,11 @@ static void conclude(WeftNetwork *graph)
     WeftStatus status = cancelled ? WEFT_OK : verify_nodes(graph, err);
     weft_network_lock(graph);
 
+    if (status == WEFT_OK && !weft_network_has_failed(graph) && graph->desc.before_commit) {
+        weft_network_unlock(graph);
+        graph->desc.before_commit(graph->desc.user);
+        weft_network_lock(graph);
+    }
     if (status == WEFT_OK && !weft_network_has_failed(graph)) {
         graph->phase = WEFT_PHASE_COMMITTING;
         weft_network_unlock(graph);

@@ -279,6 +279,8 @@ static WeftStatus make_network(const Assembly *assembly, WeftError *err)
                                   .budget = (size_t)WEFT_MIN(graph->desc.memory, SIZE_MAX),
                                   .cancel = &graph->cancel,
                                   .log = graph->log,
+                                  .before_commit = graph->desc.before_commit,
+                                  .user = graph->desc.commit_user,
                                   .queue_packets = packets == 0 ? DEFAULT_QUEUE_PACKETS
                                                                 : (size_t)WEFT_MAX(packets, 0),
                                   .report_deadlock = graph->blueprint.report_deadlock,
