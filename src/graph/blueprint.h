@@ -12,6 +12,9 @@
 enum { WEFT_PORT_KINDS = 4 };
 
 /* Where something was written. `file` is NULL for code, and `line` is 0 if it is unknown. */
+/* In one graph file. Each takes over 100 bytes once read, whatever it took as text. */
+enum { WEFT_MOST_GRAPH_VALUES = 1000000 };
+
 typedef struct WeftPlace {
     const char *file;
     uint32_t line, column;

@@ -7,7 +7,7 @@
 #include "graph/checking.h"
 
 /* Subgraphs that each use the next twice would otherwise take all the time and memory there is. */
-enum { DEEPEST = 64, MOST_NODES = 200000 };
+enum { DEEPEST = 64, MOST_NODES = 200000, MOST_BYTES = 256 << 20 };
 
 /* One use of a blueprint. */
 typedef struct Scope {
@@ -24,6 +24,8 @@ typedef struct Expansion {
     WeftChecking *checking;
     WeftArena *arena;
     size_t visited;
+    size_t arena_before, type_bytes; /* A type's name is copied into each fault about it. */
+    bool is_too_large;
 } Expansion;
 
 typedef struct Namesakes {
@@ -36,7 +38,7 @@ static void expand(Expansion *expansion, const Scope *scope);
 
 static bool must_stop(const Expansion *expansion)
 {
-    return expansion->checking->faults->out_of_memory || expansion->visited > MOST_NODES;
+    return expansion->checking->faults->out_of_memory || expansion->is_too_large;
 }
 
 /* An input that the subgraph's user left out is taken off the nodes that read it. */
@@ -227,15 +229,30 @@ static bool count_namesakes(const WeftBlueprint *blueprint, WeftNames *names, Na
     return true;
 }
 
+/* Counts one more node. */
+static bool has_room(Expansion *expansion, const WeftBlueprintNode *written)
+{
+    WeftFaults *faults = expansion->checking->faults;
+    expansion->type_bytes += strlen(written->type);
+    if (++expansion->visited > MOST_NODES)
+        weft_faults_add(faults, written->place, "the graph has more than %d nodes", MOST_NODES);
+    else if (expansion->arena->total - expansion->arena_before + expansion->type_bytes > MOST_BYTES)
+        weft_faults_add(faults, written->place,
+                        "with its subgraphs expanded, the graph's names and ports take more than "
+                        "%d MiB",
+                        MOST_BYTES >> 20);
+    else
+        return true;
+    expansion->is_too_large = true;
+    return false;
+}
+
 static void expand_node(Expansion *expansion, const Scope *scope, const WeftBlueprintNode *written,
                         Namesakes *namesakes)
 {
     WeftChecking *checking = expansion->checking;
-    if (++expansion->visited > MOST_NODES) {
-        weft_faults_add(checking->faults, written->place, "the graph has more than %d nodes",
-                        MOST_NODES);
+    if (!has_room(expansion, written))
         return;
-    }
     const WeftNodeType *type = weft_finder_find(checking->desc->finder, written, checking->faults);
     const char *name = name_node(expansion, scope, written, namesakes);
     const WeftBlueprintNode *renamed = rename_node(expansion, scope, written);
@@ -266,7 +283,9 @@ static void expand(Expansion *expansion, const Scope *scope)
 
 bool weft_check_expand(WeftChecking *checking)
 {
-    Expansion expansion = {.checking = checking, .arena = &checking->checked->arena};
+    Expansion expansion = {.checking = checking,
+                           .arena = &checking->checked->arena,
+                           .arena_before = checking->checked->arena.total};
     expand(&expansion, &(Scope){.blueprint = checking->desc->blueprint, .prefix = ""});
     return !must_stop(&expansion);
 }

@@ -83,11 +83,34 @@ static void report_syntax(WeftDocument *document, const json_error_t *error)
                         last == '/' || last == '#' ? "\nhint: JSON has no comments" : "");
 }
 
+/* A bracket or a comma comes before each. This alone also scans text that is not JSON. */
+static size_t count_values(const char *at)
+{
+    size_t count = 0;
+    for (bool in_string = false; *at; at++) {
+        if (in_string && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            in_string = !in_string;
+        else
+            count += !in_string && (*at == '[' || *at == '{' || *at == ',');
+    }
+    return count;
+}
+
 bool weft_document_parse(WeftDocument *document, WeftJsonValue *root)
 {
+    if (count_values(document->text) > WEFT_MOST_GRAPH_VALUES) {
+        weft_faults_add(document->faults, (WeftPlace){.file = document->path},
+                        "the graph's text has more than %d values\nhint: pass data in files",
+                        WEFT_MOST_GRAPH_VALUES);
+        return false;
+    }
     json_error_t error;
     document->root = json_loads(document->text, 0, &error);
-    if ((!document->root && json_error_code(&error) == json_error_out_of_memory) ||
+    /* Jansson gives no reason for most allocations that fail. */
+    if ((!document->root &&
+         (!error.text[0] || json_error_code(&error) == json_error_out_of_memory)) ||
         !index_lines(document)) {
         document->faults->out_of_memory = true;
         return false;

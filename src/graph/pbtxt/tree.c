@@ -12,7 +12,7 @@ enum { MOST_FAULTS = 100, LONGEST_SHOWN = 40 };
 typedef struct Parser {
     WeftPbLexer lexer;
     WeftArena *arena;
-    int depth;
+    int depth, values;
     bool stopped;
 } Parser;
 
@@ -164,6 +164,13 @@ static bool parse_message(Parser *p, WeftPbField *field)
 /* Appends a value of `head` at `*tail`. */
 static bool parse_value(Parser *p, const WeftPbField *head, bool has_colon, WeftPbField ***tail)
 {
+    if (p->values++ == WEFT_MOST_GRAPH_VALUES) {
+        weft_faults_add(p->lexer.faults, p->lexer.token.place,
+                        "the graph's text has more than %d values\nhint: pass data in side packets",
+                        WEFT_MOST_GRAPH_VALUES);
+        p->stopped = true;
+        return false;
+    }
     WeftPbField *field = allocated(p, weft_arena_copy(p->arena, head, sizeof *head));
     if (!field)
         return false;
