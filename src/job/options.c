@@ -7,6 +7,8 @@
 #include "media/values.h"
 #include "plan/filters/syntax.h"
 
+enum { MOST_FILES = 1000 }; /* Inputs, and also outputs. */
+
 typedef struct Parser {
     WeftArena *arena;
     const char *const *words;
@@ -157,6 +159,9 @@ static WeftStatus close_file(Parser *p, const char *url, bool is_input)
                              option->written, url);
     }
     WeftCommand *out = p->out;
+    if ((is_input ? out->input_count : out->output_count) == MOST_FILES)
+        return weft_fail(p->err, WEFT_INVALID, "%s: a job may have at most %d %ss", url, MOST_FILES,
+                         is_input ? "input" : "output");
     p->pending.url = url;
     *(is_input ? &out->inputs[out->input_count++] : &out->outputs[out->output_count++]) =
         p->pending;

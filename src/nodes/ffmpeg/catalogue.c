@@ -1,11 +1,16 @@
 /* What libavfilter's filters are called, and the options and pads that each has. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <libavutil/avstring.h>
+#include <libavutil/eval.h>
 #include <libavutil/opt.h>
 
 #include "nodes/ffmpeg/filtering.h"
+
+enum { MOST_PADS = 4096 };
 
 const char *weft_av_filter_name(size_t index)
 {
@@ -157,6 +162,71 @@ static WeftStatus fail_unknown_option(WeftAvScope *scope, const AVFilter *filter
     return weft_fail_unknown(err, &suggestion, "%s has no option '%s'", filter->name, word);
 }
 
+/* The option that a value without a name stands for. Aliases share a place. */
+static const char *option_at(const AVClass *kind, int position)
+{
+    int offset = -1;
+    for (const AVOption *option = NULL; (option = av_opt_next(&kind, option));) {
+        if (option->type == AV_OPT_TYPE_CONST || option->offset == offset)
+            continue;
+        offset = option->offset;
+        if (position-- == 0)
+            return option->name;
+    }
+    return "";
+}
+
+/* As a numeric option reads it; 0 for what libavfilter will refuse in its own words. */
+static double evaluate(const char *text)
+{
+    static const char *const names[] = {"max", NULL};
+    static const double values[] = {HUGE_VAL, 0};
+    enum { UNHEARD = AV_LOG_TRACE }; /* Added to the level of its complaints. */
+    double number;
+    return av_expr_parse_and_eval(&number, text, names, values, NULL, NULL, NULL, NULL, NULL,
+                                  UNHEARD, NULL) < 0
+               ? 0
+               : number;
+}
+
+/* The product of the options that count pads, as in concat=n=3:v=1:a=2. libavfilter makes pads one
+ * at a time, and takes minutes over millions. */
+static double count_pads(const AVFilter *filter, const char *options)
+{
+    double segments = 1, kinds = 0;
+    char *key, *value;
+    for (int position = 0;
+         *options &&
+         av_opt_get_key_value(&options, "=", ":", AV_OPT_FLAG_IMPLICIT_KEY, &key, &value) >= 0;
+         position++, options += *options != '\0') {
+        const char *name = key ? key : option_at(filter->priv_class, position);
+        if (weft_av_is_one_of(name, "inputs,nb_inputs,outputs,nb_outputs,n"))
+            segments = evaluate(value);
+        else if (weft_av_is_one_of(name, "v,a"))
+            kinds += evaluate(value);
+        av_free(key);
+        av_free(value);
+    }
+    return segments * WEFT_MAX(kinds, 1);
+}
+
+static WeftStatus check_pad_count(const AVFilter *filter, const char *text, WeftError *err)
+{
+    const char *escaped = strchr(text, '=');
+    if (!escaped++ || !filter->priv_class ||
+        !(filter->flags & (AVFILTER_FLAG_DYNAMIC_INPUTS | AVFILTER_FLAG_DYNAMIC_OUTPUTS)))
+        return WEFT_OK;
+    char *options = av_get_token(&escaped, "[],;");
+    if (!options)
+        return weft_fail_memory(err);
+    const double count = count_pads(filter, options);
+    av_free(options);
+    if (count > MOST_PADS)
+        return weft_fail(err, WEFT_INVALID, "%s: a filter may have at most %d inputs or outputs",
+                         filter->name, MOST_PADS);
+    return WEFT_OK;
+}
+
 WeftStatus weft_av_filter_pads(WeftAv *av, const char *text, WeftArena *arena, WeftAvPads *out,
                                WeftError *err)
 {
@@ -167,6 +237,9 @@ WeftStatus weft_av_filter_pads(WeftAv *av, const char *text, WeftArena *arena, W
     const AVFilter *filter = avfilter_get_by_name(name);
     if (!filter)
         return fail_unknown_filter(name, err);
+    WeftStatus status = check_pad_count(filter, text, err);
+    if (status != WEFT_OK)
+        return status;
     AVFilterGraph *graph = avfilter_graph_alloc();
     if (!graph)
         return weft_fail_memory(err);
@@ -176,7 +249,6 @@ WeftStatus weft_av_filter_pads(WeftAv *av, const char *text, WeftArena *arena, W
     graph->nb_threads = 1;
     AVFilterInOut *inputs = NULL, *outputs = NULL;
     const int code = avfilter_graph_parse2(graph, text, &inputs, &outputs);
-    WeftStatus status = WEFT_OK;
     if (code == AVERROR_OPTION_NOT_FOUND)
         status = fail_unknown_option(&av->general, filter, err);
     else if (code < 0)

@@ -127,6 +127,11 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
 {
     *out = NULL;
     const WeftAvStreamInfo *info = &input->info.streams[stream];
+    const AVCodecParameters *stated = input->probed->streams[stream]->codecpar;
+    if (WEFT_MAX(stated->width, stated->height) > WEFT_MAX_SIDE)
+        return weft_fail(
+            err, WEFT_UNSUPPORTED, "%s: stream %zu (%s) is %dx%d; each side may be at most %d",
+            input->info.url, stream, info->codec, stated->width, stated->height, WEFT_MAX_SIDE);
     WeftAvDecoder *decoder = weft_av_object(input->scope.av, sizeof *decoder, destroy_decoder);
     if (!decoder)
         return weft_fail_memory(err);

@@ -234,6 +234,10 @@ static WeftStatus read_sink(WeftAvFilters *filters, WeftAvSink *sink, WeftError 
     sink->format.frame_rate = (WeftRational){0, 1};
     if (sink->format.kind == WEFT_AV_VIDEO) {
         read_video_sink(filters, sink, shape);
+        if (WEFT_MAX(shape->width, shape->height) > WEFT_MAX_SIDE)
+            return weft_fail(err, WEFT_INVALID,
+                             "filters '%s' give %dx%d; each side may be at most %d", filters->text,
+                             shape->width, shape->height, WEFT_MAX_SIDE);
         return WEFT_OK;
     }
     shape->format = av_buffersink_get_format(sink->filter);

@@ -58,6 +58,8 @@ static int collect_options(const WeftAvInputDesc *desc, bool exists, AVDictionar
     snprintf(channels, sizeof channels, "%d", (int)desc->channels);
     const char *const ours[][2] = {
         {"pattern_type", exists ? "none" : NULL}, /* my%20dog.png is no sequence. */
+        /* A protocol limits what a playlist in it may open. Bytes have none, and get a pipe's. */
+        {"protocol_whitelist", desc->bytes ? "crypto,data" : NULL},
         {"framerate", desc->frame_rate.num ? rate : NULL},
         {"video_size", desc->size},
         {"pixel_format", desc->pixels},

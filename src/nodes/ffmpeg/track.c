@@ -296,6 +296,9 @@ WeftStatus weft_av_track_add(WeftAvOutput *output, const WeftAvTrackDesc *desc, 
 {
     *out = NULL;
     WeftAv *av = output->scope.av;
+    if (output->track_count >= (size_t)output->context->max_streams)
+        return weft_fail(err, WEFT_INVALID, "%s: an output may have at most %d streams",
+                         output->info.url, output->context->max_streams);
     WeftAvFidelity *fidelity = weft_av_fidelity_create(av);
     WeftAvTrack *track = weft_av_object(av, sizeof *track, destroy_track);
     if (!fidelity || !track ||
