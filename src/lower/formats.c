@@ -303,7 +303,7 @@ static WeftStatus settle_libavfilter(WeftLowering *l, WeftGroup *group)
         return weft_fail_memory(l->err);
     for (size_t i = 0; i < group->member_count && !desc.scale_flags; i++)
         desc.scale_flags = group->members[i]->filter.scale_flags;
-    desc.passes_bounds = l->desc->is_island;
+    desc.passes_bounds = group->input_count == 1 || l->desc->is_island;
     for (size_t i = 0; i < group->member_count; i++)
         desc.passes_bounds &= weft_element_keeps_time(group->members[i]);
     for (size_t i = 0; i < group->input_count; i++)

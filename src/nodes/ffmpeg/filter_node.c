@@ -246,10 +246,26 @@ static WeftStatus input_ended(WeftNode *node, void *self, const WeftStep *step, 
     return code < 0 ? fail_to_run(filters, code, err) : pump(node, filters, err);
 }
 
+/* These hold sound back, so they can pass a bound on only while they have had none. That is enough
+ * for a stream that starts late, behind which a muxer's other inputs would all wait. */
+static bool starts_with_its_input(const WeftAvFilters *filters)
+{
+    static const char names[] = "abuffer,abuffersink,acompressor,aformat,alimiter,anull,aresample,"
+                                "channelmap,dynaudnorm,highpass,loudnorm,lowpass,pan,volume";
+    if (filters->running || filters->source_count != 1 || strstr(filters->text, "first_pts"))
+        return false;
+    for (unsigned i = 0; i < filters->graph->nb_filters; i++)
+        if (!weft_av_is_one_of(filters->graph->filters[i]->filter->name, names))
+            return false;
+    return true;
+}
+
 static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *err)
 {
     const WeftAvFilters *filters = self;
-    return filters->passes_bounds ? weft_node_pass_bound(node, self, bound, err) : WEFT_OK;
+    return filters->passes_bounds || starts_with_its_input(filters)
+               ? weft_node_pass_bound(node, self, bound, err)
+               : WEFT_OK;
 }
 
 static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftError *err)

@@ -90,6 +90,21 @@ static void rescale(Lane *lane, AVPacket *packet, AVRational from)
         packet->pts = packet->dts = av_sat_add64(packet->pts, delay);
 }
 
+/* libavformat stops waiting for a silent stream after max_interleave_delta, unless it is VP8 or
+ * VP9. Then it would hold every packet of the others. */
+static bool waits_in_vain(const Muxer *muxer, const Lane *ahead)
+{
+    const int64_t most_us = muxer->output->context->max_interleave_delta;
+    for (size_t i = 0; most_us > 0 && i < muxer->output->track_count; i++) {
+        const Lane *lane = &muxer->lanes[i];
+        const enum AVCodecID codec = lane->track->stream->codecpar->codec_id;
+        if ((codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9) &&
+            av_sat_sub64(ahead->end_us, lane->end_us) > most_us)
+            return true;
+    }
+    return false;
+}
+
 static WeftStatus write_packet(Muxer *muxer, Lane *lane, AVRational base, WeftError *err)
 {
     WeftAvOutput *output = muxer->output;
@@ -121,8 +136,10 @@ static WeftStatus write_packet(Muxer *muxer, Lane *lane, AVRational base, WeftEr
         output->progress.position_s =
             WEFT_MAX(output->progress.position_s, (double)lane->end_us / 1e6);
     weft_monitor_unlock(output->monitor);
-    return weft_av_files_check(output, av_interleaved_write_frame(output->context, packet),
-                               "write to it", err);
+    int code = av_interleaved_write_frame(output->context, packet);
+    if (code >= 0 && lane->dense && waits_in_vain(muxer, lane))
+        code = av_interleaved_write_frame(output->context, NULL);
+    return weft_av_files_check(output, code, "write to it", err);
 }
 
 /* Takes `muxer->packet`; an empty one drains the bitstream filters. */
