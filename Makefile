@@ -120,6 +120,7 @@ bench: setup-bench all
 	ninja -C build -j $(JOBS)
 	status=0; $(PYTHON) bench/run.py || status=1; \
 	$(PYTHON) bench/graph/hop.py || status=1; \
+	$(PYTHON) bench/faults.py || status=1; \
 	for table in chains filters transcode; do $(PYTHON) bench/versus.py $$table || status=1; done; \
 	exit $$status
 
