@@ -89,7 +89,9 @@ WeftStatus weft_cli_plan_job(CliWords words, WeftJob **out, WeftError *err)
 
 static void cancel(void *job)
 {
-    if (!weft_job_stop(job))
+    if (weft_job_stop(job))
+        weft_console_take_time();
+    else
         weft_job_cancel(job);
 }
 
