@@ -48,7 +48,7 @@ configure = test -f $(1)/build.ninja || meson setup $(1) $(OPTIONS_$(1))
 define unit_tests
 @$(call configure,$(1))
 ninja -C $(1) -j $(JOBS)
-meson test -C $(1) --no-rebuild --print-errorlogs --num-processes $(JOBS)
+meson test -C $(1) --no-rebuild --print-errorlogs --num-processes $(JOBS) $(2)
 endef
 
 end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $(JOBS)
@@ -68,7 +68,7 @@ demo: all
 test: lint check-no-ffmpeg check-threads check-sanitize check check-thorough
 
 check: setup-test
-	$(call unit_tests,build-check)
+	$(call unit_tests,build-check,--no-suite thorough)
 	$(call end_to_end_tests,build-check) -m 'not thorough'
 
 # What `check` leaves out, with ten thousand random graphs, and every GPU schedule on lavapipe.
@@ -86,7 +86,7 @@ check-sanitize: setup-test
 	$(call end_to_end_tests,build-sanitize)
 
 check-no-ffmpeg: setup-test
-	$(call unit_tests,build-no-ffmpeg)
+	$(call unit_tests,build-no-ffmpeg,--no-suite thorough)
 
 test-ffmpeg9:
 	JOBS=$(JOBS) tools/test_ffmpeg9.sh '$(FFMPEG9)'

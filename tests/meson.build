@@ -17,6 +17,7 @@ avutil_reference = declare_dependency(
 )
 
 # Each folder adds {'name': ..., 'sources': files(...)}, with 'deps' and 'args' if it needs them.
+# One that is 'thorough' is left out of the everyday run, and starts first in the others.
 unit_tests = []
 subdir('base')
 subdir('media')
@@ -41,5 +42,12 @@ foreach unit : unit_tests
     c_args: ['-DTEST_SOURCE_ROOT="@0@"'.format(meson.project_source_root())] + unit.get('args', []),
     dependencies: [test_support] + unit.get('deps', []),
   )
-  test(unit['name'], program, timeout: 600, env: {'WEFT_VULKAN_VALIDATE': '1', 'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'})
+  test(
+    unit['name'],
+    program,
+    timeout: 600,
+    suite: unit.get('thorough', false) ? 'thorough' : [],
+    priority: unit.get('thorough', false).to_int(),
+    env: {'WEFT_VULKAN_VALIDATE': '1', 'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'},
+  )
 endforeach

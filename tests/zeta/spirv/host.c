@@ -1,5 +1,8 @@
+#define _GNU_SOURCE
+
 #include "host.h"
 
+#include <dlfcn.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +83,8 @@ Host *host_open(void)
 
 void host_close(Host *host)
 {
+    /* Lavapipe never frees its global tables, so they would leak if it were unloaded. */
+    (void)dlopen("libvulkan_lvp.so", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     if (host && host->queue)
         vkDestroyDevice(host->device, NULL);
     if (host && host->instance)
