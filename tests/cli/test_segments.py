@@ -12,7 +12,7 @@ import pytest
 
 from tools import PROGRAM, ROOT, explain, ffmpeg, pixels, probe, psnr, run, wait_until, weft
 
-# FFmpeg 9 cannot play even its own DASH of byte ranges from a file.
+# What one version of FFmpeg writes, another should play.
 PLAYER = os.environ.get("WEFT_TEST_PLAYER", "ffmpeg")
 X264 = "-c:v libx264 -preset ultrafast -force_key_frames 'expr:gte(t,n_forced*0.199)'"
 SPLIT = (
@@ -115,6 +115,8 @@ def outline(playlist):
 
 @jobs
 def test_the_same_files_as_ffmpeg_and_they_play(job):
+    if job == "dash ranges" and re.match(rb"ffmpeg version n?9\.", ffmpeg("-version")):
+        pytest.skip("neither FFmpeg 9 nor 5.1 plays the -single_file DASH that 9 itself writes")
     options, start = JOBS[job]
     assert "rename" not in run(f"-i in.mp4 {under('ours', options)}").stderr
     ffmpeg(f"-i in.mp4 {under('theirs', options)}")
