@@ -19,6 +19,12 @@ KERNEL = "pub fn k(a: Vec<u8>, mut b: Vec<u8>, n: u8) { b[global_id().x] = a[0] 
 RELAY = """input_stream: "a" output_stream: "b"
 node { calculator: "PassThroughCalculator" input_stream: "a" output_stream: "b" }"""
 
+BMF_NODE = """
+"id": 0, "alias": "n0", "module_info": {"name": "pass_through"}, "option": {},
+"input_streams": [{"identifier": "a"}], "output_streams": [{"identifier": "b"}]"""
+BMF_RELAY = f"""{{"mode": "Normal", "input_streams": [{{"identifier": "a"}}],
+"nodes": [{{{BMF_NODE}}}]}}"""
+
 
 def read(*patterns: str) -> Iterator[str]:
     for pattern in patterns:
@@ -44,6 +50,13 @@ def snippets() -> list[str]:
         constants = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant))
         found += (node.value for node in constants if isinstance(node.value, str))
     return sorted(set(found))
+
+
+def expanded(*patterns: str) -> Iterator[str]:
+    """The strings of tests that put theirs together with macros."""
+    for path in sorted(path for pattern in patterns for path in ROOT.glob(pattern)):
+        words = ["clang", "-E", "-P", "-Iinclude", "-Isrc", "-Itests", str(path)]
+        yield from c_strings(subprocess.check_output(words, cwd=ROOT, text=True))
 
 
 def matching(pattern: str) -> list[str]:
@@ -79,13 +92,24 @@ def compiler() -> Iterator[str | bytes]:
 
 
 def graph() -> Iterator[str | bytes]:
-    files = [*read("examples/**/*.pbtxt", "tests/**/*.json"), *matching(r"\bnode\s*[:{]|.nodes.:")]
-    for text in files:
+    tests = ["graph/pbtxt", "graph/bmf_read", "nodes/calculators", "nodes/resampler"]
+    tests += ["job/test_tasks", "job/test_updates", "job/test_islands", "app/test_checking"]
+    found = {*snippets(), *expanded(*(f"tests/{name}.c" for name in tests))}
+    found |= {*read("examples/**/*.pbtxt", "tests/**/*.json")}
+    for text in sorted(found):
         text = text if '"' in text else text.replace("'", '"')
-        yield re.sub(r"[\w/]+\.(mp4|mkv|mov)", "in.y4m", text)
+        text = re.sub(r"[\w/]+\.(mp4|mkv|mov)", "in.y4m", text)
+        if '"action"' in text:
+            yield f"{BMF_RELAY}\n=== update\n{text}"
+        elif re.search(r'\bnode\s*[:{]|"nodes":', text):
+            yield text
+            yield re.sub(r'("module_info": *{"name": *")(?!c_)\w+', r"\1pass_through", text)
     yield RELAY.replace("PassThroughCalculator", "Sub") + f'\n=== Sub.pbtxt\ntype: "Sub" {RELAY}'
-    for update in matching(r".action.:"):
-        yield f"{RELAY}\n=== update\n" + update.replace("'", '"')
+    for mode in ("Normal", "Server", "Generator", "Subgraph", "Pushdata"):
+        yield BMF_RELAY.replace("Normal", mode)
+    for action in ("add", "remove", "reset"):
+        node = BMF_NODE.replace('"b"', '"c"').replace("0", "1") if action == "add" else BMF_NODE
+        yield f'{BMF_RELAY}\n=== update\n{{"nodes": [{{"action": "{action}", {node}}}]}}'
 
 
 def command() -> Iterator[str | bytes]:
@@ -112,8 +136,10 @@ def command() -> Iterator[str | bytes]:
 
 def filter_() -> Iterator[str | bytes]:
     formats = ["yuv420p", "rgba", "gray", "yuv444p10le", "gbrpf32le", "nv12", "yuva420p"]
-    yield from chains()
-    for i, chain in enumerate(chains()[::12]):
+    # A median's sorting network takes seconds to compile under the sanitizers.
+    quick = [chain for chain in chains() if "median" not in chain]
+    yield from [*quick[::2], "median=1"]
+    for i, chain in enumerate(quick[::24]):
         yield f"{formats[i % len(formats)]}\n{chain}"
     yield f"rgb24\nlut3d=a.cube:interp=trilinear\n=== a.cube\n{CUBE}"
     yield f"gray\nzeta=f.zeta:gain=2\n=== f.zeta\n{FILTER}"

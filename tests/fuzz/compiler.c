@@ -7,7 +7,7 @@
 #include "support/random_zeta.h"
 #include "zeta/ir/passes.h"
 
-enum { MOST_ISAS = 4 };
+enum { MOST_ISAS = 4, TALLEST = 8 };
 
 static struct {
     WeftDevice *interpreter, *cpus[MOST_ISAS];
@@ -64,7 +64,7 @@ static void compare_chain(TestRandom *random, WeftDevice *cpu)
 {
     const TestWay ways[] = {{devices.interpreter, .no_fuse = true},
                             {cpu ? cpu : devices.interpreter, false, test_between(random, 0, 1)}};
-    test_compare_ways(random, ways, WEFT_COUNT(ways));
+    test_compare_ways(random, TALLEST, ways, WEFT_COUNT(ways));
 }
 
 static void run(const uint8_t *data, size_t size)
@@ -73,8 +73,8 @@ static void run(const uint8_t *data, size_t size)
                                                                       compare_chain};
     TestRandom random = {.script = data, .script_size = size};
     const int comparison = test_between(&random, 0, WEFT_COUNT(comparisons) - 1);
-    /* LLVM takes most of the time, so half the inputs do without. */
-    const int isa = test_between(&random, -MOST_ISAS, MOST_ISAS - 1);
+    /* LLVM takes most of the time, so most inputs do without. */
+    const int isa = test_between(&random, -3 * MOST_ISAS, MOST_ISAS - 1);
     const bool compiles = isa >= 0 && devices.cpu_count > 0;
     comparisons[comparison](&random, compiles ? devices.cpus[isa % devices.cpu_count] : NULL);
 }

@@ -43,10 +43,10 @@ static const char *const programs[] = {
     "pub fn f(a: Plane, b: Plane) -> Plane { image(a.size, |p| (a[p] - b[p / 2]) * 0.5 + 0.5) }",
 };
 
-static const char *random_filter(TestRandom *random, char *text, size_t size)
+static const char *random_filter(TestRandom *random, int tallest, char *text, size_t size)
 {
     static const char *const kernels[] = {"neighbor", "bilinear", "bicubic", "lanczos", "area"};
-    const int a = test_between(random, 4, 150), b = test_between(random, 4, 90);
+    const int a = test_between(random, 4, 150), b = test_between(random, 4, tallest + 20);
     switch (test_between(random, 0, 9)) {
     case 0:
         return "hflip";
@@ -69,13 +69,14 @@ static const char *random_filter(TestRandom *random, char *text, size_t size)
     }
 }
 
-void test_random_chain(TestRandom *random, RandomChain *out)
+void test_random_chain(TestRandom *random, int tallest, RandomChain *out)
 {
     const int width = test_between(random, 1, 140);
-    *out = (RandomChain){.input = test_random_format(random, width, test_between(random, 1, 70))};
+    *out =
+        (RandomChain){.input = test_random_format(random, width, test_between(random, 1, tallest))};
     const int count = test_between(random, 1, 4);
     for (int i = 0; i < count; i++)
-        out->chain.filters[i] = random_filter(random, out->texts[i], sizeof out->texts[i]);
+        out->chain.filters[i] = random_filter(random, tallest, out->texts[i], sizeof out->texts[i]);
 }
 
 void test_describe_chain(const RandomChain *chain, char *out, size_t size)
@@ -85,10 +86,10 @@ void test_describe_chain(const RandomChain *chain, char *out, size_t size)
         (void)snprintf(out + strlen(out), size - strlen(out), "\n  %s", chain->chain.filters[i]);
 }
 
-void test_compare_ways(TestRandom *random, const TestWay *ways, size_t count)
+void test_compare_ways(TestRandom *random, int tallest, const TestWay *ways, size_t count)
 {
     RandomChain chain;
-    test_random_chain(random, &chain);
+    test_random_chain(random, tallest, &chain);
     char what[2048];
     test_describe_chain(&chain, what, sizeof what);
     TestImage frames[3], want = {0};

@@ -10,7 +10,9 @@ typedef struct RandomChain {
     WeftVideoFormat input;
 } RandomChain;
 
-void test_random_chain(TestRandom *random, RandomChain *out);
+enum { TEST_TALL = 70 }; /* The usual `tallest`, which is the most rows of an input. */
+
+void test_random_chain(TestRandom *random, int tallest, RandomChain *out);
 void test_describe_chain(const RandomChain *chain, char *out, size_t size);
 
 typedef struct TestWay {
@@ -19,6 +21,6 @@ typedef struct TestWay {
 } TestWay;
 
 /* Fails unless one random chain gives the same bytes in each way as in the first. */
-void test_compare_ways(TestRandom *random, const TestWay *ways, size_t count);
+void test_compare_ways(TestRandom *random, int tallest, const TestWay *ways, size_t count);
 
 #endif

@@ -9,7 +9,7 @@ static void fusion_and_threads_change_no_byte(void **state)
     WeftDevice *threaded = test_device("interpreter", 3);
     const TestWay ways[] = {{*state, true, false}, {*state, false, false}, {threaded, false, true}};
     for (int round = 0; round < test_rounds(120); round++)
-        test_compare_ways(&random, ways, WEFT_COUNT(ways));
+        test_compare_ways(&random, TEST_TALL, ways, WEFT_COUNT(ways));
     weft_device_destroy(threaded);
 }
 
@@ -28,7 +28,7 @@ static void compare_with_cpu(WeftDevice *interpreter, const char *isa, int round
     random.state += options.isa->vector_bytes;
     for (int round = 0; round < test_rounds(rounds); round++) {
         const TestWay ways[] = {{interpreter, false, false}, {cpu, round % 8 == 7, round % 2}};
-        test_compare_ways(&random, ways, WEFT_COUNT(ways));
+        test_compare_ways(&random, TEST_TALL, ways, WEFT_COUNT(ways));
     }
     weft_device_destroy(cpu);
 }
@@ -59,7 +59,7 @@ static void chains_compile_for_every_instruction_set(void **state)
     TestRandom random = test_random();
     for (int round = 0; round < test_rounds(16); round++) {
         RandomChain chain;
-        test_random_chain(&random, &chain);
+        test_random_chain(&random, TEST_TALL, &chain);
         WeftPlan *plan = test_plan(&chain.chain, &chain.input);
         const WeftPlanInfo *info = weft_plan_info(plan);
         for (size_t i = 0; i < info->pass_count; i++) {

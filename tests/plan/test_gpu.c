@@ -217,7 +217,7 @@ static void random_chains_match(void **state)
     TestRandom random = test_random();
     for (int round = 0; round < rounds(bench, 10); round++) {
         RandomChain chain;
-        test_random_chain(&random, &chain);
+        test_random_chain(&random, TEST_TALL, &chain);
         chain.chain.no_fuse = round % 5 == 4;
         const WeftGpuLimits limits = round % 2 ? random_limits(bench, &random) : bench->limits;
         compare(bench, &random, &chain, &limits);
