@@ -155,6 +155,8 @@ def formats() -> Iterator[str | bytes]:
         yield header.splitlines()[0] + "\nFRAME\n" + "0123456789ab"
     yield "YUV4MPEG2 W4 H2 F25:1 It A1:1 C420mpeg2 XCOLORRANGE=FULL\n" + "FRAME\n0123456789ab" * 3
     yield from (b"RIFF\x24\0\0\0WAVEfmt \x10\0\0\0", b"GIF89a\1\0\1\0\0\0\0!\xf9\1\0\0,")
+    for head in (b"\0\0\0\x20sidx", b"\0\0\1\xba\x44", b"FLV\1", b".snd", b"FORM\0\0\0\1AIFF"):
+        yield head + bytes(40)
     yield b"OggS" + bytes(22) + b"\1\2ab"
     yield b"ID3\4\0\0\0\0\0\0\xff\xfb\x90\0" + bytes(32) + b"Xing\0\0\0\3" + bytes(8)
     source = b"static const int t[] = {3, 1, 4, 1}; int weft_kernel(int i) { return t[i]; }"

@@ -79,10 +79,14 @@ static void read_object(const uint8_t *data, size_t size)
 static void read_containers(const uint8_t *data, size_t size)
 {
 #if HAVE_AVUTIL
-    static const char *const formats[] = {"gif", "mp3", "ogg", "wav"};
+    static const char *const formats[] = {"aiff", "asf", "au",   "avi", "flv", "gif",
+                                          "mp3",  "mp4", "mpeg", "ogg", "w64", "wav"};
     AVFormatContext context = {.pb = weft_av_memory_open(data, size)};
     assert_non_null(context.pb);
     for (size_t i = 0; i < WEFT_COUNT(formats); i++) {
+        const AVInputFormat format = {.name = formats[i]};
+        context.iformat = &format;
+        assert_true(weft_av_promised_size(&context) >= 0);
         const WeftAvInput input = {.info.format = formats[i], .context = &context};
         (void)weft_av_truncation(&input, (int64_t)size, 0);
     }
