@@ -1,7 +1,7 @@
 /* What a node implements, and what it may call while it runs.
  *
  * A node's life: `open`; steps (`process`, `input_ended`, `advance`); `flush` when its inputs have
- * all ended; `close`; `verify`; `commit` if the whole graph succeeded; `destroy`. It runs on one
+ * all ended; `close`; `verify`; `file` if the whole graph succeeded; `destroy`. It runs on one
  * thread at a time, though not always the same one, and it may block. */
 #ifndef WEFT_GRAPH_NODE_H
 #define WEFT_GRAPH_NODE_H
@@ -74,8 +74,6 @@ typedef struct WeftNodeClass {
     /* Called when every node has closed and none has failed: the node's finished file `index`, or
      * NULL past the last. All of the network's files then get their names, or none does. */
     WeftOutput *(*file)(void *self, size_t index);
-    /* Called after that. */
-    WeftStatus (*commit)(WeftNode *node, void *self, WeftError *err);
     /* Called with the graph's destruction, whether or not it ran. */
     void (*destroy)(void *self);
 } WeftNodeClass;

@@ -171,17 +171,11 @@ static WeftStatus commit_files(const WeftNetwork *graph, WeftError *err)
     return status;
 }
 
-static WeftStatus commit_nodes(const WeftNetwork *graph, WeftError *err)
+static WeftStatus commit(const WeftNetwork *graph, WeftError *err)
 {
-    WeftStatus status = graph->desc.approve ? graph->desc.approve(graph->desc.user, err) : WEFT_OK;
-    if (status == WEFT_OK)
-        status = commit_files(graph, err);
-    for (size_t i = 0; i < graph->node_count && status == WEFT_OK; i++) {
-        WeftNode *node = graph->nodes[i];
-        if (node->kind->commit)
-            status = node->kind->commit(node, node->self, err);
-    }
-    return status;
+    const WeftStatus status =
+        graph->desc.approve ? graph->desc.approve(graph->desc.user, err) : WEFT_OK;
+    return status == WEFT_OK ? commit_files(graph, err) : status;
 }
 
 static void conclude(WeftNetwork *graph)
@@ -203,7 +197,7 @@ static void conclude(WeftNetwork *graph)
     if (status == WEFT_OK && !weft_network_has_failed(graph)) {
         graph->phase = WEFT_PHASE_COMMITTING;
         weft_network_unlock(graph);
-        status = commit_nodes(graph, err);
+        status = commit(graph, err);
         weft_network_lock(graph);
     }
     if (status != WEFT_OK)

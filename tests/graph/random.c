@@ -311,12 +311,12 @@ static void close_actor(WeftNode *node, void *self)
     ((Actor *)self)->closes++;
 }
 
-static WeftStatus commit(WeftNode *node, void *self, WeftError *err)
+/* The network asks for files only in order to commit them. */
+static WeftOutput *file(void *self, size_t index)
 {
-    (void)node;
-    (void)err;
+    (void)index;
     ((Actor *)self)->commits++;
-    return WEFT_OK;
+    return NULL;
 }
 
 static void add_actor(WeftNetwork *graph, Actor *actor)
@@ -328,7 +328,7 @@ static void add_actor(WeftNetwork *graph, Actor *actor)
                                        .advance = advance,
                                        .flush = flush,
                                        .close = close_actor,
-                                       .commit = commit};
+                                       .file = file};
     const Spec *spec = actor->spec;
     WeftStream *inputs[MOST_INPUTS];
     for (size_t i = 0; i < spec->input_count; i++)
