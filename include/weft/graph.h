@@ -68,7 +68,8 @@ typedef struct WeftGraphNodeDesc {
 /* Declares a stream that the program feeds. `type` may be NULL, for what its consumers take. */
 WEFT_API WeftStatus weft_graph_add_input(WeftGraph *graph, const char *stream, const char *type,
                                          WeftError *err);
-/* In a running graph, the node starts with its inputs' next packets. */
+/* In a running graph, the node starts at once, with its inputs' next packets, and what it sends
+ * before it has a reader is lost. weft_graph_update() adds several nodes together. */
 WEFT_API WeftStatus weft_graph_add_node(WeftGraph *graph, const WeftGraphNodeDesc *desc,
                                         WeftError *err);
 
@@ -81,8 +82,8 @@ WEFT_API WeftStatus weft_graph_check(WeftGraph *graph, WeftError *err);
 WEFT_API WeftStatus weft_graph_add_poller(WeftGraph *graph, const char *stream, WeftPoller **out,
                                           WeftError *err);
 
-/* Is lent each packet, in order, on one of the graph's threads. A failure ends the run, and
- * WEFT_END asks for no more packets. */
+/* Is lent each packet, in order, on one of the graph's threads: weft_packet_ref() it to keep it or
+ * to send it. A failure ends the run, and WEFT_END asks for no more packets. */
 typedef WeftStatus (*WeftPacketFn)(void *user, WeftPacket *packet, WeftError *err);
 WEFT_API WeftStatus weft_graph_add_callback(WeftGraph *graph, const char *stream,
                                             WeftPacketFn callback, void *user, WeftError *err);
@@ -100,7 +101,8 @@ WEFT_API WeftStatus weft_graph_set_header(WeftGraph *graph, const char *stream, 
 WEFT_API WeftStatus weft_graph_start(WeftGraph *graph, WeftError *err);
 
 /* Adds a packet to an input, at a `time` later than the last. It takes the reference, even if it
- * fails, and waits while the graph is full. A packet that is refused does not end the run. */
+ * fails, and waits while the graph is full. A packet that is refused does not end the run.
+ * From a node or a callback it never waits: queues grow, and it fails if they cannot. */
 WEFT_API WeftStatus weft_graph_send(WeftGraph *graph, const char *stream, WeftPacket *packet,
                                     int64_t time, WeftError *err);
 /* Waits until weft_graph_send() to that input would not. */
@@ -122,7 +124,8 @@ WEFT_API WeftStatus weft_graph_wait_idle(WeftGraph *graph, int64_t timeout, Weft
  * went well, and that each file is complete and under its name. Pollers keep what they hold. */
 WEFT_API WeftStatus weft_graph_wait_done(WeftGraph *graph, int64_t timeout, WeftError *err);
 
-/* Ends the run with WEFT_CANCELLED. Safe from any thread and in a signal handler. */
+/* Ends the run with WEFT_CANCELLED. Safe from any thread and in a signal handler. Before the first
+ * start it cancels that run; between two runs it does nothing. */
 WEFT_API void weft_graph_cancel(WeftGraph *graph);
 
 /* Changing a running graph. A change that is refused leaves it as it was. Changes last for the
@@ -134,8 +137,9 @@ WEFT_API WeftStatus weft_graph_remove_node(WeftGraph *graph, const char *name, W
  * result. From a node or a callback it does not wait, and a refusal then ends the run. */
 WEFT_API WeftStatus weft_graph_reset_node(WeftGraph *graph, const char *name, const char *options,
                                           WeftError *err);
-/* Applies one of BMF's update files, whose nodes each have the action add, remove or reset. */
-WEFT_API WeftStatus weft_graph_update(WeftGraph *graph, const char *json, WeftError *err);
+/* Adds all the nodes and inputs of a graph in MediaPipe's text, or none. Or applies one of BMF's
+ * update files, whose nodes each have the action add, remove or reset. */
+WEFT_API WeftStatus weft_graph_update(WeftGraph *graph, const char *text, WeftError *err);
 
 /* Looking. Release each `char **out` with weft_free(). */
 

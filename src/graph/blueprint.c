@@ -21,6 +21,7 @@ void weft_blueprint_release(WeftBlueprint *blueprint)
     for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)
         free(blueprint->ports[kind].items);
     free(blueprint->nodes);
+    json_decref(blueprint->options);
     weft_arena_release(&blueprint->arena);
     *blueprint = (WeftBlueprint){0};
 }

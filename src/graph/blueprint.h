@@ -107,6 +107,13 @@ typedef struct WeftTaskNotes {
     size_t binding_count;
 } WeftTaskNotes;
 
+/* MediaPipe's option_value: an option of the enclosing graph becomes one of the node's. Each is a
+ * path with a slash after every name, as "a/b/", and "" is all the options. */
+typedef struct WeftForward {
+    const struct WeftForward *next;
+    const char *to, *from;
+} WeftForward;
+
 typedef struct WeftBlueprintNode {
     const char *type;
     const char *name;   /* NULL: it is named after its type. */
@@ -117,6 +124,7 @@ typedef struct WeftBlueprintNode {
     json_t *options; /* An object that the blueprint owns, or NULL. */
     /* A filter's options in FFmpeg's spelling, in place of or before `options`. */
     const char *option_text;
+    const WeftForward *forwards;
     WeftTaskNotes task;
 } WeftBlueprintNode;
 
@@ -126,6 +134,7 @@ typedef struct WeftBlueprint {
     WeftLinks ports[WEFT_PORT_KINDS]; /* Of the graph as a whole. */
     WeftBlueprintNode **nodes;
     size_t node_count, node_capacity;
+    json_t *options;        /* The defaults of those that it forwards, or NULL. */
     WeftHandler handler;    /* For nodes that state none. */
     int32_t max_queue_size; /* In packets; 0 if unstated, and -1 for no limit. */
     bool report_deadlock;   /* Fail rather than pass `max_queue_size`. */
@@ -161,6 +170,8 @@ size_t weft_links_find(const WeftLinks *links, const char *tag,
  * suits it. It fails if nothing is worth checking, and leaves lesser faults in `faults`. */
 WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint *blueprint,
                                WeftFaults *faults, WeftError *err);
+
+bool weft_graph_text_is_json(const char *text);
 
 /* The readers. Each fills an empty blueprint whose `path` is set, from UTF-8 `text`. It returns
  * false if the syntax was too broken to go on; other faults leave a blueprint worth checking. */

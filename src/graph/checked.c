@@ -224,6 +224,7 @@ void weft_checked_release(WeftChecked *checked)
     weft_names_release(&checked->stream_names);
     weft_names_release(&checked->side_names);
     json_decref(checked->no_options);
+    json_decref(checked->made_options);
     weft_arena_release(&checked->arena);
     *checked = (WeftChecked){0};
 }

@@ -73,6 +73,7 @@ typedef struct WeftChecked {
     size_t node_capacity, stream_capacity, side_capacity;
     WeftNames node_names, stream_names, side_names;
     json_t *no_options;
+    json_t *made_options; /* An array that owns the options which were forwarded. */
     WeftArena arena;
 } WeftChecked;
 

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/bmf/type.h"
 #include "graph/checking.h"
+#include "graph/forwards.h"
 
 /* Subgraphs that each use the next twice would otherwise take all the time and memory there is. */
 enum { DEEPEST = 64, MOST_NODES = 200000, MOST_BYTES = 256 << 20 };
@@ -14,6 +16,7 @@ typedef struct Scope {
     const struct Scope *outer; /* NULL for the graph itself, whose names stay as they are. */
     const WeftBlueprint *blueprint;
     const char *prefix;
+    const json_t *options; /* Its user's, over its own defaults. */
     /* For streams and then side packets: from the name of one of the subgraph's own ports to the
      * link that its user put there, or to `unjoined`. */
     WeftNames joins[2];
@@ -71,13 +74,25 @@ static void rename_links(Expansion *expansion, const Scope *scope, WeftPortKind 
     }
 }
 
+/* Takes `options`, which is NULL if memory ran out, and lends it back. */
+static json_t *keep_options(Expansion *expansion, json_t *options)
+{
+    WeftChecked *checked = expansion->checking->checked;
+    if (!checked->made_options)
+        checked->made_options = json_array();
+    const bool is_kept = json_array_append_new(checked->made_options, options) == 0;
+    return weft_check_need(expansion->checking, is_kept ? options : NULL);
+}
+
 static const WeftBlueprintNode *rename_node(Expansion *expansion, const Scope *scope,
                                             const WeftBlueprintNode *written)
 {
-    if (!scope->outer)
+    if (!scope->outer && !written->forwards)
         return written;
     WeftBlueprintNode *node = weft_check_need(
         expansion->checking, weft_arena_copy(expansion->arena, written, sizeof *written));
+    if (node && node->forwards)
+        node->options = keep_options(expansion, weft_forwards_apply(node, scope->options));
     for (int kind = 0; node && kind < WEFT_PORT_KINDS; kind++)
         rename_links(expansion, scope, kind, &node->ports[kind]);
     return node;
@@ -151,17 +166,34 @@ static bool may_enter(const Scope *scope, const WeftBlueprintNode *user,
     return scope->depth < DEEPEST;
 }
 
+static const json_t *subgraph_options(Expansion *expansion, const WeftBlueprintNode *user,
+                                      const WeftBlueprint *subgraph)
+{
+    if (!subgraph->options)
+        return user->options;
+    static const WeftForward all = {.to = "", .from = ""};
+    const WeftBlueprintNode defaults = {.options = subgraph->options, .forwards = &all};
+    return keep_options(expansion, weft_forwards_apply(&defaults, user->options));
+}
+
+/* Of options that are handed on as a whole, a subgraph may well need only some. */
+static const json_t *options_to_take(const WeftBlueprintNode *written,
+                                     const WeftBlueprintNode *renamed)
+{
+    for (const WeftForward *forward = written->forwards; forward; forward = forward->next)
+        if (!*forward->to)
+            return written->options;
+    return renamed->options;
+}
+
 static void expand_subgraph(Expansion *expansion, const Scope *outer, const WeftBlueprintNode *user,
                             const char *name, const WeftBlueprint *subgraph)
 {
     Scope scope = {.outer = outer,
                    .blueprint = subgraph,
                    .prefix = make_prefix(expansion, name),
+                   .options = subgraph_options(expansion, user, subgraph),
                    .depth = outer->depth + 1};
-    if (json_object_size(user->options) > (json_object_get(user->options, "alias") ? 1U : 0U) ||
-        user->option_text)
-        weft_log(&expansion->checking->desc->log, WEFT_LOG_WARNING,
-                 "%s: options have no effect on a subgraph; pass them as side packets", name);
     for (int kind = 0; kind < WEFT_PORT_KINDS; kind++)
         join_ports(expansion, &scope, user, kind);
     expand(expansion, &scope);
@@ -259,6 +291,14 @@ static void expand_node(Expansion *expansion, const Scope *scope, const WeftBlue
     checking->faults->out_of_memory |= !name;
     if (!name || !renamed || must_stop(expansion))
         return;
+    if (type && written->task.manager >= WEFT_MANAGER_FRAME_SYNC && !weft_task_type_of(&type->desc))
+        weft_faults_add(checking->faults, written->place,
+                        "the node '%s' is not a task module, which its input_manager needs\n"
+                        "hint: use \"immediate\" or \"default\"",
+                        name);
+    if (type && type->subgraph)
+        weft_forwards_check(written, options_to_take(written, renamed), type->subgraph,
+                            checking->faults);
     if (!type || !type->subgraph)
         add_node(expansion, renamed, name, type);
     else if (may_enter(scope, written, type->subgraph, checking->faults))
@@ -286,6 +326,7 @@ bool weft_check_expand(WeftChecking *checking)
     Expansion expansion = {.checking = checking,
                            .arena = &checking->checked->arena,
                            .arena_before = checking->checked->arena.total};
-    expand(&expansion, &(Scope){.blueprint = checking->desc->blueprint, .prefix = ""});
+    const WeftBlueprint *graph = checking->desc->blueprint;
+    expand(&expansion, &(Scope){.blueprint = graph, .prefix = "", .options = graph->options});
     return !must_stop(&expansion);
 }

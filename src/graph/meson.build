@@ -42,6 +42,7 @@ weft_sources += files(
   'contracts.c',
   'expand.c',
   'finder.c',
+  'forwards.c',
   'host.c',
   'host_calls.c',
   'host_reset.c',

@@ -33,11 +33,9 @@ static const char *skip_comments(const char *at)
 }
 
 /* Protobuf text starts with a field's name, never with a brace. */
-static bool read_text(const char *text, WeftBlueprint *blueprint, WeftFaults *faults)
+bool weft_graph_text_is_json(const char *text)
 {
-    const bool is_json = *skip_comments(text) == '{';
-    return is_json ? weft_bmf_read(text, blueprint, faults)
-                   : weft_pbtxt_read(text, blueprint, faults);
+    return *skip_comments(text) == '{';
 }
 
 WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint *blueprint,
@@ -58,8 +56,10 @@ WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint
     if (size && strlen(text) != size)
         weft_faults_add(faults, (WeftPlace){.file = path},
                         "this is not text\nhint: a graph file is protobuf text or JSON");
+    else if (weft_graph_text_is_json(text))
+        is_usable = weft_bmf_read(text, blueprint, faults);
     else
-        is_usable = read_text(text, blueprint, faults);
+        is_usable = weft_pbtxt_read(text, blueprint, faults);
     free(content);
     return is_usable && !faults->out_of_memory ? WEFT_OK : weft_faults_finish(faults, err);
 }

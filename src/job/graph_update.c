@@ -227,16 +227,18 @@ static WeftStatus add_nodes(WeftGraph *graph, Update *update, WeftError *err)
 }
 
 /* With the lock held. */
-static WeftStatus check_and_add(WeftGraph *graph, Update *update, const char *json, WeftError *err)
+static WeftStatus check_and_add(WeftGraph *graph, Update *update, const char *text, WeftError *err)
 {
     update->run = graph->run;
-    if (weft_bmf_read_update(json, &update->blueprint, &update->faults)) {
+    if (!weft_graph_text_is_json(text)) {
+        (void)weft_pbtxt_read(text, &update->blueprint, &update->faults);
+    } else if (weft_bmf_read_update(text, &update->blueprint, &update->faults)) {
         take_changes(update);
         plan_splices(update);
     }
     const WeftStatus status = weft_faults_finish(&update->faults, err);
-    return status == WEFT_OK && update->blueprint.node_count ? add_nodes(graph, update, err)
-                                                             : status;
+    const bool adds = update->blueprint.node_count || update->blueprint.ports[WEFT_INPUT].count;
+    return status == WEFT_OK && adds ? add_nodes(graph, update, err) : status;
 }
 
 static WeftStatus make_changes(WeftGraph *graph, const Update *update, WeftAction action,
@@ -253,13 +255,15 @@ static WeftStatus make_changes(WeftGraph *graph, const Update *update, WeftActio
     return status;
 }
 
-WeftStatus weft_graph_update(WeftGraph *graph, const char *json, WeftError *err)
+WeftStatus weft_graph_update(WeftGraph *graph, const char *text, WeftError *err)
 {
+    if (!text)
+        return weft_fail(err, WEFT_INVALID, "%s() was given no text", __func__);
     WeftStatus status = weft_graph_lock_run(graph, true, err);
     if (status != WEFT_OK)
         return status;
     Update update = {.blueprint = {.path = WEFT_TEXT_PATH}};
-    status = check_and_add(graph, &update, json ? json : "", err);
+    status = check_and_add(graph, &update, text, err);
     weft_monitor_unlock(graph->monitor);
     if (status == WEFT_OK)
         status = make_changes(graph, &update, WEFT_ACTION_REMOVE, err);

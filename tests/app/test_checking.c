@@ -240,6 +240,82 @@ static void test_subgraph_faults(void **state)
                   "hint: it has EXTRA:0, IN:0");
 }
 
+static const char forwarding[] =
+    "input_stream: 'a' graph_options { [type.googleapis.com/G] { five: 5 } }\n"
+    "node { calculator: 'Deep' input_stream: 'a' output_stream: 'defaults' }\n"
+    "node { calculator: 'Deep' input_stream: 'a' output_stream: 'given'\n"
+    "       options { factors { first: 7 } } option_value: 'second:options/five' }\n";
+
+static void add_forwarding_subgraphs(Kit *kit)
+{
+    static const char *const texts[] = {
+        "type: 'Pair' input_stream: 'i' output_stream: 'o'\n"
+        "graph_options { [type.googleapis.com/PairOptions] { factors { first: 2 } } }\n"
+        "node { calculator: 'Scale' input_stream: 'i' output_stream: 'm'\n"
+        "       option_value: 'by:options/Ext::PairOptions/factors/first' }\n"
+        "node { calculator: 'Scale' input_stream: 'm' output_stream: 'o' options { by: 3 }\n"
+        "       option_value: 'by:second' }",
+        "type: 'Deep' input_stream: 'i' output_stream: 'o' options { unused: 1 }\n"
+        "node { calculator: 'Pair' input_stream: 'i' output_stream: 'o'\n"
+        "       option_value: 'OPTIONS:options' }"};
+    for (size_t i = 0; i < COUNT(texts); i++)
+        assert_fine(weft_registry_add_subgraph(kit->registry, NULL, texts[i], &kit->err));
+}
+
+static void test_option_values_reach_the_nodes_of_subgraphs(void **state)
+{
+    Kit *kit = *state;
+    add_forwarding_subgraphs(kit);
+    kit_read(kit, forwarding);
+    WeftPoller *defaults = kit_poller(kit, "defaults"), *given = kit_poller(kit, "given");
+    kit_start(kit);
+    kit_send(kit, "a", 1, 0);
+    assert_string_equal(kit_take(kit, defaults), "6@0");
+    assert_string_equal(kit_take(kit, given), "35@0");
+
+    assert_faults(
+        "input_stream: 'a'\n"
+        "node { calculator: 'Pair' input_stream: 'a' options { factors { frist: 1 } } }\n"
+        "node { calculator: 'Scale' input_stream: 'a' output_stream: 'b'\n"
+        "option_value: 'by' }",
+        "g.pbtxt:2:1: error: no node of the subgraph 'Pair' takes the option 'factors/frist'\n"
+        "hint: remove it, or give a node inside option_value: \"frist:factors/frist\"\n"
+        "g.pbtxt:4:15: error: an option_value is two paths of names, with no indices\n"
+        "hint: write the node's option and then the graph's, as in \"width:options/size/width\"");
+}
+
+static WeftStatus check_forwarding(void *user, WeftError *err)
+{
+    const WeftGraphDesc desc = {
+        .struct_size = sizeof desc, .text = forwarding, .registry = ((Kit *)user)->registry};
+    WeftGraph *graph;
+    WeftStatus status = weft_graph_create(&desc, &graph, err);
+    if (status == WEFT_OK)
+        status = weft_graph_check(graph, err);
+    weft_graph_destroy(graph);
+    return status;
+}
+
+static void test_forwarding_survives_lack_of_memory(void **state)
+{
+    add_forwarding_subgraphs(*state);
+    test_each_allocation_failing(check_forwarding, *state);
+}
+
+static void test_bmf_fields_that_would_change_a_result_are_refused(void **state)
+{
+    Kit *kit = *state;
+    assert_faults("{\"input_streams\": [\"a\"], \"nodes\": [{\"input_streams\": [\"a\"],\n"
+                  "\"module_info\": {\"name\": \"Relay\"}, \"output_streams\": [\"b\"],\n"
+                  "\"option\": {\"dist_nums\": 2}, \"input_manager\": \"framesync\"}]}",
+                  "g.pbtxt:2:16: error: the node 'Relay' is not a task module, which its "
+                  "input_manager needs\n"
+                  "hint: use \"immediate\" or \"default\"\n"
+                  "g.pbtxt:3:11: error: 'dist_nums' is not supported: a node is one module, which "
+                  "gets every packet\n"
+                  "hint: remove it, or deal the packets out with a RoundRobinDemuxCalculator");
+}
+
 static void test_subgraphs_that_multiply_are_stopped(void **state)
 {
     Kit *kit = *state;
@@ -359,6 +435,9 @@ int main(void)
         KIT_TEST(test_node_from_code_is_refused_whole),
         KIT_TEST(test_subgraphs_expand_with_mediapipes_names),
         KIT_TEST(test_subgraph_faults),
+        KIT_TEST(test_option_values_reach_the_nodes_of_subgraphs),
+        KIT_TEST(test_forwarding_survives_lack_of_memory),
+        KIT_TEST(test_bmf_fields_that_would_change_a_result_are_refused),
         KIT_TEST(test_subgraphs_that_multiply_are_stopped),
         KIT_TEST(test_folders_are_searched_in_order),
         KIT_TEST(test_long_chain_needs_no_deep_stack),

@@ -196,9 +196,11 @@ static void read_new_node(WeftBmfReader *reader, WeftJsonValue written, WeftJson
         read_module(reader, info, node);
     (void)weft_document_member(document, written, "scheduler", JSON_INTEGER);
 
-    /* FFmpeg's nodes line their inputs up themselves. */
+    /* FFmpeg's nodes line their inputs up themselves, so the managers that only delay are no
+     * matter. */
     const int manager = read_choice(document, written, "input_manager", manager_names);
-    if (manager >= 0 && !is_ffmpeg_module(node->type)) {
+    if (manager >= 0 &&
+        (!is_ffmpeg_module(node->type) || managers[manager].manager >= WEFT_MANAGER_FRAME_SYNC)) {
         node->handler.kind = managers[manager].handler;
         node->task.manager = managers[manager].manager;
     }
@@ -227,6 +229,11 @@ static void read_node(WeftBmfReader *reader, WeftJsonValue written)
         weft_document_fault(document, written,
                             "a node names no module\n"
                             "hint: add \"module_info\": {\"name\": \"" WEFT_BMF_DECODER "\"}");
+    if (json_number_value(json_object_get(option.json, "dist_nums")) > 1)
+        weft_document_fault(
+            document, option,
+            "'dist_nums' is not supported: a node is one module, which gets every packet\n"
+            "hint: remove it, or deal the packets out with a RoundRobinDemuxCalculator");
     if (!is_new && !*alias)
         weft_document_fault(document, written, "the node to %s has no \"alias\"",
                             actions[action - 1]);

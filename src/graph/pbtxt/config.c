@@ -29,9 +29,7 @@ static const WeftPbRule node_rules[] = {
     {.name = "executor", .type = WEFT_PB_TYPE_STRING},
     {.name = "profiler_config"},
     {.name = "max_in_flight", .type = WEFT_PB_TYPE_INT32},
-    {.name = "option_value",
-     .repeated = true,
-     .refusal = "write the value in the node's options, or pass it in a side packet"},
+    {.name = "option_value", .type = WEFT_PB_TYPE_STRING, .repeated = true},
     {0},
 };
 
@@ -87,6 +85,7 @@ typedef struct Reader {
     WeftBlueprint *blueprint;
     WeftFaults *faults;
     const WeftPbField *handler; /* The graph's input_stream_handler, or NULL. */
+    bool has_forwards;
 } Reader;
 
 static const char *keep_string(Reader *r, const WeftPbField *message, const char *name)
@@ -137,7 +136,9 @@ static void read_node(Reader *r, const WeftPbField *written)
     node->name = keep_string(r, written, "name");
     node->module = keep_string(r, written, "module");
     node->option_text = keep_string(r, written, "options");
-    node->options = weft_pb_node_options(written, r->faults);
+    node->options = weft_pb_options(written, "node_options", r->faults);
+    node->forwards = weft_pb_forwards(written, &r->blueprint->arena, r->faults);
+    r->has_forwards |= node->forwards != NULL;
     read_ports(r, written, node->ports);
     read_handlers(r, written, node);
 
@@ -182,6 +183,8 @@ static void read_graph(Reader *r, const WeftPbField *graph)
     WEFT_PB_EACH (node, graph, "node") {
         read_node(r, node);
     }
+    if (r->has_forwards)
+        blueprint->options = weft_pb_options(graph, "graph_options", r->faults);
 }
 
 bool weft_pbtxt_read(const char *text, WeftBlueprint *blueprint, WeftFaults *faults)

@@ -4,8 +4,10 @@
 
 #include "graph/pbtxt/schema.h"
 
-/* A node's `options` and `node_options` as one object. NULL if it has neither. */
-json_t *weft_pb_node_options(const WeftPbField *node, WeftFaults *faults);
+/* The fields `options` and `any_name` of a node or a graph, as one object. NULL without either. */
+json_t *weft_pb_options(const WeftPbField *owner, const char *any_name, WeftFaults *faults);
+/* A node's option_value fields, in `arena`. */
+const WeftForward *weft_pb_forwards(const WeftPbField *node, WeftArena *arena, WeftFaults *faults);
 
 extern const WeftPbRule weft_pb_input_handler_rules[], weft_pb_output_handler_rules[];
 

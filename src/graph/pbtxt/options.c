@@ -131,11 +131,11 @@ static bool is_overridden(const WeftPbField *options, const char *type)
     return false;
 }
 
-json_t *weft_pb_node_options(const WeftPbField *node, WeftFaults *faults)
+json_t *weft_pb_options(const WeftPbField *owner, const char *any_name, WeftFaults *faults)
 {
-    const WeftPbField *options = weft_pb_get(node, "options");
+    const WeftPbField *options = weft_pb_get(owner, "options");
     const WeftPbField *fields = options ? options->fields : NULL;
-    if (!fields && !weft_pb_get(node, "node_options"))
+    if (!fields && !weft_pb_get(owner, any_name))
         return NULL;
     json_t *object = made(json_object(), faults);
     for (const WeftPbField *field = fields; field; field = field->next)
@@ -144,17 +144,69 @@ json_t *weft_pb_node_options(const WeftPbField *node, WeftFaults *faults)
     for (const WeftPbField *field = fields; field; field = field->next)
         if (field->name[0] == '[')
             merge_message(object, field, faults);
-    WEFT_PB_EACH (any, node, "node_options") {
+    WEFT_PB_EACH (any, owner, any_name) {
         for (const WeftPbField *field = any->fields; field; field = field->next) {
             const char *slash = strrchr(field->name, '/');
             if (!slash)
                 weft_faults_add(faults, field->place,
-                                "'%s' cannot be directly in node_options\nhint: write options "
-                                "{ ... } or node_options { [type.googleapis.com/TYPE] { ... } }",
-                                field->name);
+                                "'%s' cannot be directly in %s\nhint: write options "
+                                "{ ... } or %s { [type.googleapis.com/TYPE] { ... } }",
+                                field->name, any_name, any_name);
             else if (!is_overridden(options, slash + 1))
                 merge_message(object, field, faults);
         }
     }
     return object;
+}
+
+static bool is_name(const char *name, size_t length, const char *wanted)
+{
+    return length == strlen(wanted) && memcmp(name, wanted, length) == 0;
+}
+
+/* Reads one side of "to:from" as a WeftForward has it, up to the colon or the end. A leading
+ * "options" and the name of an extension select nothing here, where all options are one object. */
+static const char *read_path(const char **text, WeftArena *arena, bool *has_index)
+{
+    const char *path = "", *at = *text;
+    while (path && *at && *at != ':') {
+        const bool is_extension = strncmp(at, "Ext::", 5) == 0 || strncmp(at, "ext::", 5) == 0;
+        const size_t length = is_extension ? 5 + strcspn(at + 5, "/:") : strcspn(at, "/:");
+        const bool is_root =
+            !*path && (is_name(at, length, "options") || is_name(at, length, "OPTIONS"));
+        *has_index |= *at >= '0' && *at <= '9';
+        if (length && !is_extension && !is_root)
+            path = weft_arena_printf(arena, "%s%.*s/", path, (int)length, at);
+        at += length + (at[length] == '/');
+    }
+    *text = at;
+    return path;
+}
+
+const WeftForward *weft_pb_forwards(const WeftPbField *node, WeftArena *arena, WeftFaults *faults)
+{
+    enum { LONGEST = 1000 };
+    const WeftForward *first = NULL, **end = &first;
+    WEFT_PB_EACH (field, node, "option_value") {
+        const char *at = field->size <= LONGEST ? field->text : "";
+        bool has_index = false;
+        WeftForward *forward = WEFT_NEW(arena, WeftForward, 1);
+        const char *to = read_path(&at, arena, &has_index);
+        const bool has_colon = *at == ':';
+        at += has_colon;
+        const char *from = read_path(&at, arena, &has_index);
+        if (!forward || !to || !from) {
+            faults->out_of_memory = true;
+        } else if (!has_colon || *at || has_index) {
+            weft_faults_add(faults, field->value_place,
+                            "an option_value is two paths of names, with no indices\n"
+                            "hint: write the node's option and then the graph's, as in "
+                            "\"width:options/size/width\"");
+        } else {
+            *forward = (WeftForward){.to = to, .from = from};
+            *end = forward;
+            end = &forward->next;
+        }
+    }
+    return first;
 }
