@@ -111,7 +111,7 @@ typedef struct WeftPortDesc {
     /* The tag of inputs whose type these ports share, or of side inputs if these are side ports.
      * If both tags have several ports, they pair up in order. "*" is each port's own tag. */
     const char *same_as;
-    int optional; /* There may be none. */
+    int optional; /* There may be none. A side input may also be left unset, and is NULL. */
     int repeated; /* There may be more than one. */
 } WeftPortDesc;
 
@@ -149,7 +149,8 @@ WEFT_API WeftPacket *weft_context_header(const WeftContext *context, size_t port
 /* The earliest time that an input may give after this call; INT64_MAX once it has ended. */
 WEFT_API int64_t weft_context_input_bound(const WeftContext *context, size_t port);
 
-/* Sends a packet at `time`, which must be later than the last one on that output. */
+/* Sends a packet at `time`, which must be later than the last one on that output. To pass on a
+ * packet that is lent, give weft_packet_ref(packet). */
 WEFT_API WeftStatus weft_context_emit(WeftContext *context, size_t port, WeftPacket *packet,
                                       int64_t time, WeftError *err);
 /* Promises no packet before `bound` on an output. INT64_MAX ends it. */

@@ -86,7 +86,8 @@ WEFT_API WeftPacket *weft_task_take(WeftTask *task, size_t input);
 /* Non-zero once an update has removed the input's producer. Its EOF comes with the last one. */
 WEFT_API int weft_task_input_removed(const WeftTask *task, size_t input);
 
-/* In `process`: adds a packet to an output. It takes the reference, even if it fails. */
+/* In `process`: adds a packet to an output. It takes the reference, even if it fails, so to pass
+ * on an input, give weft_packet_ref(packet). */
 WEFT_API WeftStatus weft_task_put(WeftTask *task, size_t output, WeftPacket *packet, int64_t time,
                                   WeftError *err);
 

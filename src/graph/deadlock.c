@@ -117,7 +117,9 @@ static bool break_ring(WeftNetwork *graph, const WeftNode *ring, bool may_fail)
     if (!queue)
         fail_starved(graph, ring, cycle_hint);
     else if (may_fail && !memory_will_return(graph))
-        weft_network_fail_deadlock(graph, ring, "bring the streams closer in time");
+        weft_network_fail_deadlock(graph, ring,
+                                   "bring the streams closer in time: a node that sends nothing "
+                                   "must advance its bound, or declare an offset");
     return graph->status != WEFT_OK;
 }
 

@@ -72,9 +72,17 @@ static WeftStatus make_room(WeftInlet *inlet, WeftError *err)
 {
     WeftNode *node = inlet->end.node;
     WeftQueue *full = weft_node_full_output(node);
-    if (full && weft_network_owns_thread(node->graph))
+    if (full && weft_network_owns_thread(node->graph)) {
         while (full && weft_queue_grow(full))
             full = weft_node_full_output(node);
+        if (full && !weft_network_has_failed(node->graph))
+            return weft_fail(
+                err, WEFT_FAILED,
+                "%s is full and cannot grow, and a node or a callback cannot wait\n"
+                "hint: send less, send from a thread of the program's own, or raise %s",
+                weft_stream_label(node->outputs, true).text,
+                node->graph->desc.report_deadlock ? "max_queue_size" : "the budget");
+    }
     return weft_network_await(node->graph, WEFT_GOAL_ROOM, &inlet->end, -1, err);
 }
 

@@ -282,6 +282,7 @@ static WeftHost *make_host(const WeftHostDesc *desc)
         .outputs = outputs,
         .input_count = node->written->ports[WEFT_INPUT].count,
         .output_count = output_count,
+        .side_input_count = node->written->ports[WEFT_SIDE_INPUT].count,
         .process = node->type->desc.process,
         .state = state,
         .timing = node->timing,

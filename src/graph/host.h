@@ -37,7 +37,7 @@ struct WeftHost {
     const WeftStep *step; /* During `process`. */
     int64_t time;
     WeftOutflow *outputs;
-    size_t input_count, output_count;
+    size_t input_count, output_count, side_input_count;
     WeftStatus (*process)(WeftContext *context, void *state, WeftError *err);
     void *state;
     WeftTimingDesc timing;

@@ -84,16 +84,27 @@ static WeftStatus check_port(WeftContext *context, unsigned phases, const char *
         function, weft_port_kind_name(kind), port, context->node->written->ports[kind].count);
 }
 
-/* Whether the only reference is the one that the step holds, so that the caller has none to give.
- */
+/* The graph holds a side packet once, and again if the program set it. */
+static bool is_borrowed_side(const WeftHost *host, const WeftPacket *packet)
+{
+    for (size_t i = 0; i < host->side_input_count; i++) {
+        const WeftWire *wire = host->context.node->wires[WEFT_SIDE_INPUT][i];
+        if (wire->slot.packet == packet)
+            return weft_atomic_load(&packet->references) <= (wire->producer ? 1 : 2);
+    }
+    return false;
+}
+
+/* Whether the only references are the graph's, so that the caller has none to give. */
 static bool is_borrowed(const WeftHost *host, const WeftPacket *packet)
 {
-    if (!host || !host->step || !packet || weft_atomic_load(&packet->references) > 1)
+    if (!host || !packet)
         return false;
-    for (size_t i = 0; i < host->input_count; i++)
-        if (host->step->packets[i] == packet)
-            return true;
-    return false;
+    if (host->step && weft_atomic_load(&packet->references) == 1)
+        for (size_t i = 0; i < host->input_count; i++)
+            if (host->step->packets[i] == packet)
+                return true;
+    return is_borrowed_side(host, packet);
 }
 
 static WeftStatus refuse_borrowed(WeftContext *context, const char *function, WeftError *err)
@@ -163,7 +174,9 @@ WeftStatus weft_context_emit(WeftContext *context, size_t port, WeftPacket *pack
                              WeftError *err)
 {
     if (context->phase != WEFT_PHASE_PROCESS)
-        return emit_with_care(context, port, packet, time, err);
+        return is_borrowed(host_of(context), packet)
+                   ? refuse_borrowed(context, __func__, err)
+                   : emit_with_care(context, port, packet, time, err);
     WeftHost *host = (WeftHost *)context;
     if (is_borrowed(host, packet))
         return refuse_borrowed(context, __func__, err);

@@ -174,7 +174,8 @@ static void test_past_the_budget_the_ring_is_named(void **state)
                         "  relay waits for sink to read its output 0 (1 queued)\n"
                         "  sink waits for a packet from output 0 of relay\n"
                         "  relay waits for a packet from output 1 of counter\n"
-                        "hint: raise the budget (--memory), or bring the streams closer in time");
+                        "hint: raise the budget (--memory), or bring the streams closer in time: a "
+                        "node that sends nothing must advance its bound, or declare an offset");
     weft_network_destroy(graph);
 }
 

@@ -381,6 +381,32 @@ static void test_failing_allocations(void **state)
     }
 }
 
+static WeftStatus put_lent(WeftTask *task, void *state, WeftError *err)
+{
+    (void)state;
+    return weft_task_put(task, 0, weft_task_take(task, 0), 0, err);
+}
+
+static void test_an_input_is_only_lent(void **state)
+{
+    Rig *rig = *state;
+    WeftError *err = &rig->err;
+    const WeftTaskTypeDesc type = {sizeof type, "thief", .process = put_lent};
+    assert_ok(weft_registry_add_task_type(rig->registry, &type, err), err);
+    static const char message[] = "thief: weft_task_put() takes a reference, but was given an "
+                                  "input, which is only lent\nhint: pass weft_packet_ref(input)";
+    WeftTaskModule *module = make_module(rig, "thief", "{}");
+    assert_ok(weft_task_module_send(module, 0, weft_packet_text("a"), 0, err), err);
+    assert_int_equal(weft_task_module_process(module, err), WEFT_INVALID);
+    assert_string_equal(err->message, message);
+    weft_task_module_destroy(module);
+
+    rig_start(rig, GRAPH("Pushdata", "'in'", NODE("thief", PORTS("'in'", "'out'"))));
+    (void)weft_graph_send(rig->graph, "in", weft_packet_text("a"), 0, NULL);
+    assert_int_equal(weft_graph_wait_done(rig->graph, WEFT_FOREVER, err), WEFT_INVALID);
+    assert_string_equal(err->message, message);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -397,6 +423,7 @@ int main(void)
         rig_test(test_callbacks),
         rig_test(test_a_module_made_ahead_serves_several_graphs),
         rig_test(test_a_module_with_no_graph),
+        rig_test(test_an_input_is_only_lent),
         rig_test(test_failures),
         rig_test(test_failing_allocations),
     };

@@ -299,8 +299,10 @@ WeftStatus weft_task_node_process(WeftContext *context, void *state, WeftError *
     WeftStatus status = grow(context, node, err);
     if (status == WEFT_OK && is_needed)
         status = receive(context, node, err);
+    task->arrived = weft_context_step(context)->packet;
     if (status == WEFT_OK && is_needed)
         status = run_module(context, node, &moved, err);
+    task->arrived = NULL;
     if (status == WEFT_OK && task->is_done && !is_over(node) && weft_manager_is_spent(manager)) {
         weft_manager_next_job(manager);
         status = weft_task_reset(task, err);

@@ -45,6 +45,12 @@ WeftPacket *weft_task_queue_lend(WeftTaskQueue *queue)
     return queue->head < queue->end ? queue->items[queue->head++] : NULL;
 }
 
+bool weft_task_queue_is_lending(const WeftTaskQueue *queue, const WeftPacket *packet)
+{
+    return packet == weft_task_queue_peek(queue) ||
+           (queue->head > queue->kept && packet == queue->items[queue->head - 1]);
+}
+
 void weft_task_queue_sweep(WeftTaskQueue *queue)
 {
     for (; queue->kept < queue->head; queue->kept++) {

@@ -21,6 +21,8 @@ WeftPacket *weft_task_queue_peek(const WeftTaskQueue *queue); /* NULL if none wa
 
 /* The queue keeps a packet that it lends until it is swept. The caller owns one that it gives. */
 WeftPacket *weft_task_queue_lend(WeftTaskQueue *queue);
+/* Whether it is the packet that was last lent, or the next. */
+bool weft_task_queue_is_lending(const WeftTaskQueue *queue, const WeftPacket *packet);
 void weft_task_queue_sweep(WeftTaskQueue *queue);
 WeftPacket *weft_task_queue_give(WeftTaskQueue *queue);
 

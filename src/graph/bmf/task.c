@@ -244,12 +244,27 @@ int weft_task_input_removed(const WeftTask *task, size_t input)
     return input < task->inputs.count && task->inputs.queues[input].is_removed;
 }
 
+/* Whether the packet is an input of which the module has taken no reference. */
+static bool is_borrowed(const WeftTask *task, const WeftPacket *packet)
+{
+    if (!packet || weft_atomic_load(&packet->references) > 1 + (packet == task->arrived))
+        return false;
+    for (size_t i = 0; i < task->inputs.count; i++)
+        if (weft_task_queue_is_lending(&task->inputs.queues[i], packet))
+            return true;
+    return false;
+}
+
 WeftStatus weft_task_put(WeftTask *task, size_t output, WeftPacket *packet, int64_t time,
                          WeftError *err)
 {
     WeftError fault;
     WeftStatus status = WEFT_OK;
-    if (task->is_processing) {
+    if (is_borrowed(task, packet)) {
+        status = weft_fail(&fault, WEFT_INVALID,
+                           "weft_task_put() takes a reference, but was given an input, which is "
+                           "only lent\nhint: pass weft_packet_ref(input)");
+    } else if (task->is_processing) {
         status = weft_task_ports_add(&task->outputs, "output", output, packet, time, &fault);
     } else {
         weft_packet_unref(packet);

@@ -38,7 +38,8 @@ struct WeftTask {
     json_t *options;
     char *options_text;
     WeftTaskPorts inputs, outputs;
-    uint64_t moves; /* Packets taken and put, so far. */
+    const WeftPacket *arrived; /* During a step of a graph, the packet that the step holds too. */
+    uint64_t moves;            /* Packets taken and put, so far. */
     bool is_created, is_processing, is_done;
     /* The first put that was refused, which fails the call even if the module goes on. */
     WeftStatus refused;
