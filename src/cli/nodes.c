@@ -3,11 +3,12 @@
 static const char help[] =
     "Usage: weft nodes [--json | --source] [NAME]\n"
     "\n"
-    "Lists the filters, or describes the options of one filter or Zeta file.\n"
+    "Lists the filters and the built-in nodes of graphs, or describes one, or a Zeta file.\n"
     "With --source, prints a standard filter's Zeta, to copy, change and run with zeta=.\n"
     "\n"
     "Examples:\n"
     "  weft nodes scale\n"
+    "  weft nodes GateCalculator\n"
     "  weft nodes unsharp --source > mine.zeta\n"
     "  weft nodes --json sharpen.zeta\n";
 

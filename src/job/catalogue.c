@@ -1,11 +1,15 @@
-/* What `weft nodes` shows: the filters, and each one's options. */
+/* What `weft nodes` shows: the filters and the types of node for graphs, and each one's options. */
 #include <math.h>
 #include <string.h>
 #include <weft/job.h>
 
 #include "base/file.h"
 #include "base/json.h"
+#include "graph/bmf/node.h"
+#include "job/islands/modules.h"
 #include "lower/description.h"
+#include "nodes/calculators/calculators.h"
+#include "nodes/calculators/options.h"
 #include "plan/filters/binder.h"
 #include "zeta/front/library.h"
 
@@ -17,7 +21,35 @@ static void add_heading(WeftJson *json, json_t *object, const char *name, const 
     weft_json_add_text(json, object, "help", help ? help : "");
 }
 
-static void list_filters(WeftJson *json)
+/* A built-in type of node that only graphs have. */
+typedef struct GraphType {
+    const char *name, *help;
+    const WeftCalculatorOption *options;
+    const WeftSettingTable *const *tables;
+} GraphType;
+
+/* It has no name after the last. */
+static GraphType graph_type_at(size_t index)
+{
+    for (const WeftNodeTypeDesc *const *type = weft_calculator_types; *type; type++)
+        if (index-- == 0)
+            return (GraphType){(*type)->name, (*type)->help, .options = (*type)->user};
+    if (index == 0)
+        return (GraphType){weft_pass_through_type.name, .help = weft_pass_through_type.help};
+    const WeftMediaModule *module = weft_media_module_at(index - 1);
+    return module ? (GraphType){module->name, module->help, .tables = module->tables}
+                  : (GraphType){0};
+}
+
+static GraphType find_graph_type(const char *name)
+{
+    GraphType type;
+    for (size_t i = 0; (type = graph_type_at(i)).name && strcmp(type.name, name) != 0;)
+        i++;
+    return type;
+}
+
+static void list_nodes(WeftJson *json)
 {
     json_t *nodes = weft_json_add(json, json->root, "nodes", json_array());
     for (size_t i = 0; weft_filter_info_at(i); i++)
@@ -29,6 +61,10 @@ static void list_filters(WeftJson *json)
             add_heading(json, weft_json_add(json, nodes, NULL, json_object()), name, "libavfilter",
                         weft_av_filter_summary(name));
     }
+    GraphType type;
+    for (size_t i = 0; (type = graph_type_at(i)).name; i++)
+        add_heading(json, weft_json_add(json, nodes, NULL, json_object()), type.name, "graph",
+                    type.help);
 }
 
 static json_t *add_option(WeftJson *json, json_t *options, const WeftFilterOptionInfo *info)
@@ -42,6 +78,15 @@ static json_t *add_option(WeftJson *json, json_t *options, const WeftFilterOptio
     return option;
 }
 
+/* Releases `names`. */
+static void add_choices(WeftJson *json, json_t *option, WeftText *names)
+{
+    json->failed |= names->failed;
+    if (names->size && !names->failed)
+        weft_json_add_text(json, option, "choices", names->data);
+    weft_text_release(names);
+}
+
 static void add_rule(WeftJson *json, json_t *option, const WeftOptionRule *rule)
 {
     if (rule->min < rule->max && isfinite(rule->min) && isfinite(rule->max)) {
@@ -51,10 +96,7 @@ static void add_rule(WeftJson *json, json_t *option, const WeftOptionRule *rule)
     WeftText names = {0};
     for (const WeftChoice *choice = rule->choices; choice && choice->name; choice++)
         weft_text_printf(&names, "%s%s", names.size ? "|" : "", choice->name);
-    json->failed |= names.failed;
-    if (names.size && !names.failed)
-        weft_json_add_text(json, option, "choices", names.data);
-    weft_text_release(&names);
+    add_choices(json, option, &names);
 }
 
 static const WeftStdFile *source_of(const WeftBinder *binder)
@@ -77,6 +119,54 @@ static void describe_native(WeftJson *json, const WeftBinder *binder)
         add_rule(json, add_option(json, options, &info->options[i]), info->options[i].rule);
     if (binder->has_timeline)
         add_option(json, options, &enable);
+}
+
+static void add_calculator_option(WeftJson *json, json_t *options, const WeftCalculatorOption *row)
+{
+    static const char *const types[] = {[WEFT_CALCULATOR_OPTION_BOOL] = "bool",
+                                        [WEFT_CALCULATOR_OPTION_INT] = "int",
+                                        [WEFT_CALCULATOR_OPTION_FLOAT] = "float",
+                                        [WEFT_CALCULATOR_OPTION_ENUM] = "choice",
+                                        [WEFT_CALCULATOR_OPTION_JSON] = "message"};
+    json_t *option = add_option(
+        json, options, &(WeftFilterOptionInfo){.name = row->name, .type = types[row->type]});
+    WeftText names = {0};
+    for (const char *const *name = row->names; name && *name; name++)
+        weft_text_printf(&names, "%s%s", names.size ? "|" : "", *name);
+    add_choices(json, option, &names);
+}
+
+static void add_settings(WeftJson *json, json_t *options, const WeftSettingTable *table)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        WeftText name = {0};
+        weft_text_printf(&name, "%s%s", table->group, table->rows[i].name);
+        json->failed |= name.failed;
+        add_option(json, options,
+                   &(WeftFilterOptionInfo){.name = name.data,
+                                           .type = weft_setting_expectation(table->rows[i].kind)});
+        weft_text_release(&name);
+    }
+}
+
+static void describe_graph_type(WeftJson *json, GraphType type)
+{
+    add_heading(json, json->root, type.name, "graph", type.help);
+    json_t *options = weft_json_add(json, json->root, "options", json_array());
+    for (const WeftCalculatorOption *row = type.options; row && row->name; row++)
+        add_calculator_option(json, options, row);
+    for (const WeftSettingTable *const *table = type.tables; table && *table; table++)
+        add_settings(json, options, *table);
+}
+
+static WeftStatus fail_unknown(const char *name, WeftError *err)
+{
+    WeftSuggestion suggestion = {.word = name};
+    GraphType type;
+    for (size_t i = 0; (type = graph_type_at(i)).name; i++)
+        weft_suggestion_offer(&suggestion, type.name);
+    return suggestion.best ? weft_fail_unknown(err, &suggestion, "unknown node '%s'", name)
+                           : weft_filter_fail_unknown(name, err);
 }
 
 static WeftStatus describe_libavfilter(WeftJson *json, const char *name, WeftError *err)
@@ -151,10 +241,11 @@ static void render_list(const json_t *root, WeftText *text)
             weft_text_printf(text, "%s\n",
                              strcmp(runs_in, "native") == 0
                                  ? "Native filters, which are compiled together:"
-                                 : "\nFilters that libavfilter runs:");
+                             : strcmp(runs_in, "graph") == 0 ? "\nNodes that only graphs have:"
+                                                             : "\nFilters that libavfilter runs:");
         section = runs_in;
-        weft_text_printf(text, "  %-20s %.*s\n", weft_json_text(node, "name"),
-                         (int)strcspn(help, "\n"), help);
+        weft_text_printf(text, "  %-*s %.*s\n", strcmp(runs_in, "graph") == 0 ? 28 : 20,
+                         weft_json_text(node, "name"), (int)strcspn(help, "\n"), help);
     }
 }
 
@@ -186,7 +277,11 @@ static void render_filter(const json_t *root, WeftText *text)
                      weft_json_text(root, "runs_in"));
     render_indented(weft_json_text(root, "help"), "  ", text);
     render_options(json_object_get(root, "inputs"), "Inputs", text);
-    render_options(json_object_get(root, "options"), "Options, in their order", text);
+    render_options(json_object_get(root, "options"),
+                   strcmp(weft_json_text(root, "runs_in"), "graph") == 0
+                       ? "Options"
+                       : "Options, in their order",
+                   text);
     if (weft_json_text(root, "source"))
         weft_text_printf(text, "\nIt is written in %s, which --source prints.\n",
                          weft_json_text(root, "source"));
@@ -198,15 +293,17 @@ WeftStatus weft_nodes_describe(const char *name, WeftStyle style, char **out, We
     WeftJson json = weft_json_begin();
     WeftStatus status = WEFT_OK;
     if (!name)
-        list_filters(&json);
+        list_nodes(&json);
     else if (weft_binder_find(name))
         describe_native(&json, weft_binder_find(name));
     else if (weft_av_filter_summary(name))
         status = describe_libavfilter(&json, name, err);
+    else if (find_graph_type(name).name)
+        describe_graph_type(&json, find_graph_type(name));
     else if (strpbrk(name, "./\\") || weft_file_kind(name, NULL) == WEFT_FILE_REGULAR)
         status = describe_zeta(&json, name, err);
     else
-        status = weft_filter_fail_unknown(name, err);
+        status = fail_unknown(name, err);
     if (status == WEFT_OK)
         return weft_json_finish(&json, style, name ? render_filter : render_list, out, err);
     json_decref(json.root);
@@ -224,6 +321,8 @@ WeftStatus weft_nodes_source(const char *name, char **out, WeftError *err)
     if (!file && weft_av_filter_summary(name))
         return weft_fail(err, WEFT_INVALID, "'%s' has no source in Zeta: libavfilter runs it",
                          name);
+    if (!file && find_graph_type(name).name)
+        return weft_fail(err, WEFT_INVALID, "'%s' has no source in Zeta: it is written in C", name);
     if (!file)
         return weft_filter_fail_unknown(name, err);
     WeftText text = {0};

@@ -434,6 +434,108 @@ static void test_any_allocation_may_fail(void **state)
     }
 }
 
+static void test_calculators_hold_no_more_than_the_budget(void **state)
+{
+    Kit *kit = *state;
+    static const char *const nodes[] = {"'FlowLimiterCalculator' input_stream: ['quiet', 'in', "
+                                        "'FINISHED:other'] output_stream: ['a', 'b']",
+                                        "'PreviousLoopbackCalculator' input_stream: ['MAIN:quiet', "
+                                        "'LOOP:in'] output_stream: 'PREV_LOOP:a'",
+                                        "'PreviousLoopbackCalculator' input_stream: ['MAIN:in', "
+                                        "'LOOP:quiet'] output_stream: 'PREV_LOOP:a'"};
+    kit->desc.memory = 20000;
+    for (size_t i = 0; i < COUNT(nodes); i++) {
+        char text[256];
+        (void)snprintf(text, sizeof text,
+                       "input_stream: ['in', 'quiet', 'other'] node { name: 'n' calculator: %s }",
+                       nodes[i]);
+        kit_read(kit, text);
+        kit_start(kit);
+        WeftStatus status = WEFT_OK;
+        for (int time = 0; time < 5000 && status == WEFT_OK; time++)
+            status = weft_graph_send(kit->graph, "in", weft_packet_int(0), time, &kit->err);
+        assert_refused(
+            status, WEFT_FAILED,
+            "n: what it holds while it waits for the stream 'quiet' has passed the memory budget "
+            "of 20000 bytes\n"
+            "hint: send on that stream or advance its bound sooner, or raise the budget");
+    }
+}
+
+static WeftStatus flood(void *user, WeftPacket *packet, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    for (int64_t time = 1; status == WEFT_OK; time++)
+        status = weft_graph_send(((Kit *)user)->graph, "in", weft_packet_ref(packet), time, err);
+    return status;
+}
+
+static void test_callback_that_fills_an_input_is_told_so(void **state)
+{
+    Kit *kit = *state;
+    kit->desc.memory = 20000;
+    kit->desc.threads = 1;
+    kit_read(kit, relay);
+    assert_fine(weft_graph_add_callback(kit->graph, "out", flood, kit, &kit->err));
+    kit_start(kit);
+    (void)weft_graph_send(kit->graph, "in", weft_packet_int(1), 0, NULL);
+    assert_refused(weft_graph_wait_done(kit->graph, PATIENCE, &kit->err), WEFT_FAILED,
+                   "the callback on 'out': stream 'in' is full and cannot grow, and a node or a "
+                   "callback cannot wait\n"
+                   "hint: send less, send from a thread of the program's own, or raise the budget");
+}
+
+static void test_update_adds_a_source_together_with_its_reader(void **state)
+{
+    Kit *kit = *state;
+    kit_read(kit, relay);
+    kit_start(kit);
+    assert_int_equal(
+        weft_graph_update(
+            kit->graph,
+            "node { calculator: 'Count' output_stream: 'n' } node { calculator: 'Missing' }",
+            &kit->err),
+        WEFT_INVALID);
+    assert_fine(
+        weft_graph_update(kit->graph,
+                          "node { calculator: 'Count' output_stream: 'n' options { to: 50 } }\n"
+                          "node { name: 'p' calculator: 'PassThroughCalculator' input_stream: 'n' "
+                          "output_stream: 'm' }",
+                          &kit->err));
+    assert_fine(kit_finish(kit));
+    assert_int_equal(weft_graph_counter(kit->graph, "p-PassThrough"), 50);
+}
+
+static WeftStatus emit_lent_side(WeftContext *context, void *state, WeftError *err)
+{
+    (void)state;
+    return weft_context_emit(context, 0, weft_context_side_input(context, 0), 0, err);
+}
+
+static void test_side_packet_is_only_lent(void **state)
+{
+    Kit *kit = *state;
+    assert_fine(weft_registry_add(kit->registry, TYPE(.name = "Thief", .process = emit_lent_side),
+                                  &kit->err));
+    kit_read(kit, "node { calculator: 'Thief' input_side_packet: 's' output_stream: 'b' }");
+    assert_fine(weft_graph_set_side_packet(kit->graph, "s", weft_packet_int(1), &kit->err));
+    kit_start(kit);
+    assert_refused(
+        weft_graph_wait_done(kit->graph, PATIENCE, &kit->err), WEFT_INVALID,
+        "Thief: weft_context_emit() takes a reference, but was given an input, which is only lent\n"
+        "hint: pass weft_packet_ref(input)");
+}
+
+static void test_side_packet_that_a_source_names_must_be_set(void **state)
+{
+    Kit *kit = *state;
+    kit_read(kit, "node { calculator: 'CountingSourceCalculator' output_stream: 'n'\n"
+                  "input_side_packet: ['MAX_COUNT:count', 'INCREMENT:step'] }");
+    assert_fine(weft_graph_set_side_packet(kit->graph, "count", weft_packet_int(1), &kit->err));
+    assert_int_equal(weft_graph_start(kit->graph, &kit->err), WEFT_INVALID);
+    assert_non_null(strstr(kit->err.message, "needs the side packet 'step', which is not set"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -449,6 +551,11 @@ int main(void)
         KIT_TEST(test_callback_may_reset_a_node),
         KIT_TEST(test_change_that_comes_too_late_is_refused),
         KIT_TEST(test_new_reader_checks_an_untyped_stream),
+        KIT_TEST(test_calculators_hold_no_more_than_the_budget),
+        KIT_TEST(test_callback_that_fills_an_input_is_told_so),
+        KIT_TEST(test_update_adds_a_source_together_with_its_reader),
+        KIT_TEST(test_side_packet_is_only_lent),
+        KIT_TEST(test_side_packet_that_a_source_names_must_be_set),
         KIT_TEST(test_many_threads_share_a_graph),
         KIT_TEST(test_any_allocation_may_fail),
     };

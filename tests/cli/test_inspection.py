@@ -72,6 +72,18 @@ def test_nodes():
     assert "did you mean 'hflip'?" in weft("nodes hflop", 2).stderr
 
 
+def test_nodes_describes_what_only_graphs_have():
+    nodes = json.loads(weft("nodes --json").stdout)["nodes"]
+    names = [node["name"] for node in nodes if node["runs_in"] == "graph"]
+    assert sum(name.endswith("Calculator") for name in names) == 11
+    assert {"pass_through", "c_ffmpeg_decoder", "c_ffmpeg_filter"} < set(names)
+    gate = weft("nodes GateCalculator").stdout
+    assert b"STATE_CHANGE" in gate
+    assert b"GATE_ALLOW|GATE_DISALLOW" in gate
+    assert b"video_params.max_fr: a frame rate" in weft("nodes c_ffmpeg_encoder").stdout
+    assert "did you mean 'MuxCalculator'?" in weft("nodes MuxCalculater", 2).stderr
+
+
 def native_filters():
     nodes = json.loads(weft("nodes --json").stdout)["nodes"]
     return [node["name"] for node in nodes if node["runs_in"] == "native"]

@@ -48,6 +48,7 @@ static const WeftSettingTable video_table = {"video_params.", &video_row, 1,
 static const WeftSettingTable extract_table = {"video_params.extract_frames.", &extract_row, 1,
                                                " device "};
 static const WeftSettingTable library_table = {.group = "dec_params."};
+const WeftSettingTable *const weft_decoder_tables[] = {&table, &video_table, &extract_table, NULL};
 
 static WeftStatus add_option(WeftArena *arena, const char *name, const char *value,
                              WeftAvOptions *options, WeftError *err)

@@ -58,6 +58,8 @@ static const WeftSettingTable track_tables[WEFT_FRAME_KINDS] = {
 };
 static const WeftSettingTable mux_table = {.group = "mux_params."};
 static const WeftSettingTable metadata_table = {.group = "metadata."};
+const WeftSettingTable *const weft_encoder_tables[] = {&table, &track_tables[WEFT_AV_VIDEO],
+                                                       &track_tables[WEFT_AV_AUDIO], NULL};
 
 /* BMF's own names for encoders, and the pixels that it gives them unless it is told. */
 static const struct {

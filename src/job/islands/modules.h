@@ -43,6 +43,7 @@ typedef struct WeftSettingTable {
     const char *refused; /* BMF's other options, with a space before and after each. */
 } WeftSettingTable;
 
+const char *weft_setting_expectation(WeftSettingKind kind); /* As "a list". */
 /* Sets the fields of `out` that `object`, which may be NULL, names. Any other name is refused,
  * unless there is `rest`, which then collects it for a library. */
 WeftStatus weft_settings_read(WeftArena *arena, const WeftSettingTable *table, const json_t *object,
@@ -53,6 +54,16 @@ WeftStatus weft_setting_text(WeftArena *arena, const char *name, const json_t *v
 /* Refuses the first option that no library has taken. */
 WeftStatus weft_settings_check_use(WeftAvOptions options, const char *group, const char *taker,
                                    WeftError *err);
+
+/* types.c */
+
+typedef struct WeftMediaModule {
+    const char *name, *help;
+    WeftStatus (*contract)(WeftContext *context, WeftError *err);
+    const WeftSettingTable *const *tables; /* NULL, or a list that ends with NULL. */
+} WeftMediaModule;
+
+const WeftMediaModule *weft_media_module_at(size_t index); /* NULL after the last. */
 
 /* filters.c */
 
@@ -75,6 +86,8 @@ WeftStatus weft_filter_node_describe(WeftDescription *description, const WeftBlu
 
 /* decoder.c */
 
+extern const WeftSettingTable *const weft_decoder_tables[];
+
 typedef struct WeftDecoderOptions {
     WeftAvInputDesc input; /* With no URL if the bytes are pushed to it. */
     WeftCount streams[WEFT_FRAME_KINDS], frames[WEFT_FRAME_KINDS];
@@ -93,6 +106,8 @@ WeftStatus weft_decoder_describe(WeftDescription *description, const WeftDecoder
                                  const char *place, WeftPort out[WEFT_FRAME_KINDS], WeftError *err);
 
 /* encoder.c */
+
+extern const WeftSettingTable *const weft_encoder_tables[];
 
 typedef struct WeftEncoderOptions {
     WeftAvOutputDesc output;

@@ -16,6 +16,11 @@ static const char *const expectations[] = {
     [WEFT_SETTING_NOTED] = "anything",
 };
 
+const char *weft_setting_expectation(WeftSettingKind kind)
+{
+    return expectations[kind];
+}
+
 static bool write_scalar(const json_t *value, WeftText *text)
 {
     if (json_is_string(value))

@@ -81,14 +81,26 @@ static WeftStatus filter_contract(WeftContext *context, WeftError *err)
     return status;
 }
 
-static const struct {
-    const char *name, *help;
-    WeftStatus (*contract)(WeftContext *context, WeftError *err);
-} modules[] = {
-    {WEFT_DECODER_TYPE, "Reads a file, and decodes its video and audio.", decoder_contract},
-    {WEFT_ENCODER_TYPE, "Encodes video and audio, and writes a file.", encoder_contract},
-    {WEFT_FILTER_TYPE, "Runs the filter that its options name.", filter_contract},
+static const WeftMediaModule modules[] = {
+    {WEFT_DECODER_TYPE,
+     "Reads a file, and decodes its video and audio.\n"
+     "Input: [untagged], the file's bytes. Outputs: [VIDEO], [AUDIO].",
+     decoder_contract, weft_decoder_tables},
+    {WEFT_ENCODER_TYPE,
+     "Encodes video and audio, and writes a file.\n"
+     "Inputs: VIDEO, AUDIO or both. Output: [untagged], for push_output.\n"
+     "Any other name in video_params or audio_params is an option of the codec.",
+     encoder_contract, weft_encoder_tables},
+    {WEFT_FILTER_TYPE,
+     "Runs the filter that its options name.\n"
+     "Its ports are the filter's pads. Its options are 'name' and 'para', or 'filters'.",
+     filter_contract, NULL},
 };
+
+const WeftMediaModule *weft_media_module_at(size_t index)
+{
+    return index < WEFT_COUNT(modules) ? &modules[index] : NULL;
+}
 
 bool weft_media_type_find(const char *name, WeftNodeTypeDesc *out)
 {

@@ -4,6 +4,7 @@
 
 #include <weft/node.h>
 
-extern const WeftNodeTypeDesc *const weft_calculator_types[]; /* Ends with NULL. */
+/* Ends with NULL. The `user` of each is its table of WeftCalculatorOption, or NULL. */
+extern const WeftNodeTypeDesc *const weft_calculator_types[];
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/bmf/task.h"
 #include "nodes/calculators/calculators.h"
 
 const WeftNodeTypeDesc *const weft_calculator_types[] = {
@@ -48,6 +49,15 @@ WeftStatus weft_calculator_expect_outputs(const WeftContext *context, const char
 bool weft_calculator_has(const WeftContext *context, WeftPortKind kind, const char *tag)
 {
     return weft_context_port_count(context, kind, tag) > 0;
+}
+
+WeftPortDesc weft_calculator_side_port(const WeftContext *context, const char *tag,
+                                       const char *type)
+{
+    return (WeftPortDesc){.kind = WEFT_SIDE_INPUT,
+                          .tag = tag,
+                          .type = type,
+                          .optional = !weft_calculator_has(context, WEFT_SIDE_INPUT, tag)};
 }
 
 WeftPacket *weft_calculator_side(const WeftContext *context, const char *tag)
@@ -120,6 +130,11 @@ int64_t weft_calculator_settled(const WeftContext *context, size_t input)
     return WEFT_MIN(bound - 1, WEFT_TIME_MAX);
 }
 
+static size_t weight(const WeftBacklogItem *item)
+{
+    return sizeof *item + (item->packet ? sizeof *item->packet + item->packet->bytes : 0);
+}
+
 WeftStatus weft_backlog_push(WeftBacklog *backlog, WeftBacklogItem item, WeftError *err)
 {
     if (backlog->first > backlog->count) {
@@ -129,6 +144,7 @@ WeftStatus weft_backlog_push(WeftBacklog *backlog, WeftBacklogItem item, WeftErr
     if (!WEFT_GROW(backlog->items, backlog->capacity, backlog->first + backlog->count + 1))
         return weft_fail_memory(err);
     weft_packet_ref(item.packet);
+    backlog->bytes += weight(&item);
     backlog->items[backlog->first + backlog->count++] = item;
     return WEFT_OK;
 }
@@ -140,6 +156,7 @@ const WeftBacklogItem *weft_backlog_at(const WeftBacklog *backlog, size_t index)
 
 void weft_backlog_pop(WeftBacklog *backlog)
 {
+    backlog->bytes -= weight(&backlog->items[backlog->first]);
     weft_packet_unref(backlog->items[backlog->first++].packet);
     backlog->count--;
 }
@@ -150,4 +167,17 @@ void weft_backlog_release(WeftBacklog *backlog)
         weft_backlog_pop(backlog);
     free(backlog->items);
     *backlog = (WeftBacklog){0};
+}
+
+WeftStatus weft_backlog_check(const WeftContext *context, uint64_t bytes, size_t awaited,
+                              WeftError *err)
+{
+    const uint64_t budget = weft_context_home(context)->memory;
+    if (bytes <= budget)
+        return WEFT_OK;
+    return weft_fail(err, WEFT_FAILED,
+                     "what it holds while it waits for the stream '%s' has passed the memory "
+                     "budget of %" PRIu64 " bytes\n"
+                     "hint: send on that stream or advance its bound sooner, or raise the budget",
+                     weft_context_written(context)->ports[WEFT_INPUT].items[awaited].name, budget);
 }

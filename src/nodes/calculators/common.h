@@ -21,6 +21,9 @@ WeftStatus weft_calculator_expect_outputs(const WeftContext *context, const char
                                           size_t wanted, WeftError *err);
 
 bool weft_calculator_has(const WeftContext *context, WeftPortKind kind, const char *tag);
+/* A side input that a graph may leave out, but must set if it has it. */
+WeftPortDesc weft_calculator_side_port(const WeftContext *context, const char *tag,
+                                       const char *type);
 WeftPacket *weft_calculator_side(const WeftContext *context, const char *tag); /* Or NULL. */
 /* Reads a side packet that must be at least `least`. Without one, `*value` keeps what it holds. */
 WeftStatus weft_calculator_side_int(const WeftContext *context, const char *tag, int64_t least,
@@ -53,6 +56,7 @@ typedef struct WeftBacklogItem {
 typedef struct WeftBacklog {
     WeftBacklogItem *items;
     size_t first, count, capacity;
+    uint64_t bytes; /* Of the items and their packets. */
 } WeftBacklog;
 
 /* Takes a new reference to the item's packet. */
@@ -60,5 +64,9 @@ WeftStatus weft_backlog_push(WeftBacklog *backlog, WeftBacklogItem item, WeftErr
 const WeftBacklogItem *weft_backlog_at(const WeftBacklog *backlog, size_t index); /* Or NULL. */
 void weft_backlog_pop(WeftBacklog *backlog);
 void weft_backlog_release(WeftBacklog *backlog);
+/* Backlogs are beyond the scheduler's sight. This fails if a node's hold more than the graph's
+ * budget while they wait for the input `awaited`. */
+WeftStatus weft_backlog_check(const WeftContext *context, uint64_t bytes, size_t awaited,
+                              WeftError *err);
 
 #endif

@@ -172,7 +172,8 @@ static WeftStatus open_node(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_constant_side_packet_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "ConstantSidePacketCalculator",
-    .help = "Makes a side packet of each 'packet' in its options.",
+    .help = "Makes a side packet of each 'packet' in its options.\n"
+            "Side outputs: PACKET..., one for each packet { int_value: 2 } or the like.",
     .contract = contract,
     .open = open_node,
 };

@@ -12,16 +12,17 @@ typedef struct Source {
 
 static WeftStatus contract(WeftContext *context, WeftError *err)
 {
-    const bool fails = weft_calculator_has(context, WEFT_SIDE_INPUT, "ERROR_COUNT");
-    const WeftPortDesc ports[] = {
+    WeftPortDesc ports[] = {
         {.kind = WEFT_OUTPUT, .type = "int"},
-        {.kind = WEFT_SIDE_INPUT, .tag = "MAX_COUNT", .type = "int", .optional = fails},
-        {.kind = WEFT_SIDE_INPUT, .tag = "ERROR_COUNT", .type = "int", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "BATCH_SIZE", .type = "int", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "INITIAL_VALUE", .type = "int", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "INCREMENT", .type = "int", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "ERROR_ON_OPEN", .type = "bool", .optional = 1},
+        {.kind = WEFT_SIDE_INPUT, .tag = "MAX_COUNT", .type = "int"},
+        weft_calculator_side_port(context, "ERROR_COUNT", "int"),
+        weft_calculator_side_port(context, "BATCH_SIZE", "int"),
+        weft_calculator_side_port(context, "INITIAL_VALUE", "int"),
+        weft_calculator_side_port(context, "INCREMENT", "int"),
+        weft_calculator_side_port(context, "ERROR_ON_OPEN", "bool"),
     };
+    if (weft_calculator_has(context, WEFT_SIDE_INPUT, "ERROR_COUNT"))
+        ports[1] = weft_calculator_side_port(context, "MAX_COUNT", "int");
     weft_calculator_declare(context, ports, WEFT_COUNT(ports), (WeftTimingDesc){0});
     return weft_calculator_options_refuse(context, err);
 }
@@ -78,7 +79,10 @@ static WeftStatus process(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_counting_source_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "CountingSourceCalculator",
-    .help = "Sends MAX_COUNT batches of rising numbers, each at the time of its value.",
+    .help = "Sends MAX_COUNT batches of rising numbers, each at the time of its value.\n"
+            "Side inputs: MAX_COUNT or ERROR_COUNT, [BATCH_SIZE], [INITIAL_VALUE], [INCREMENT],\n"
+            "  [ERROR_ON_OPEN].\n"
+            "Output: untagged.",
     .state_size = sizeof(Source),
     .contract = contract,
     .open = open_node,

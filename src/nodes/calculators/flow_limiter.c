@@ -155,6 +155,23 @@ static WeftStatus release_others(WeftContext *context, Limiter *self, WeftError 
     return status;
 }
 
+static WeftStatus check_memory(const WeftContext *context, const Limiter *self, WeftError *err)
+{
+    const uint64_t unfinished = self->queues[0].bytes + self->in_flight.bytes;
+    uint64_t undecided = 0;
+    size_t slowest = 0; /* Decisions are kept for it. */
+    for (size_t i = 1; i < self->streams; i++) {
+        undecided += self->queues[i].bytes;
+        if (pending_from(context, self, i) < pending_from(context, self, slowest))
+            slowest = i;
+    }
+    const size_t awaited = self->decisions.bytes > unfinished + undecided    ? slowest
+                           : self->queues[0].count || unfinished > undecided ? self->finished
+                                                                             : 0;
+    return weft_backlog_check(context, unfinished + undecided + self->decisions.bytes, awaited,
+                              err);
+}
+
 static WeftStatus process(WeftContext *context, void *state, WeftError *err)
 {
     Limiter *self = state;
@@ -170,7 +187,9 @@ static WeftStatus process(WeftContext *context, void *state, WeftError *err)
         return status;
     retire_frames(context, self);
     status = release_frames(context, self, err);
-    return status == WEFT_OK ? release_others(context, self, err) : status;
+    if (status == WEFT_OK)
+        status = release_others(context, self, err);
+    return status == WEFT_OK ? check_memory(context, self, err) : status;
 }
 
 static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
@@ -188,7 +207,10 @@ static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_flow_limiter_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "FlowLimiterCalculator",
-    .help = "Drops frames while too many that it passed have not come back on FINISHED.",
+    .help = "Drops frames while too many that it passed have not come back on FINISHED.\n"
+            "Inputs: untagged..., FINISHED, [OPTIONS]. Side inputs: [OPTIONS], [MAX_IN_FLIGHT].\n"
+            "Outputs: untagged..., [ALLOW].",
+    .user = (void *)option_table,
     .state_size = sizeof(Limiter),
     .contract = contract,
     .open = open_node,

@@ -110,7 +110,10 @@ static WeftStatus process(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_gate_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "GateCalculator",
-    .help = "Passes or drops its untagged inputs, as ALLOW or DISALLOW says.",
+    .help = "Passes or drops its untagged inputs, as ALLOW or DISALLOW says.\n"
+            "Inputs: untagged..., [ALLOW or DISALLOW], which may be a side input.\n"
+            "Outputs: untagged..., [STATE_CHANGE].",
+    .user = (void *)option_table,
     .state_size = sizeof(Gate),
     .contract = contract,
     .open = open_node,

@@ -104,7 +104,10 @@ static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_packet_cloner_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "PacketClonerCalculator",
-    .help = "At each tick, repeats the latest packet of each of its other inputs.",
+    .help = "At each tick, repeats the latest packet of each of its other inputs.\n"
+            "Inputs: untagged..., and the tick, which is TICK or else the last.\n"
+            "Outputs: untagged...",
+    .user = (void *)option_table,
     .state_size = sizeof(Cloner),
     .contract = contract,
     .open = open_node,

@@ -100,8 +100,8 @@ static WeftStatus contract(WeftContext *context, WeftError *err)
         {.kind = WEFT_INPUT, .tag = "VIDEO_HEADER", .type = "json", .optional = 1},
         {.kind = WEFT_OUTPUT, .tag = data_tag(context, WEFT_OUTPUT), .same_as = input},
         {.kind = WEFT_OUTPUT, .tag = "VIDEO_HEADER", .type = "json", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "OPTIONS", .type = "json", .optional = 1},
-        {.kind = WEFT_SIDE_INPUT, .tag = "SEED", .type = "text", .optional = 1},
+        weft_calculator_side_port(context, "OPTIONS", "json"),
+        weft_calculator_side_port(context, "SEED", "text"),
     };
     weft_calculator_declare(context, ports, WEFT_COUNT(ports), (WeftTimingDesc){0});
     Options options = defaults;
@@ -236,7 +236,10 @@ static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_packet_resampler_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "PacketResamplerCalculator",
-    .help = "Drops and repeats packets to give frame_rate of them a second.",
+    .help = "Drops and repeats packets to give frame_rate of them a second.\n"
+            "Inputs: DATA or untagged, [VIDEO_HEADER]. Side inputs: [OPTIONS], [SEED].\n"
+            "Outputs: DATA or untagged, [VIDEO_HEADER].",
+    .user = (void *)option_table,
     .state_size = sizeof(Resampler),
     .contract = contract,
     .open = open_node,

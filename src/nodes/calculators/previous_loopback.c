@@ -74,7 +74,10 @@ static WeftStatus process(WeftContext *context, void *state, WeftError *err)
         if (request.mark >= answer.time)
             weft_backlog_pop(&self->answers);
     }
-    return status;
+    if (status != WEFT_OK)
+        return status;
+    return weft_backlog_check(context, self->requests.bytes + self->answers.bytes,
+                              self->requests.count ? LOOP : MAIN, err);
 }
 
 static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
@@ -89,7 +92,9 @@ static WeftStatus close_node(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_previous_loopback_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "PreviousLoopbackCalculator",
-    .help = "For each MAIN packet, gives the LOOP packet of the MAIN packet before it.",
+    .help = "For each MAIN packet, gives the LOOP packet of the MAIN packet before it.\n"
+            "Inputs: MAIN, and LOOP, which is a back edge.\n"
+            "Output: PREV_LOOP.",
     .state_size = sizeof(Loopback),
     .contract = contract,
     .open = open_node,

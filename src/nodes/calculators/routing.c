@@ -43,7 +43,9 @@ static WeftStatus mux_process(WeftContext *context, void *state, WeftError *err)
 const WeftNodeTypeDesc weft_mux_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "MuxCalculator",
-    .help = "Passes on the packet of the INPUT stream that SELECT numbers.",
+    .help = "Passes on the packet of the INPUT stream that SELECT numbers.\n"
+            "Inputs: INPUT..., and SELECT, which may be a side input.\n"
+            "Output: OUTPUT.",
     .contract = mux_contract,
     .process = mux_process,
 };
@@ -75,7 +77,9 @@ static WeftStatus demux_process(WeftContext *context, void *state, WeftError *er
 const WeftNodeTypeDesc weft_round_robin_demux_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "RoundRobinDemuxCalculator",
-    .help = "Deals packets to its OUTPUT streams in turn, and says which on SELECT.",
+    .help = "Deals packets to its OUTPUT streams in turn, and says which on SELECT.\n"
+            "Input: untagged.\n"
+            "Outputs: OUTPUT..., [SELECT].",
     .state_size = sizeof(size_t),
     .contract = demux_contract,
     .process = demux_process,
@@ -102,7 +106,9 @@ static WeftStatus merge_process(WeftContext *context, void *state, WeftError *er
 const WeftNodeTypeDesc weft_merge_calculator = {
     .struct_size = sizeof(WeftNodeTypeDesc),
     .name = "MergeCalculator",
-    .help = "At each time, passes on the packet of the first input that has one.",
+    .help = "At each time, passes on the packet of the first input that has one.\n"
+            "Inputs: untagged...\n"
+            "Output: untagged.",
     .contract = merge_contract,
     .process = merge_process,
 };
