@@ -64,5 +64,6 @@ void weft_cli_show_error(const WeftError *err)
     /* A compiler's diagnostic keeps its place at the start of the line, where editors look. */
     const char *mark = strstr(err->message, ": error: ");
     const bool is_diagnostic = mark && mark < err->message + strcspn(err->message, "\n");
-    show_message(is_diagnostic ? "" : "weft: error: ", err->message);
+    const bool lacks_place = strncmp(err->message, "error: ", strlen("error: ")) == 0;
+    show_message(is_diagnostic ? "" : lacks_place ? "weft: " : "weft: error: ", err->message);
 }

@@ -16,6 +16,9 @@ typedef struct Assembly {
     const WeftBlueprint *blueprint;
     WeftCheckedMark from;
     WeftFaults faults;
+    /* Outputs of filters that the blueprint declares, and that nothing reads yet. */
+    const WeftWire **unread;
+    size_t unread_count;
 } Assembly;
 
 static const WeftPlace nowhere;
@@ -110,10 +113,11 @@ static void require_streams(Assembly *assembly, const WeftCheckedNode *node)
     for (size_t i = 0; i < links->count; i++) {
         const WeftWire *wire = node->wires[WEFT_INPUT][i];
         if (wire && wire->index < assembly->from.streams && !assembly->run->streams[wire->index])
-            weft_faults_add(&assembly->faults, links->items[i].place,
-                            "the node '%s' cannot read the stream '%s', which was fused away\n"
-                            "hint: make that stream an output of the graph before it starts",
-                            node->name, wire->name);
+            weft_faults_add(
+                &assembly->faults, links->items[i].place,
+                "the node '%s' cannot read the stream '%s', which was fused away\n"
+                "hint: make that stream an output of the graph, or of the update that adds it",
+                node->name, wire->name);
     }
 }
 
@@ -133,6 +137,23 @@ static void mark_read(const WeftChecked *checked, const char *name, bool *is_rea
         is_read[wire->index] = true;
 }
 
+/* What one of BMF's updates declares, it joins to a running module itself. */
+static void mark_outputs(Assembly *assembly, bool *is_read)
+{
+    WeftChecked *checked = &assembly->run->checked;
+    const WeftLinks *outputs = &assembly->blueprint->ports[WEFT_OUTPUT];
+    assembly->unread = WEFT_NEW(&checked->arena, const WeftWire *, outputs->count);
+    assembly->faults.out_of_memory |= !assembly->unread;
+    for (size_t i = 0; i < outputs->count && assembly->unread; i++) {
+        const WeftWire *wire = weft_names_get(&checked->stream_names, outputs->items[i].name);
+        if (!is_read[wire->index] && wire->index >= assembly->from.streams && wire->producer &&
+            wire->producer->type->is_media &&
+            wire->producer->written->task.action == WEFT_ACTION_NONE)
+            assembly->unread[assembly->unread_count++] = wire;
+        is_read[wire->index] = true;
+    }
+}
+
 static void create_islands(Assembly *assembly)
 {
     WeftGraph *graph = assembly->graph;
@@ -147,11 +168,9 @@ static void create_islands(Assembly *assembly)
         for (size_t i = 0; !node->type->is_media && i < node->written->ports[WEFT_INPUT].count; i++)
             is_read[node->wires[WEFT_INPUT][i]->index] = true;
     }
-    const WeftLinks *outputs = &assembly->blueprint->ports[WEFT_OUTPUT];
-    for (size_t i = 0; i < outputs->count; i++)
-        mark_read(checked, outputs->items[i].name, is_read);
     for (const WeftPoller *watch = graph->watches; watch; watch = watch->next)
         mark_read(checked, watch->stream, is_read);
+    mark_outputs(assembly, is_read);
     const WeftIslandsDesc desc = {.nodes = checked->nodes + assembly->from.nodes,
                                   .node_count = checked->node_count - assembly->from.nodes,
                                   .is_read_outside = is_read,
@@ -222,6 +241,21 @@ static WeftStatus add_hosts(const Assembly *assembly, WeftError *err)
     return status;
 }
 
+static WeftStatus discard(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
+{
+    (void)node, (void)self, (void)step, (void)err;
+    return WEFT_OK;
+}
+
+/* A filter that nothing reads would stop for good, before a reader could be added. */
+static WeftStatus keep_wanted(WeftRun *run, const WeftWire *wire, WeftError *err)
+{
+    static const WeftNodeClass drain_class = {.name = "the graph's output", .process = discard};
+    const WeftNodeDesc desc = {
+        .kind = &drain_class, .inputs = &run->streams[wire->index], .input_count = 1};
+    return weft_network_add(run->network, &desc, NULL, err);
+}
+
 static WeftStatus add_nodes(const Assembly *assembly, WeftError *err)
 {
     WeftRun *run = assembly->run;
@@ -236,6 +270,8 @@ static WeftStatus add_nodes(const Assembly *assembly, WeftError *err)
         status = add_hosts(assembly, err);
     if (status == WEFT_OK && islands)
         status = weft_islands_connect(islands, run->streams, err);
+    for (size_t i = 0; i < assembly->unread_count && status == WEFT_OK; i++)
+        status = keep_wanted(run, assembly->unread[i], err);
     return status;
 }
 
@@ -317,7 +353,7 @@ WeftStatus weft_run_create(WeftGraph *graph, bool only_check, WeftRun **out, Wef
         weft_run_destroy(run);
         return status;
     }
-    Assembly assembly = {graph, run, batch, &graph->blueprint, {0}, {0}};
+    Assembly assembly = {graph, run, batch, .blueprint = &graph->blueprint};
     const bool is_whole = weft_graph_check_into(graph, &run->checked, &assembly.faults);
     if (is_whole) {
         check_watches(graph, &run->checked, &assembly.faults);
@@ -377,8 +413,8 @@ WeftStatus weft_run_extend(WeftGraph *graph, WeftBlueprint *blueprint, WeftError
     *blueprint = (WeftBlueprint){0};
     batch->blueprint.handler = graph->blueprint.handler;
 
-    Assembly assembly = {graph, run, batch, &batch->blueprint, weft_checked_mark(&run->checked),
-                         {0}};
+    Assembly assembly = {graph, run, batch, &batch->blueprint,
+                         .from = weft_checked_mark(&run->checked)};
     const WeftCheckDesc desc = {&batch->blueprint, &graph->finder, graph->log};
     status =
         prepare(&assembly, weft_checked_extend(&run->checked, &desc, &assembly.faults), false, err);

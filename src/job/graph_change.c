@@ -94,12 +94,24 @@ static WeftStatus write_input(WeftBlueprint *blueprint, const void *given, WeftE
 
 typedef WeftStatus (*WriteFn)(WeftBlueprint *blueprint, const void *given, WeftError *err);
 
+/* Readers may follow, so a filter's outputs must not be fused away or left uncomputed. */
+static WeftStatus keep_outputs(WeftBlueprint *blueprint, WeftError *err)
+{
+    WeftFaults faults = {0};
+    const WeftLinks *outputs = &blueprint->nodes[0]->ports[WEFT_OUTPUT];
+    for (size_t i = 0; i < outputs->count; i++)
+        weft_links_add(blueprint, &blueprint->ports[WEFT_OUTPUT], &outputs->items[i], &faults);
+    return weft_faults_finish(&faults, err);
+}
+
 static WeftStatus add(WeftGraph *graph, WriteFn write, const void *given, WeftError *err)
 {
     weft_monitor_lock(graph->monitor);
     const bool is_running = weft_graph_is_running(graph);
     WeftBlueprint extra = {0};
     WeftStatus status = write(is_running ? &extra : &graph->blueprint, given, err);
+    if (status == WEFT_OK && extra.node_count)
+        status = keep_outputs(&extra, err);
     if (status == WEFT_OK && is_running)
         status = weft_run_extend(graph, &extra, err);
     weft_monitor_unlock(graph->monitor);

@@ -57,6 +57,11 @@ def test_lines_come_back():
         assert run(f"{ECHO} --threads {threads} --memory 1M", data=many).stdout == many
 
 
+def test_a_fault_with_no_place_says_error_once():
+    said = run("relay.pbtxt --feed words=words.txt --print eco", 2).stderr
+    assert said.startswith("weft: error: there is no stream 'eco' to watch")
+
+
 def test_each_line_is_answered_before_the_next_is_read():
     with start(ECHO) as process:
         for line in (b"first\n", b"second\n"):

@@ -480,6 +480,33 @@ static void test_every_allocation_may_fail(void **state)
     }
 }
 
+static void add_late(Run *run, const char *type, const char *input, const char *output)
+{
+    const WeftGraphNodeDesc node = {sizeof node, type, output, input, .outputs = output};
+    assert_ok(weft_graph_add_node(run->graph, &node, &run->err), &run->err);
+    assert_ok(weft_graph_wait_idle(run->graph, WEFT_FOREVER, &run->err), &run->err);
+}
+
+static void test_a_filter_waits_for_readers_that_are_added_later(void **state)
+{
+    (void)state;
+    Run run;
+    start(&run, "output_stream: 'spare'\n"
+                "node { calculator: 'vflip' input_stream: 'in' output_stream: 'spare' }\n"
+                "node { calculator: 'GateCalculator' input_stream: 'in' output_stream: 'out' }");
+    send(&run, "in", 0, 0);
+    add_late(&run, "hflip", "spare", "a");
+    send(&run, "in", 1, 1);
+    add_late(&run, "negate", "a", "b");
+    add_late(&run, "PassThroughCalculator", "b", "last");
+    send(&run, "in", 2, 2);
+    send(&run, "in", 3, 3);
+    assert_ok(weft_graph_close_input(run.graph, NULL, &run.err), &run.err);
+    assert_ok(weft_graph_wait_done(run.graph, WEFT_FOREVER, &run.err), &run.err);
+    assert_int_equal(weft_graph_counter(run.graph, "last-PassThrough"), 2);
+    weft_graph_destroy(run.graph);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -501,6 +528,7 @@ int main(void)
         cmocka_unit_test(test_an_overlay_does_not_wait_for_a_sparse_picture),
         cmocka_unit_test(test_options_may_be_ffmpegs_text),
         cmocka_unit_test(test_options_that_do_not_suit_the_frames_name_the_node),
+        cmocka_unit_test(test_a_filter_waits_for_readers_that_are_added_later),
         cmocka_unit_test(test_every_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
