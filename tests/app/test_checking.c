@@ -267,11 +267,11 @@ static void test_option_values_reach_the_nodes_of_subgraphs(void **state)
     Kit *kit = *state;
     add_forwarding_subgraphs(kit);
     kit_read(kit, forwarding);
-    WeftPoller *defaults = kit_poller(kit, "defaults"), *given = kit_poller(kit, "given");
+    WeftPoller *defaults = kit_poller(kit, "defaults"), *chosen = kit_poller(kit, "given");
     kit_start(kit);
     kit_send(kit, "a", 1, 0);
     assert_string_equal(kit_take(kit, defaults), "6@0");
-    assert_string_equal(kit_take(kit, given), "35@0");
+    assert_string_equal(kit_take(kit, chosen), "35@0");
 
     assert_faults(
         "input_stream: 'a'\n"
