@@ -160,8 +160,20 @@ WeftStatus weft_av_decoder_open(WeftAvInput *input, size_t stream, const WeftAvD
     return WEFT_OK;
 }
 
+/* FLAC's last packet also holds any tags that follow it, which FFmpeg 9 takes for a frame. */
+static bool is_past_last_sample(const WeftAvDecoder *decoder)
+{
+    const WeftAvInput *input = decoder->input;
+    const double stated_us = input->info.streams[decoder->index].duration_s * 1e6;
+    const double done_us = (double)weft_av_to_us(decoder->whole_to, decoder->stream->time_base);
+    return strcmp(input->info.format, "flac") == 0 && decoder->has_frame && !input->loops &&
+           stated_us > 0 && done_us - (double)input->shift_us > stated_us - 2;
+}
+
 static bool is_excused(WeftAvDecoder *decoder, int64_t time)
 {
+    if (is_past_last_sample(decoder))
+        return true;
     if (decoder->format.kind == WEFT_AV_AUDIO)
         return !decoder->has_frame &&
                weft_av_is_one_of(decoder->input->info.streams[decoder->index].codec,
