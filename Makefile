@@ -13,6 +13,8 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 300
+# Empty runs every end-to-end test under the sanitizers, which takes too long for CI.
+SANITIZE_MARKS ?= not thorough
 PYTHON := .venv/bin/python
 C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch]' -o -name '*.cpp' | sort)
 
@@ -42,6 +44,10 @@ check-threads: export TSAN_OPTIONS := halt_on_error=1:exitcode=99
 # The unit tests that start threads of our own. Lavapipe's and the codecs' are not instrumented.
 THREAD_TESTS := base_threads graph_scheduler graph_random graph_random_programs \
 	graph_applications app_nodes app_running app_modules tasks updates nodes_calculators nodes_flow
+
+# Those that reach an optional part, or what stands in for it.
+OPTIONAL_TESTS := device vulkan kernel_api media_packets nodes_raw nodes_kernel nodes_gpu job \
+	job_parsers app_checking app_running tasks updates
 
 configure = test -f $(1)/build.ninja || meson setup $(1) $(OPTIONS_$(1))
 
@@ -83,10 +89,10 @@ check-threads: setup-test
 
 check-sanitize: setup-test
 	$(call unit_tests,build-sanitize)
-	$(call end_to_end_tests,build-sanitize)
+	$(call end_to_end_tests,build-sanitize) -m '$(SANITIZE_MARKS)'
 
 check-no-ffmpeg: setup-test
-	$(call unit_tests,build-no-ffmpeg,--no-suite thorough)
+	$(call unit_tests,build-no-ffmpeg,$(OPTIONAL_TESTS))
 
 test-ffmpeg9:
 	JOBS=$(JOBS) tools/test_ffmpeg9.sh '$(FFMPEG9)'

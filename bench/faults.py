@@ -62,7 +62,7 @@ def cost(weft: Path, command: str, seconds: int, rounds: int) -> tuple[float, fl
     words = shlex.split("run -v error " + command.format(n=seconds, late=seconds - 1))
     costs = []
     for _ in range(rounds):
-        _, status, usage = os.wait4(os.posix_spawn(weft, [weft, *words], os.environ), 0)
+        _, status, usage = os.wait4(os.posix_spawn(weft, [str(weft), *words], os.environ), 0)
         if status != 0:
             raise SystemExit(f"weft {shlex.join(words)} failed")
         costs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))

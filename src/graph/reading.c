@@ -48,6 +48,12 @@ WeftStatus weft_blueprint_read(const char *path, const char *text, WeftBlueprint
     size_t size = 0;
     if (!text) {
         const WeftStatus status = weft_file_read_text(path, LARGEST_FILE, &content, &size, err);
+        /* A name that leads to no file is a wrong request, as a missing input is. */
+        if (status == WEFT_IO && weft_file_kind(path, NULL) == WEFT_FILE_MISSING) {
+            if (err)
+                err->status = WEFT_INVALID;
+            return WEFT_INVALID;
+        }
         if (status != WEFT_OK)
             return status;
         text = content;

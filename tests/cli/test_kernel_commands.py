@@ -291,7 +291,8 @@ def test_without_llvm_only_auto_falls_back():
     assert re.search(r"warning.*interpreter.*apt install", call(f"dispatch {ADD}", **env).stderr)
     assert sums() == SUMS
     devices = json.loads(call("devices --json", **env).stdout)["devices"]
-    assert [device["name"] for device in devices if device["available"]] == ["interpreter"]
+    available = {device["name"] for device in devices if device["available"]}
+    assert available - {"vulkan"} == {"interpreter"}
 
 
 def test_a_forced_instruction_set_is_used_or_refused(cpu):

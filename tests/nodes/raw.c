@@ -215,7 +215,7 @@ static void test_damage_is_named_and_the_old_output_kept(void **state)
         {false, "", "there are no frames in it"},
         {false, "abc",
          "stream 0 (rawvideo) is damaged at 0.040 s: "
-"frame 1 is cut short: it has 1 of the 2 bytes of a 2x1 gray frame\n"
+         "frame 1 is cut short: it has 1 of the 2 bytes of a 2x1 gray frame\n"
          "hint: check the size and the pixel format"},
         {true, "", "there are no frames in it"},
         {true, "YUV4MPEG2 W2 H1\n", "there are no frames in it"},
@@ -226,10 +226,10 @@ static void test_damage_is_named_and_the_old_output_kept(void **state)
         {true, "YUV4MPEG2 W2 H1 C421\n", "the Y4M header has a bad field, 'C421'"},
         {true, "YUV4MPEG2 W2 H1 Cmono\nFRAME\n",
          "stream 0 (rawvideo) is damaged at 0.000 s: "
-"frame 0 is cut short: it has 0 of the 2 bytes of a 2x1 gray frame"},
+         "frame 0 is cut short: it has 0 of the 2 bytes of a 2x1 gray frame"},
         {true, "YUV4MPEG2 W2 H1 Cmono\nFRAME\nabFRA",
          "stream 0 (rawvideo) is damaged at 0.040 s: "
-"frame 1, at byte 30, does not start with a FRAME line"},
+         "frame 1, at byte 30, does not start with a FRAME line"},
     };
     write_file("out", "old", 3);
     for (size_t i = 0; i < WEFT_COUNT(cases); i++) {

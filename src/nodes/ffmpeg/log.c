@@ -41,11 +41,8 @@ static const char *const damage_words[] = {
 
 /* Any error that a demuxer logs is damage. So are these, which it takes more lightly. */
 static const char *const demuxer_words[] = {
-    "Invalid track number",
-    "Failed to open segment",
-    "Failed to open fragment",
-    "Failed to reload playlist",
-    "segments ahead, expired",
+    "Invalid track number",      "Failed to open segment",  "Failed to open fragment",
+    "Failed to reload playlist", "segments ahead, expired",
 };
 
 /* The only trace of a transport stream's lost packets, where whole frames went with them. */
