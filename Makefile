@@ -3,7 +3,7 @@
 #   make            the release program, build/weft
 #   make demo       filters a generated clip, and leaves a picture in build/demo
 #   make check      the everyday tests
-#   make test       what CI runs: the linters, and every test, in four builds
+#   make test       what CI runs: the linters, and every test, in three builds
 #   make test-ffmpeg9  the tests that touch FFmpeg, against version 9 (at FFMPEG9, or from conda-forge)
 #   make lint       the linters alone; `make format` fixes what it can
 #   make fuzz       each of FUZZ_TARGETS (default: all) for FUZZ_SECONDS (default 300)
@@ -21,12 +21,11 @@ C_FILES = $(shell find $(wildcard bench examples include src tests) -name '*.[ch
 STRICT := -Dwerror=true -Dtests=enabled
 OPTIONS_build := --buildtype=release
 OPTIONS_build-check := $(STRICT) --buildtype=release -Dffmpeg=enabled
-OPTIONS_build-sanitize := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled \
-	-Db_sanitize=address,undefined -Dc_args='-fsanitize=float-cast-overflow -fno-sanitize-recover=all'
-OPTIONS_build-threads := $(STRICT) -Ddebug=true -Doptimization=1 -Dffmpeg=enabled -Db_sanitize=thread
-# Every optional part is off.
-OPTIONS_build-no-ffmpeg := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled \
-	-Dvulkan=disabled -Drenderdoc=disabled
+OPTIONS_build-sanitize := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=enabled \
+	-Db_sanitize=address,undefined -Dc_args='-g1 -fsanitize=float-cast-overflow -fno-sanitize-recover=all'
+# Every optional part is off. That also suits TSan, which cannot see into codecs or drivers.
+OPTIONS_build-bare := $(STRICT) -Ddebug=false -Doptimization=1 -Dffmpeg=disabled \
+	-Dvulkan=disabled -Drenderdoc=disabled -Db_sanitize=thread -Dc_args=-g1
 # Clang's pointer-overflow reports NULL + 0, which the next C defines. build-sanitize has GCC's.
 OPTIONS_build-fuzz := -Dtests=enabled -Ddebug=false -Doptimization=1 -Dvulkan=disabled -Drenderdoc=disabled \
 	-Db_sanitize=address,undefined -Db_lundef=false -Dc_args='-gline-tables-only \
@@ -39,9 +38,9 @@ check-sanitize: export ASAN_OPTIONS := halt_on_error=1:exitcode=99:intercept_tls
 check-sanitize: export LSAN_OPTIONS := suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0
 check-sanitize: export UBSAN_OPTIONS := halt_on_error=1:exitcode=99:print_stacktrace=1
 
-check-threads: export TSAN_OPTIONS := halt_on_error=1:exitcode=99
+check-bare: export TSAN_OPTIONS := halt_on_error=1:exitcode=99
 
-# The unit tests that start threads of our own. Lavapipe's and the codecs' are not instrumented.
+# The unit tests that start threads of our own.
 THREAD_TESTS := base_threads graph_scheduler graph_random graph_random_programs \
 	graph_applications app_nodes app_running app_modules tasks updates nodes_calculators nodes_flow
 
@@ -60,7 +59,7 @@ endef
 end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 .NOTPARALLEL:
-.PHONY: all demo check check-thorough check-sanitize check-threads check-no-ffmpeg test lint \
+.PHONY: all demo check check-thorough check-sanitize check-bare test lint \
 	test-ffmpeg9 format fuzz bench install clean \
 	setup-build setup-test setup-fuzz setup-bench
 
@@ -71,7 +70,7 @@ all: setup-build
 demo: all
 	@tools/demo.sh
 
-test: lint check-no-ffmpeg check-threads check-sanitize check check-thorough
+test: lint check-bare check-sanitize check check-thorough
 
 check: setup-test
 	$(call unit_tests,build-check,--no-suite thorough)
@@ -83,16 +82,15 @@ check-thorough: check
 	WEFT_TEST_SCALE=50 meson test -C build-check --no-rebuild --print-errorlogs graph_random_programs
 	WEFT_TEST_SCALE=12 meson test -C build-check --no-rebuild --print-errorlogs plan_gpu
 
-check-threads: setup-test
-	@$(call configure,build-threads)
-	meson test -C build-threads --print-errorlogs --num-processes $(JOBS) $(THREAD_TESTS)
+check-bare: setup-test
+	@$(call configure,build-bare)
+	ninja -C build-bare -j $(JOBS) weft
+	meson test -C build-bare --print-errorlogs --num-processes $(JOBS) \
+		$(sort $(THREAD_TESTS) $(OPTIONAL_TESTS))
 
 check-sanitize: setup-test
 	$(call unit_tests,build-sanitize)
 	$(call end_to_end_tests,build-sanitize) -m '$(SANITIZE_MARKS)'
-
-check-no-ffmpeg: setup-test
-	$(call unit_tests,build-no-ffmpeg,$(OPTIONAL_TESTS))
 
 test-ffmpeg9:
 	JOBS=$(JOBS) tools/test_ffmpeg9.sh '$(FFMPEG9)'
@@ -135,7 +133,7 @@ install: all
 	meson install -C build
 
 clean:
-	rm -rf build build-check build-sanitize build-threads build-no-ffmpeg build-fuzz build-ffmpeg9
+	rm -rf build build-check build-sanitize build-bare build-fuzz build-ffmpeg9
 
 setup-build setup-test setup-fuzz setup-bench:
 	@tools/setup.sh $(@:setup-%=%)

@@ -115,9 +115,9 @@ struct WeftNode {
     uint8_t slowness;  /* Rises with long steps, and falls with short ones. */
     int64_t due_ns;    /* When it stops sleeping. */
     int64_t kept_key;  /* With `drop_at`, earlier packets are dropped. */
+    bool marks_damage; /* The step's own. */
     bool at_damage;    /* It is being held back, */
     char *damage;      /* and this is the message of its WEFT_DAMAGED, if it gave one. */
-    bool marks_damage; /* The step's own. */
     WeftNodeStats stats;
 
     /* What the last search that came by has left. */

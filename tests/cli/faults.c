@@ -54,32 +54,33 @@ static const char *name_of(int fd, char path[PATH_MAX])
     return slash ? slash : path;
 }
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 #define NAME_OF(fd) name_of(fd, (char[PATH_MAX]){0})
 #define SPOIL(Result, name, call, path, parameters, arguments)                                     \
     Result name parameters                                                                         \
     {                                                                                              \
-        return strikes(call, path) ? -1 : REAL(name) arguments;                                    \
+        return strikes(call, path)                                                                 \
+                   ? -1                                                                            \
+                   : REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses): a list. */       \
     }
 
 /* clang-format off */
-SPOIL(ssize_t, read, "read", NAME_OF(fd), (int fd, void *data, size_t size), (fd, data, size))
-SPOIL(ssize_t, pread, "read", NAME_OF(fd), (int fd, void *data, size_t size, off_t at),
-      (fd, data, size, at))
-SPOIL(ssize_t, pread64, "read", NAME_OF(fd), (int fd, void *data, size_t size, off64_t at),
-      (fd, data, size, at))
-SPOIL(ssize_t, write, "write", NAME_OF(fd), (int fd, const void *data, size_t size),
-      (fd, data, size))
+SPOIL(ssize_t, read, "read", NAME_OF(fd), (int fd, void *buf, size_t nbytes), (fd, buf, nbytes))
+SPOIL(ssize_t, pread, "read", NAME_OF(fd), (int fd, void *buf, size_t nbytes, off_t offset),
+      (fd, buf, nbytes, offset))
+SPOIL(ssize_t, pread64, "read", NAME_OF(fd), (int fd, void *buf, size_t nbytes, off64_t offset),
+      (fd, buf, nbytes, offset))
+SPOIL(ssize_t, write, "write", NAME_OF(fd), (int fd, const void *buf, size_t n), (fd, buf, n))
 SPOIL(int, fsync, "fsync", NAME_OF(fd), (int fd), (fd))
-SPOIL(int, rename, "rename", to, (const char *from, const char *to), (from, to))
+SPOIL(int, rename, "rename", new, (const char *old, const char *new), (old, new))
 SPOIL(int, link, "link", from, (const char *from, const char *to), (from, to))
 /* clang-format on */
 
 /* A file whose reads are to fail cannot be mapped, so it has to be read. */
-void *mmap64(void *at, size_t size, int access, int flags, int fd, off64_t offset)
+void *mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
 {
     if (fd < 0 || strcmp(fault.call, "read") != 0 || !strstr(NAME_OF(fd), fault.text))
-        return REAL(mmap64)(at, size, access, flags, fd, offset);
+        return REAL(mmap64)(addr, len, prot, flags, fd, offset);
     errno = ENODEV;
     return MAP_FAILED;
 }

@@ -84,6 +84,8 @@ static int set_up_subtitles(const WeftAvTrack *track, const AVCodecContext *deco
                             AVCodecContext *encoder)
 {
     encoder->time_base = track->time_base;
+    if (!decoder)
+        return 0;
     encoder->width = decoder->width;
     encoder->height = decoder->height;
     if (!decoder->subtitle_header)

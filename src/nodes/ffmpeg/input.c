@@ -127,7 +127,7 @@ static WeftStatus fail_to_open(WeftAvInput *input, int code, WeftError *err)
 /* lavfi is listed among the devices, but makes its frames on demand. */
 static bool is_capture(const AVInputFormat *format)
 {
-    return is_device(format) && strcmp(format->name, "lavfi") != 0;
+    return format && is_device(format) && strcmp(format->name, "lavfi") != 0;
 }
 
 /* Sets `*failure` to libav's, if that is what failed. */
