@@ -10,7 +10,7 @@
 #include "support/allocations.h"
 #include "support/test.h"
 
-#define NAMED(ending) "test_job_memory." ending
+#define NAMED(ending) ("test_job_memory." ending)
 #define COMMON "--device", "interpreter", "--threads", "1", "-y"
 #define RAW_INPUT "-pix_fmt", "gray", "-s", "2x2", "-i", NAMED("in.yuv")
 
