@@ -46,6 +46,7 @@ foreach unit : unit_tests
     unit['name'],
     program,
     timeout: 600,
+    depends: unit.get('depends', []),
     suite: unit.get('thorough', false) ? 'thorough' : [],
     priority: unit.get('thorough', false).to_int(),
     env: {'WEFT_VULKAN_VALIDATE': '1', 'WEFT_CACHE_DIR': meson.current_build_dir() / 'cache'},

@@ -7,9 +7,10 @@ foreach name : ['checking', 'nodes', 'packets', 'running']
 endforeach
 
 # The module calls the copy of the library that is inside the test.
-shared_module('Seven', 'module.c', include_directories: internal_includes)
+seven = shared_module('Seven', 'module.c', include_directories: internal_includes)
 unit_tests += {
   'name': 'app_modules',
+  'depends': seven,
   'sources': files('test_modules.c', 'kit.c'),
   'args': ['-DMODULE_FOLDER="@0@"'.format(meson.current_build_dir())],
   'deps': [failing_allocations, declare_dependency(link_args: '-rdynamic')],
