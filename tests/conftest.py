@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-SAMPLE_EVERY = 4
+SAMPLE_EVERY = 8
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -200,7 +200,10 @@ def test_no_playlist_is_finished_when_another_output_fails_at_its_end(job):
 
 
 @pytest.mark.parametrize("job", ["ts", "fmp4", "dash", "segment"])
-def test_a_segment_that_cannot_be_written_is_never_named(job):
+def test_a_segment_that_cannot_be_written_is_never_named(job, monkeypatch):
+    # Only whole stacks let tests/leaks.txt tell the muxer's own leak from any of ours.
+    options = os.environ.get("ASAN_OPTIONS", "")
+    monkeypatch.setenv("ASAN_OPTIONS", f"{options}:fast_unwind_on_malloc=0")
     blocked = {"ts": "v1/002.ts", "fmp4": "small2.m4s", "dash": "chunk-stream1-00003.m4s"}
     Path("out", blocked.get(job, "2.ts"), "folder").mkdir(parents=True)
     done = run(f"-i in.mp4 {under('out', JOBS[job][0])}", status=1)

@@ -23,17 +23,12 @@ typedef struct Sync {
     Input inputs[];
 } Sync;
 
-static int64_t common_divisor(int64_t a, int64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
-}
-
 WeftRational weft_time_base_common(WeftRational a, WeftRational b)
 {
     const int64_t den = (int64_t)weft_rational_make(a.den, b.den).num * b.den;
     if (a.num == b.num && a.den == b.den)
         return a;
-    return den < 500000 ? (WeftRational){(int32_t)common_divisor(a.num, b.num), (int32_t)den}
+    return den < 500000 ? (WeftRational){a.num / weft_rational_make(a.num, b.num).num, (int32_t)den}
                         : (WeftRational){1, 1000000};
 }
 
