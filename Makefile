@@ -58,6 +58,9 @@ endef
 
 end_to_end_tests = WEFT=$(CURDIR)/$(1)/weft $(PYTHON) -m pytest --numprocesses $(JOBS)
 
+scaled_test = WEFT_TEST_SCALE=$(1) meson test -C build-check --no-rebuild --print-errorlogs \
+	--logbase $(2) $(2)
+
 .NOTPARALLEL:
 .PHONY: all demo check check-thorough check-sanitize check-bare test lint \
 	test-ffmpeg9 format fuzz bench install clean \
@@ -79,8 +82,8 @@ check: setup-test
 # What `check` leaves out, with ten thousand random graphs, and every GPU schedule on lavapipe.
 check-thorough: check
 	$(call end_to_end_tests,build-check) -m thorough
-	WEFT_TEST_SCALE=50 meson test -C build-check --no-rebuild --print-errorlogs graph_random_programs
-	WEFT_TEST_SCALE=12 meson test -C build-check --no-rebuild --print-errorlogs plan_gpu
+	$(call scaled_test,12,plan_gpu) & gpu=$$!; \
+	$(call scaled_test,50,graph_random_programs); graphs=$$?; wait $$gpu && exit $$graphs
 
 check-bare: setup-test
 	@$(call configure,build-bare)
