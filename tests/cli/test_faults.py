@@ -178,6 +178,7 @@ def test_each_read_may_fail(name, shim):
             assert Path("out.txt").read_bytes() == right, said
             Path("out.txt").write_text("older")
         else:
+            assert os.strerror(errno.EIO) in said or "a read error" in said, said
             assert (status, name in said) == (1, True), said
             failures += 1
         assert folder() == before

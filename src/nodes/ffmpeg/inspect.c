@@ -184,6 +184,12 @@ static bool skips_samples(const WeftAvInspector *inspector, const Lane *lane,
            packet->dts > lane->end && !inspector->input->loops;
 }
 
+static bool has_read_error(const AVIOContext *file)
+{
+    return file && file->error < 0 && file->error != AVERROR_EOF &&
+           file->error != AVERROR_INVALIDDATA;
+}
+
 bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket *packet,
                             int64_t end, bool clock_restarted)
 {
@@ -206,7 +212,9 @@ bool weft_av_inspect_packet(WeftAvInspector *inspector, WeftNode *node, AVPacket
     const bool is_bad = is_corrupt(inspector, packet);
     if (is_bad && packet->dts < span_of(input, stream).end) {
         weft_av_damage_open(&lane->damage, packet->dts, packet->dts,
-                            "a packet is incomplete or corrupt");
+                            has_read_error(input->context->pb)
+                                ? "a read error cut a packet short"
+                                : "a packet is incomplete or corrupt");
         lane->damage.latest = end;
     }
     inspector->failures = 0;
@@ -323,8 +331,7 @@ WeftStatus weft_av_inspect_stop(WeftAvInspector *inspector, WeftNode *node, int 
 {
     const WeftAvInput *input = inspector->input;
     const AVIOContext *file = input->context->pb;
-    const bool is_unreadable =
-        file && file->error < 0 && file->error != AVERROR_EOF && file->error != AVERROR_INVALIDDATA;
+    const bool is_unreadable = has_read_error(file);
     /* Demuxers have many codes for a file that ends too soon, EIO among them. */
     const bool is_malformed =
         code == AVERROR_INVALIDDATA ||
