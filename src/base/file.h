@@ -17,6 +17,7 @@ typedef enum WeftFileKind {
 
 WeftFileKind weft_file_kind(const char *path,
                             uint64_t *size); /* Follows links; `size` may be NULL. */
+/* Whether both lead to one file, or spell one name that no file has yet. */
 bool weft_file_same(const char *a, const char *b);
 
 void weft_file_remove(const char *path); /* If it is there and can be. */

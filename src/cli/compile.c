@@ -69,7 +69,7 @@ static WeftStatus compile(const char *source, WeftEmitDesc desc, const char *out
         if (weft_file_same(source, results[i].path))
             return weft_fail(err, WEFT_INVALID, "the output '%s' is the source file",
                              results[i].path);
-    if (layout && (strcmp(layout, output) == 0 || weft_file_same(layout, output)))
+    if (layout && weft_file_same(layout, output))
         return weft_fail(err, WEFT_INVALID, "the code and its layout cannot both go to '%s'",
                          layout);
     const WeftKernelDesc file = {.struct_size = sizeof file, .path = source};

@@ -122,7 +122,7 @@ static WeftStatus check_all_fed(const Run *run, WeftError *err)
 static bool clashes(const char *a, const char *b)
 {
     return b && !is_standard(a) && weft_file_kind(a, NULL) != WEFT_FILE_SPECIAL &&
-           (strcmp(a, b) == 0 || weft_file_same(a, b));
+           weft_file_same(a, b);
 }
 
 /* Refuses a file that the run reads, or has opened to write already. */

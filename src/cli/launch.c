@@ -97,9 +97,7 @@ static WeftStatus check_outputs_differ(const CliLaunch *launch, const Argument *
     if (weft_file_kind(argument->text, NULL) == WEFT_FILE_SPECIAL)
         return WEFT_OK;
     for (const Argument *other = launch->arguments; other < argument; other++)
-        if (other->param->writable && other->text &&
-            (strcmp(other->text, argument->text) == 0 ||
-             weft_file_same(other->text, argument->text)))
+        if (other->param->writable && other->text && weft_file_same(other->text, argument->text))
             return weft_fail(err, WEFT_INVALID, "'%s' is also written to '%s'", other->param->name,
                              argument->text);
     return WEFT_OK;

@@ -132,8 +132,7 @@ static const char *report_of_failure(const WeftJobDesc *desc)
     }
     for (size_t i = 0; path && i < desc->arg_count; i++) {
         const char *other = weft_url_path(desc->args[i], 0);
-        if (other && other != path && strcmp(path, "-") != 0 &&
-            (strcmp(other, path) == 0 || weft_file_same(other, path)))
+        if (other && other != path && strcmp(path, "-") != 0 && weft_file_same(other, path))
             return NULL;
     }
     return path;

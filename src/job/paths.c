@@ -25,18 +25,9 @@ static const char *written_path(const WeftJob *job, size_t index)
     return path && is_stream(path) ? NULL : path;
 }
 
-static const char *without_dot(const char *path)
-{
-    while (path[0] == '.' && path[1] == '/')
-        path += 2;
-    return path;
-}
-
 static bool same_path(const char *written, const char *other)
 {
-    return written && other && !is_stream(written) &&
-           (strcmp(without_dot(written), without_dot(other)) == 0 ||
-            weft_file_same(written, other));
+    return written && other && !is_stream(written) && weft_file_same(written, other);
 }
 
 WeftStatus weft_path_check_writable(const char *path, WeftError *err)

@@ -101,6 +101,7 @@ def test_several_streams_are_labelled_unless_they_have_files():
         ("--feed words=- --print ech", "'echo'"),
         ("--feed words=words.txt --print echo=words.txt", "words.txt is also read or written"),
         ("--feed words=- --report relay.pbtxt", "relay.pbtxt is also read or written"),
+        ("--feed words=- --print echo=x --print first=./x", "./x is also read or written"),
         ("--feed words=- --side x=1", "has no input side packet 'x'"),
         ("--feed words=- --memory lots", "not a number of bytes"),
         ("--feed words=- -crf 20", "unknown option '-crf'"),

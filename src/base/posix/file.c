@@ -56,8 +56,17 @@ WeftFileKind weft_file_kind(const char *path, uint64_t *size)
     return S_ISDIR(info.st_mode) ? WEFT_FILE_FOLDER : WEFT_FILE_SPECIAL;
 }
 
+static const char *without_dot(const char *path)
+{
+    while (path[0] == '.' && path[1] == '/')
+        path += 2;
+    return path;
+}
+
 bool weft_file_same(const char *a, const char *b)
 {
+    if (strcmp(without_dot(a), without_dot(b)) == 0)
+        return true;
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
