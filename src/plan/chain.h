@@ -37,7 +37,8 @@ enum {
     WEFT_TRAIT_TIME = 1, /* A frame's time, number or field order. */
     WEFT_TRAIT_PAST = 2,
     WEFT_TRAIT_FUTURE = 4,
-    WEFT_TRAIT_COSTLY = 8 /* It does more than move samples. */
+    WEFT_TRAIT_COSTLY = 8,   /* It does more than move samples. */
+    WEFT_TRAIT_FEEDBACK = 16 /* Its own last result, and so every earlier frame. */
 };
 
 /* The same as weft_chain_format(), and also gives the traits of each step. */
