@@ -9,9 +9,9 @@
 #include "nodes/core/video.h"
 #include "nodes/raw/y4m.h"
 
-/* A window holds as many whole frames as fit in this, and at least one. It is unmapped when the
- * last of them is released. Larger windows take fewer system calls and more memory. */
-enum { WINDOW_BYTES = 8 << 20 };
+/* A window holds as many whole frames as both limits allow, and at least one. It is unmapped when
+ * the last of them is released. Larger windows take fewer system calls and more memory. */
+enum { WINDOW_BYTES = 8 << 20, WINDOW_FRAMES = 1024 };
 
 enum { PLAIN_FRAME_HEADER = sizeof(WEFT_Y4M_FRAME "\n") - 1 };
 
@@ -138,7 +138,8 @@ static bool move_window(WeftRawSource *source, int64_t position)
         position + frame <= source->window_end)
         return true;
     drop_window(source);
-    const int64_t wanted = frame + WEFT_MAX(WINDOW_BYTES / spacing - 1, 0) * spacing;
+    const int64_t count = WEFT_MIN(WINDOW_BYTES / spacing, WINDOW_FRAMES);
+    const int64_t wanted = frame + WEFT_MAX(count - 1, 0) * spacing;
     const int64_t size = WEFT_MIN(wanted, weft_input_size(source->input) - position);
     WeftWindow *window =
         weft_window_map(source->input, position, (size_t)size, &source->window_data);
