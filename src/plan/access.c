@@ -58,7 +58,7 @@ static WeftRowMemory frame_plane(WeftPassWriter *writer, WeftSlot slot, WeftType
 /* The node that holds the samples of `node`, whose pads they have. */
 static const WeftNode *holder(const WeftNodes *nodes, const WeftNode *node)
 {
-    return node->stage.kind == WEFT_STAGE_PAST ? &nodes->items[node->stage.source] : node;
+    return weft_stage_is_earlier(&node->stage) ? &nodes->items[node->stage.source] : node;
 }
 
 uint32_t weft_plan_store(const WeftPlan *plan, WeftChannel channel)
@@ -101,8 +101,10 @@ static void declare_channel(WeftPassWriter *writer, WeftChannel channel, bool wr
         return;
     }
     const WeftChannel held = {(uint32_t)(node - writer->nodes->items), channel.index};
-    const WeftSlot slot = {
-        .kind = WEFT_SLOT_STORE, .index = weft_plan_store(writer->plan, held), .age = stage->age};
+    const WeftSlot slot = {.kind = WEFT_SLOT_STORE,
+                           .index = weft_plan_store(writer->plan, held),
+                           .age = stage->age,
+                           .is_fed_back = stage->kind == WEFT_STAGE_PREVIOUS};
     memory->array = weft_pass_add_slot(writer, slot, "frame", type, written);
 }
 

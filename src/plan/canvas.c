@@ -144,6 +144,11 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
 {
     const WeftStage *stage = &canvas->pipeline.stages[index];
     WeftStageNote *note = &canvas->notes[index];
+    if (stage->kind == WEFT_STAGE_PREVIOUS) {
+        /* Its note came with a range for each plane of the filter's result. */
+        note->ranges[0] = note->ranges[stage->plane];
+        return WEFT_OK;
+    }
     if (stage->kind != WEFT_STAGE_COMPUTED || note->weights) {
         for (uint32_t c = 0; c < stage->channels; c++) {
             const WeftInterval source = canvas->notes[stage->source].ranges[c];

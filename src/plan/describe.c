@@ -25,7 +25,7 @@ static const char *describe_node(WeftArena *arena, const WeftNode *node)
 static bool is_plumbing(const WeftNode *node)
 {
     const char *label = node->stage.label;
-    return node->stage.kind == WEFT_STAGE_PAST ||
+    return weft_stage_is_earlier(&node->stage) ||
            (node->keep == WEFT_KEEP_NOTHING &&
             (node->note->role == WEFT_ROLE_NORMALISE || strcmp(label, "collect") == 0));
 }

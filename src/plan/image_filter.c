@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "plan/convert.h"
+#include "plan/feedback.h"
 #include "plan/resample.h"
 
 /* An image parameter's picture, in the model that the filter asks for. */
@@ -131,10 +132,8 @@ static WeftStatus build(Call *call, int plane, WeftZetaImage *result, WeftError 
                 zeta_plane(&operand->floats, operand->floats.present >> own & 1 ? own : 0);
         }
     }
-    const WeftStatus status =
-        weft_zeta_build_filter(call->zeta, call->args, &call->canvas->pipeline, result, err);
-    const WeftStageNote note = {.largest = weft_layout_largest(&call->operands[0].given.layout)};
-    return status == WEFT_OK ? weft_canvas_settle(call->canvas, &note, err) : status;
+    return weft_canvas_build_filter(call->canvas, call->zeta, call->args,
+                                    &call->operands[0].given.layout, result, err);
 }
 
 static bool same_channel(WeftChannel a, WeftChannel b)
@@ -265,11 +264,8 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
 
 static bool is_opaque(const WeftCanvas *canvas, const WeftSamples *samples)
 {
-    const WeftChannel alpha = samples->planes[WEFT_ALPHA].channel;
-    const WeftInterval range = canvas->notes[alpha.stage].ranges[alpha.index];
-    /* The weights of a blur add up to 1 only as nearly as f32 lets them. */
-    return !weft_samples_are_codes(canvas, samples, WEFT_ALPHA) && !range.maybe_nan &&
-           range.low > 1 - 5e-6 && range.high < 1 + 5e-6;
+    return !weft_samples_are_codes(canvas, samples, WEFT_ALPHA) &&
+           weft_canvas_is_opaque(canvas, samples->planes[WEFT_ALPHA].channel);
 }
 
 static bool is_layout_of(const WeftLayout *layout, const WeftVideoFormat *format)

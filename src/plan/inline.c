@@ -274,6 +274,11 @@ static void keep_source(WeftNodes *nodes, uint32_t index, WeftKeep keep)
 WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, WeftError *err)
 {
     const WeftKeep stored = should_inline ? WEFT_KEEP_RING : WEFT_KEEP_FRAME;
+    /* What is fed back is decided before the stage that shows it, so that speaks up first. */
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        if (nodes->items[i].live && nodes->items[i].stage.kind == WEFT_STAGE_PREVIOUS)
+            keep_source(nodes, i, stored);
+    }
     WeftStatus status = WEFT_OK;
     for (uint32_t i = nodes->count; i-- > 0 && status == WEFT_OK;) {
         WeftNode *node = &nodes->items[i];

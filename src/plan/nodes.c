@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "plan/feedback.h"
 #include "zeta/ir/ops.h"
 
 static WeftStatus drop_unused_channels(WeftStage *stage, unsigned live, WeftError *err)
@@ -25,26 +26,30 @@ WeftStatus weft_nodes_create(WeftCanvas *canvas, WeftNodes *nodes, WeftError *er
         return weft_fail_memory(err);
     nodes->count = count;
 
-    for (uint32_t i = count; i-- > 0;) {
-        WeftStage *stage = &canvas->pipeline.stages[i];
+    for (uint32_t i = 0; i < count; i++) {
         WeftNode *node = &nodes->items[i];
-        node->stage = *stage;
+        node->stage = canvas->pipeline.stages[i];
         node->stage.body = NULL;
         node->note = &canvas->notes[i];
         node->host = i;
         if (node->note->role == WEFT_ROLE_SINK)
-            node->live = (1U << stage->channels) - 1;
+            node->live = (1U << node->stage.channels) - 1;
+    }
+    WeftStatus status = weft_nodes_keep_loops(nodes, err);
+    for (uint32_t i = count; status == WEFT_OK && i-- > 0;) {
+        WeftStage *stage = &canvas->pipeline.stages[i];
+        const WeftNode *node = &nodes->items[i];
         if (!node->live)
             continue;
         const bool computed = stage->kind == WEFT_STAGE_COMPUTED;
-        const WeftStatus status = computed ? drop_unused_channels(stage, node->live, err) : WEFT_OK;
+        status = computed ? drop_unused_channels(stage, node->live, err) : WEFT_OK;
         if (status != WEFT_OK)
             return status;
         WeftChannel read;
         for (uint32_t cursor = 0; weft_stage_next_read(stage, &cursor, &read);)
             nodes->items[read.stage].live |= (1U << read.index) & (computed ? ~0U : node->live);
     }
-    return WEFT_OK;
+    return status;
 }
 
 void weft_nodes_release(WeftNodes *nodes)

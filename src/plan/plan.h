@@ -11,8 +11,9 @@ typedef struct WeftSlot {
     WeftSlotKind kind;
     uint32_t index; /* Of the input or the store. */
     uint32_t plane;
-    uint32_t age;    /* A store as it was this many frames ago. */
-    uint32_t moment; /* Of an input. */
+    uint32_t age;     /* A store as it was this many frames ago. */
+    uint32_t moment;  /* Of an input. */
+    bool is_fed_back; /* Before the first frame it is a spare buffer, not that frame's. */
     /* On a GPU: the bytes to bind, so that one plane may take several slots. */
     size_t offset, size;
 } WeftSlot;

@@ -209,6 +209,24 @@ static void keep_last_step_float(const Rewriter *rewriter, uint32_t sink)
     }
 }
 
+/* An error that goes round a loop grows without bound, so all that leads into one stays exact. */
+static void keep_loops_exact(const Rewriter *rewriter)
+{
+    const WeftNodes *nodes = rewriter->nodes;
+    Choice *choices = rewriter->choices;
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        if (nodes->items[i].live && rewriter->stages[i].kind == WEFT_STAGE_PREVIOUS)
+            choices[rewriter->stages[i].source].demoted = true;
+    }
+    for (uint32_t i = nodes->count; i-- > 0;) {
+        WeftChannel read;
+        for (uint32_t at = 0;
+             choices[i].demoted && weft_stage_next_read(&rewriter->stages[i], &at, &read);)
+            choices[read.stage].demoted |=
+                nodes->items[read.stage].note->role != WEFT_ROLE_QUANTISE;
+    }
+}
+
 WeftStatus weft_nodes_rewrite(WeftNodes *nodes, double float_span, WeftError *err)
 {
     const Rewriter rewriter = {nodes, nodes->canvas->pipeline.stages,
@@ -223,6 +241,7 @@ WeftStatus weft_nodes_rewrite(WeftNodes *nodes, double float_span, WeftError *er
         if (nodes->items[i].note->role == WEFT_ROLE_SINK)
             keep_last_step_float(&rewriter, i);
     }
+    keep_loops_exact(&rewriter);
     for (bool again = true; again && status == WEFT_OK;)
         status = attempt(&rewriter, &again, err);
 

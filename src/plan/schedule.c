@@ -167,7 +167,7 @@ static void need_pads(WeftNodes *nodes, uint32_t source, WeftInterval x)
     const WeftStage *stage = &nodes->items[source].stage;
     if (stage->kind == WEFT_STAGE_INPUT || stage->kind == WEFT_STAGE_TAPS)
         return;
-    WeftNode *stored = &nodes->items[stage->kind == WEFT_STAGE_PAST ? stage->source : source];
+    WeftNode *stored = &nodes->items[weft_stage_is_earlier(stage) ? stage->source : source];
     const double beyond[2] = {-x.low, x.high - (stage->width - 1)};
     for (int side = 0; side < 2; side++) {
         if (beyond[side] <= WEFT_MAX_PAD)

@@ -31,6 +31,8 @@ static unsigned traits_of_stage(const WeftPipeline *pipeline, const WeftSurvey *
 {
     const WeftStage *stage = &pipeline->stages[index];
     unsigned traits = traits_of_use(pipeline, survey, index);
+    if (stage->kind == WEFT_STAGE_PREVIOUS && !stage->moved_by)
+        traits |= WEFT_TRAIT_FEEDBACK | WEFT_TRAIT_PAST;
     for (uint32_t c = 0; c < stage->channels; c++)
         if (stage->types[c] == WEFT_F32 || stage->kind == WEFT_STAGE_TAPS)
             traits |= WEFT_TRAIT_COSTLY;

@@ -40,6 +40,8 @@ static const char *const programs[] = {
     " s.sample([p.x + 9.0 * s[p].r, p.y - 4.0 * s[p].g])) }",
     "pub fn f(a: Image<Rgb>, b: Image<Rgb>) -> Image<Rgb> { image(a.size, |p| mix(a[p], b[p], "
     "a[p].g)) }",
+    "pub fn f(s: Plane) -> Plane { image(s.size, |p| mix(s[p], previous(s)[p + [2, -1]], s.time)) "
+    "}",
     "pub fn f(a: Plane, b: Plane) -> Plane { image(a.size, |p| (a[p] - b[p / 2]) * 0.5 + 0.5) }",
 };
 

@@ -75,6 +75,10 @@ static const char *const standard[] = {
     "vstack",
     ("pub fn f(s: Plane) -> Plane { image(s.size, |p| { let mut bins = [0.0; 40];"
      " for i in -20..20 { bins[(s[p + [i, 0]] * 39.0) as i32] += 0.2; } bins[p.x % 40] }) }"),
+    ("pub fn f(s: Plane) -> Plane { let b = previous(s).box_y(7);"
+     " image(s.size, |p| 0.4 * (s.future(1)[p] + b.sample(p * 0.7)) + 0.2 * noise(p, s.index)) }"),
+    ("pub fn f(s: Image<Rgb>) -> Image<Rgb> {"
+     " image(s.size, |p| mix(s[p], previous(s)[p + [1, -1]], 0.8)) }"),
 };
 
 static const Bench *need_gpu(void **state)

@@ -65,6 +65,14 @@ static void boxes_loops_and_other_frames(void **state)
     check(*state, "gray", &chain);
 }
 
+/* Its alpha turns out not to be opaque, so it is built twice. */
+static void feedback(void **state)
+{
+    const TestChain chain = {
+        .filters = {"pub fn f(s: Image<Rgb>) -> Image<Rgb> { s.with_a(previous(s).g) }"}};
+    check(*state, "gbrp", &chain);
+}
+
 static void expressions_and_switches(void **state)
 {
     check(*state, "gray",
@@ -93,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(resizes_and_conversions),
         cmocka_unit_test(boxes_loops_and_other_frames),
+        cmocka_unit_test(feedback),
         cmocka_unit_test(expressions_and_switches),
         cmocka_unit_test(plans_for_a_gpu),
     };

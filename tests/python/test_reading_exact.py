@@ -26,6 +26,7 @@ pub fn trails(src: Plane) -> Plane {
     image(src.size, |p| mix(src[p], before[p], 0.7))
 }
 """
+GLOW = "pub fn glow(s: Plane) -> Plane { image(s.size, |p| mix(s[p], previous(s)[p], 0.9)) }"
 CLOCK = "pub fn clock(src: Plane) -> Plane { src.map(|v| v * src.time + src.index as f32 / 99.0) }"
 
 # Each file's commands, of which the first makes it or else an `a` to make it from.
@@ -81,6 +82,7 @@ ONE_BY_ONE = [
 ]
 OTHERS = [
     "zeta=trails.zeta",
+    "zeta=glow.zeta",
     "tmix=3",
     "bwdif=send_frame",
     "bwdif",
@@ -175,6 +177,7 @@ def test_filters_of_single_frames_get_their_times_and_numbers(filters, walks):
 @pytest.mark.parametrize("filters", OTHERS)
 def test_filters_that_look_at_other_frames_or_change_their_count(filters):
     Path("trails.zeta").write_text(TRAILS)
+    Path("glow.zeta").write_text(GLOW)
     check_every_way("in.mp4", filters)
 
 

@@ -77,6 +77,8 @@ WeftScalar weft_reel_uniform(const WeftReel *reel, const WeftUniform *uniform)
     const WeftFrameClock *clock = &weft_reel_at(reel, uniform->input, uniform->moment)->clock;
     if (uniform->kind == WEFT_UNIFORM_TIME)
         return (WeftScalar){.f = (float)clock->seconds};
+    if (uniform->kind == WEFT_UNIFORM_FIRST)
+        return (WeftScalar){.u = reel->made == 0};
     if (uniform->kind == WEFT_UNIFORM_INDEX)
         return (WeftScalar){.i = (int32_t)(uint32_t)clock->index};
     const WeftControl *control = &reel->plan->controls[uniform->control];

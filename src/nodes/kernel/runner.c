@@ -10,8 +10,11 @@ static size_t ring_size(const WeftRunner *runner, size_t store)
 
 WeftBuffer *weft_runner_store(const WeftRunner *runner, const WeftSlot *slot)
 {
-    const size_t frame = (size_t)WEFT_MAX(runner->reel.made - slot->age, 0);
-    return runner->stores[slot->index][frame % ring_size(runner, slot->index)];
+    const size_t size = ring_size(runner, slot->index);
+    const int64_t frame = runner->reel.made - slot->age;
+    if (frame < 0)
+        return runner->stores[slot->index][slot->is_fed_back ? size - 1 : 0];
+    return runner->stores[slot->index][(size_t)frame % size];
 }
 
 static WeftStatus create_store(WeftRunner *runner, size_t store, WeftError *err)

@@ -38,8 +38,9 @@ static WeftUse use_of(const WeftNodes *nodes, const WeftPlan *plan, WeftChannel 
         use.slot = (WeftSlot){WEFT_SLOT_OUTPUT, .plane = target.plane};
         use.pitch = weft_gpu_pitch(row * target.step);
     } else {
-        channel.stage = stage->kind == WEFT_STAGE_PAST ? stage->source : channel.stage;
-        use.slot = (WeftSlot){WEFT_SLOT_STORE, weft_plan_store(plan, channel), .age = stage->age};
+        channel.stage = weft_stage_is_earlier(stage) ? stage->source : channel.stage;
+        use.slot = (WeftSlot){WEFT_SLOT_STORE, weft_plan_store(plan, channel), .age = stage->age,
+                              .is_fed_back = stage->kind == WEFT_STAGE_PREVIOUS};
         use.pitch = weft_store_pitch(stage, channel.index);
     }
     return use;

@@ -6,7 +6,7 @@ struct Builtin {
     const char *name;
     uint32_t arguments;
     WeftOp op;
-    Value (*build)(Elab *e, const Node *call, const Builtin *builtin); /* NULL: not yet. */
+    Value (*build)(Elab *e, const Node *call, const Builtin *builtin);
 };
 
 static Value ids(Elab *e, const Node *call, const Builtin *builtin)
@@ -110,6 +110,18 @@ static Value image(Elab *e, const Node *call, const Builtin *builtin)
     return weft_elab_make_image(e, call);
 }
 
+static Value previous(Elab *e, const Node *call, const Builtin *builtin)
+{
+    (void)builtin;
+    return weft_elab_previous(e, call);
+}
+
+static Value noise(Elab *e, const Node *call, const Builtin *builtin)
+{
+    (void)builtin;
+    return weft_elab_noise(e, call);
+}
+
 static const Builtin builtins[] = {
     {"image", 2, WEFT_OP_NONE, image},
     {"rgba", 4, WEFT_OP_NONE, colour},
@@ -130,8 +142,8 @@ static const Builtin builtins[] = {
     {"atomic_xor", 2, WEFT_OP_ATOMIC_XOR, atomic},
     {"atomic_exchange", 2, WEFT_OP_ATOMIC_EXCHANGE, atomic},
     {"atomic_compare_exchange", 3, WEFT_OP_ATOMIC_COMPARE_EXCHANGE, atomic},
-    {"previous", 1, WEFT_OP_NONE, NULL},
-    {"noise", 2, WEFT_OP_NONE, NULL},
+    {"previous", 1, WEFT_OP_NONE, previous},
+    {"noise", 2, WEFT_OP_NONE, noise},
 };
 
 bool weft_elab_builtin(Elab *e, const Node *call, Value *out)
@@ -140,10 +152,7 @@ bool weft_elab_builtin(Elab *e, const Node *call, Value *out)
         if (!same(builtin->name, call->a->name))
             continue;
         *out = poison(e);
-        if (!builtin->build)
-            weft_elab_error(e, call->a, "'%s' is not supported yet\n%s", builtin->name,
-                            "the Zeta reference lists the functions that are");
-        else if (weft_elab_count_arguments(e, call, builtin->name, call->count, builtin->arguments))
+        if (weft_elab_count_arguments(e, call, builtin->name, call->count, builtin->arguments))
             *out = builtin->build(e, call, builtin);
         return true;
     }
@@ -230,6 +239,5 @@ void weft_elab_suggest_builtins(Elab *e, WeftSuggestion *suggestion, bool method
     for (size_t i = 0; methods && i < WEFT_COUNT(sequence_methods); i++)
         weft_elab_offer(e, suggestion, sequence_methods[i].name);
     for (size_t i = 0; !methods && i < WEFT_COUNT(builtins); i++)
-        if (builtins[i].build)
-            weft_elab_offer(e, suggestion, builtins[i].name);
+        weft_elab_offer(e, suggestion, builtins[i].name);
 }

@@ -261,6 +261,7 @@ typedef struct Elab {
     uint32_t unknowns[WEFT_TYPE_COUNT]; /* For each type, an array to load from, plus one. */
     ItemState *items;
     const struct Barrier *barriers;
+    const struct Feedback *feedbacks;
 } Elab;
 
 typedef struct Barrier {
@@ -519,6 +520,15 @@ void weft_elab_suggest_builtins(Elab *e, WeftSuggestion *suggestion, bool method
 bool weft_elab_maths(Elab *e, const Node *call, const char *name, const Value *self,
                      WeftType as_type, Value *out);
 void weft_elab_suggest_maths(Elab *e, WeftSuggestion *suggestion);
+
+/* noise.c and previous.c */
+
+Value weft_elab_noise(Elab *e, const Node *call);
+Value weft_elab_previous(Elab *e, const Node *call);
+/* Reports each `previous` that was given an image of another kind or size than the result. */
+void weft_elab_check_previous(Elab *e, const Image *result);
+/* Whether an image that has stages is made from this filter's own last result. */
+bool weft_elab_is_fed_back(Elab *e, const Image *image);
 
 /* images.c and stages.c */
 

@@ -375,11 +375,13 @@ static void walk_filter(Elab *e, void *user)
     Entry *entry = user;
     read_parameters(e, entry);
     const Value value = call_entry(e, entry, supply_to_filter);
-    if (!failed(value.type) && !e->dead && !weft_elab_image_of(e, value.leaves[0])->unbuilt)
+    if (!failed(value.type) && !e->dead && !weft_elab_image_of(e, value.leaves[0])->unbuilt) {
         *entry->image = weft_elab_image_of(e, value.leaves[0])->base;
-    else if (e->run.error_count == 0)
+        weft_elab_check_previous(e, weft_elab_image_of(e, value.leaves[0]));
+    } else if (e->run.error_count == 0) {
         weft_elab_error(e, e->zeta->entry->node,
                         "this filter never returns an image\nlet its loops end");
+    }
 }
 
 static WeftStatus check_argument(const char *path, const WeftZetaParam *param,

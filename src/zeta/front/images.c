@@ -255,6 +255,10 @@ static Value other_frame(Elab *e, const Node *call, const Image *image, uint32_t
         result.unbuilt = true;
     if (!is_real(e, &result))
         return weft_elab_image_value(e, &result);
+    if (ahead && count > 0 && weft_elab_is_fed_back(e, image))
+        return weft_elab_error(e, call,
+                               "this image is made from 'previous', so its later frames do not "
+                               "exist yet\nlook ahead in an input, or in a filter after this one");
     WeftError *err = &e->error_text;
     const WeftMoment moment = {(int32_t)(ahead ? count : -count), image->moment};
     WeftStatus status = weft_pipeline_moment(e->pipeline, moment, &result.moment, err);

@@ -47,7 +47,7 @@ failed:
 
 bool weft_stage_next_read(const WeftStage *stage, uint32_t *cursor, WeftChannel *out)
 {
-    if (stage->kind == WEFT_STAGE_INPUT)
+    if (stage->kind == WEFT_STAGE_INPUT || stage->kind == WEFT_STAGE_PREVIOUS)
         return false;
     if (stage->kind != WEFT_STAGE_COMPUTED) {
         *out = (WeftChannel){stage->source, (*cursor)++};
@@ -84,9 +84,10 @@ WeftValue weft_stage_uniform(WeftIr *body, WeftPipeline *pipeline, WeftUniform u
             return weft_ir_fail(body, WEFT_NO_MEMORY);
         pipeline->uniforms[pipeline->uniform_count++] = uniform;
     }
-    const WeftType type = uniform.kind == WEFT_UNIFORM_OPTION ? uniform.type
-                          : uniform.kind == WEFT_UNIFORM_TIME ? WEFT_F32
-                                                              : WEFT_I32;
+    const WeftType type = uniform.kind == WEFT_UNIFORM_OPTION  ? uniform.type
+                          : uniform.kind == WEFT_UNIFORM_TIME  ? WEFT_F32
+                          : uniform.kind == WEFT_UNIFORM_FIRST ? WEFT_BOOL
+                                                               : WEFT_I32;
     return weft_ir_append(body, (WeftInst){.op = WEFT_OP_UNIFORM, .type = type, .ref = index});
 }
 

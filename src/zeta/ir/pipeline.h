@@ -11,6 +11,7 @@ typedef enum WeftStageKind {
     WEFT_STAGE_COMPUTED, /* By its body, which has only PRIVATE and CONSTANT arrays. */
     WEFT_STAGE_INPUT,    /* The elements of one plane of an input frame; one channel. */
     WEFT_STAGE_TAPS,     /* Each row of stage `source`, resampled as WEFT_OP_TAPS defines. */
+    WEFT_STAGE_PREVIOUS, /* A later stage, `source`, one frame ago. At first it holds anything. */
     WEFT_STAGE_PAST      /* Stage `source` as it was `age` frames ago; the first frame repeats. */
 } WeftStageKind;
 
@@ -33,11 +34,17 @@ typedef struct WeftStage {
     WeftType types[WEFT_MAX_CHANNELS]; /* What Zeta reads and makes is always f32. */
     WeftIr *body;
     WeftScan scan;
-    uint32_t source, age;          /* TAPS and PAST */
+    uint32_t source, age;          /* TAPS, PREVIOUS and PAST */
     WeftTaps taps;                 /* TAPS; its tables outlive the pipeline. */
-    uint32_t input, plane, moment; /* INPUT */
+    uint32_t input, plane, moment; /* INPUT. A PREVIOUS shows a result's planes from `plane` on. */
     uint32_t original, moved_by;   /* Unless `moved_by` is 0, it is that stage at that moment. */
 } WeftStage;
+
+/* Whether the stage is what `source` stored for an earlier frame. */
+static inline bool weft_stage_is_earlier(const WeftStage *stage)
+{
+    return stage->kind == WEFT_STAGE_PAST || stage->kind == WEFT_STAGE_PREVIOUS;
+}
 
 typedef struct WeftChannel {
     uint32_t stage, index;
@@ -46,6 +53,7 @@ typedef struct WeftChannel {
 typedef enum WeftUniformKind {
     WEFT_UNIFORM_TIME,  /* f32 seconds. */
     WEFT_UNIFORM_INDEX, /* i32 count of frames, from 0. */
+    WEFT_UNIFORM_FIRST, /* bool: the plan has made no frame yet. */
     WEFT_UNIFORM_OPTION
 } WeftUniformKind;
 

@@ -134,7 +134,8 @@ static WeftStatus remake_stage(WeftPipeline *pipeline, uint32_t index, uint32_t 
     }
     stage.original = index;
     stage.moved_by = moment;
-    stage.source = copies[stage.source];
+    /* A loop cannot be made again. Its copy stays open, and may be surveyed but not planned. */
+    stage.source = stage.kind == WEFT_STAGE_PREVIOUS ? 0 : copies[stage.source];
     if (stage.kind == WEFT_STAGE_INPUT)
         status = join(pipeline, moment, stage.moment, &stage.moment, err);
     if (stage.body)

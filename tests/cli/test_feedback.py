@@ -1,0 +1,244 @@
+"""`previous` and `future` in Zeta, against NumPy models."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from arrays import (
+    assert_near,
+    box,
+    filtered,
+    mix,
+    need,
+    parse,
+    random_clip,
+    sampled,
+    shifted,
+    write,
+)
+
+from tools import explain, ffmpeg, pixels, run, shape
+
+SOURCES = {
+    "glow": """
+pub fn glow(src: Plane, keep: f32 = 0.8) -> Plane {
+    let before = previous(src);
+    image(src.size, |p| mix(src[p], before[p], keep))
+}""",
+    "swirl": """
+pub fn swirl(src: Plane) -> Plane {
+    let before = previous(src.map(|v| 1.0 - v));
+    let soft = before.box_x(9).box_y(7);
+    let older = before.past(2);
+    image(src.size, |p| 0.2 * (src[p] + soft[p] + older[p + [3, -2]]
+                               + previous(src)[[p.x, src.height - 1 - p.y]]
+                               + before.sample([0.7 * p.y + 1.25, 0.6 * p.x])))
+}""",
+    "turn": """
+pub fn turn(src: Image<Rgb>) -> Image<Rgb> {
+    let before = previous(src);
+    image(src.size, |p| mix(src[p], before[p + [1, 0]].gbra, 0.75))
+}""",
+    "seep": """
+pub fn seep(src: Image<Yuv>) -> Image<Yuv> {
+    let before = previous(src);
+    src.with_y(image(src.size, |p| before.u[p / 2]))
+        .with_u(image(src.u.size, |p| mix(src.u[p], before.u[p], 0.5)))
+}""",
+    "early": "pub fn early(src: Plane) -> Plane { src.future(2) }",
+    "late": "pub fn late(src: Plane) -> Plane { src.past(2) }",
+}
+DEVICES = ["cpu", "vulkan"]
+
+
+@pytest.fixture(autouse=True)
+def _sources(_work):
+    for name, text in SOURCES.items():
+        Path(f"{name}.zeta").write_text(text)
+
+
+def fed_back(step, plane):
+    """`step` takes a frame and the last result, which at first is that frame."""
+    results = []
+    for frame in plane:
+        results.append(step(frame, results[-1] if results else frame).clip(0, 1))
+    return np.array(results)
+
+
+def glow(plane, keep=0.8):
+    return fed_back(lambda frame, before: mix(frame, before, keep), plane)
+
+
+def moved(plane, frames):
+    return plane[(np.arange(len(plane)) + frames).clip(0, len(plane) - 1)]
+
+
+def on_every_device(chain, clip, layout, size=None):
+    """The one result that all ways of running the chain give."""
+    want = filtered(chain, clip, layout, "--device cpu --threads 1", size)
+    for options in ("cpu --threads 3", "cpu --no-fuse", "interpreter", "vulkan"):
+        need(options.split()[0])
+        got = filtered(chain, clip, layout, f"--device {options}", size)
+        assert all(map(np.array_equal, got, want)), options
+    return want
+
+
+def test_a_slow_glow_does_not_drift_or_stick():
+    # Rounded to codes, the glow would stall 250 codes short of a new level.
+    clip = [np.repeat(plane, 500, axis=0) for plane in random_clip("yuv420p", 3, 6, 10)]
+    got = on_every_device("zeta=glow.zeta:keep=0.998", clip, "yuv420p")
+    assert_near(got, [glow(plane, 0.998) for plane in clip], "yuv420p")
+
+
+def test_the_last_result_can_be_read_anywhere():
+    (plane,) = clip = random_clip("gray16le", 12, 45, 37)
+    rows, columns = np.indices(plane.shape[1:])
+    befores, results = [], []
+    for frame in plane:
+        befores.append(results[-1] if results else 1 - frame)
+        parts = [
+            frame,
+            box(befores[-1], 9, 7),
+            shifted(befores[max(len(befores) - 3, 0)], 3, -2),
+            (results[-1] if results else frame)[::-1],
+            sampled(befores[-1], 0.7 * rows + 1.25, 0.6 * columns),
+        ]
+        results.append(0.2 * sum(parts))
+    assert_near(
+        on_every_device("zeta=swirl.zeta", clip, "gray16le"), [np.array(results)], "gray16le"
+    )
+
+
+def test_colours_and_alpha_go_round_together():
+    clip = random_clip("gbrap", 9, 10, 21)
+    want = fed_back(
+        lambda frame, before: mix(frame, shifted(before, 1, 0)[[1, 2, 0, 3]], 0.75),
+        np.stack(clip, axis=1),
+    )
+    assert_near(on_every_device("zeta=turn.zeta", clip, "gbrap"), want.swapaxes(0, 1), "gbrap")
+
+
+def test_an_opaque_picture_gains_no_alpha():
+    run("-i in.y4m -vf zeta=turn.zeta -frames:v 2 -c:v rawvideo out.nut")
+    assert len(pixels("out.nut")) == len(pixels("in.y4m", "-frames:v 2"))
+
+
+def test_a_plane_is_kept_that_only_a_later_frame_needs():
+    y, u, v = clip = random_clip("yuv420p", 6, 8, 12)
+    luma = np.concatenate([u[:1], glow(u, 0.5)[:-1]]).repeat(2, axis=1).repeat(2, axis=2)
+    assert_near(filtered("zeta=seep.zeta", clip, "yuv420p"), [luma, glow(u, 0.5), v], "yuv420p")
+    source = "-color_range pc " + write("clip.raw", clip, "yuv420p")
+    data = run(f"{source} -vf zeta=seep.zeta -pix_fmt gray -f rawvideo -").stdout
+    assert_near(parse(data, "gray", *y.shape[1:]), [luma], "gray")
+
+
+def test_what_is_fed_back_is_clamped_as_the_result_is():
+    Path("sum.zeta").write_text(
+        "pub fn f(s: Plane) -> Plane { image(s.size, |p| previous(s)[p] + s[p] - 0.5) }"
+    )
+    (plane,) = clip = random_clip("gray", 40, 4, 9)
+    want = fed_back(lambda frame, before: before + frame - 0.5, plane)
+    assert_near(filtered("zeta=sum.zeta", clip, "gray"), [want], "gray")
+
+
+def test_a_fading_float_skips_the_denormals():
+    plane = np.zeros((140, 2, 3))
+    plane[0] = [-8, 1, 8]
+    (got,) = on_every_device("zeta=glow.zeta:keep=0.5", [plane], "grayf32le")
+    want = plane[:1] * 0.5 ** np.arange(140)[:, None, None]
+    assert np.array_equal(got, np.where(abs(want) < 2**-40, 0, want))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_later_filters_do_not_starve_the_loop(device):
+    need(device)
+    Path("slide.zeta").write_text(
+        "pub fn f(s: Plane) -> Plane { let before = previous(s);"
+        " if s.index % 4 == 3 { s } else { image(s.size, |p| before[p + [5, 3]]) } }"
+    )
+    (plane,) = clip = random_clip("gray", 12, 24, 40)
+    want = plane.copy()
+    for index in range(len(plane)):
+        if index % 4 != 3:
+            want[index] = shifted(want[max(index - 1, 0)], 5, 3)
+    want[:6] = plane[:6]
+    chain = r"zeta=slide.zeta:enable=gte(n\,6),crop=8:6:2:2"
+    got = filtered(chain, clip, "gray", f"--device {device}", (6, 8))
+    assert_near(got, [want[:, 2:8, 2:10]], "gray", 0)
+
+
+def test_what_leads_into_a_loop_is_exact():
+    # In 16-bit lanes the gain would be off by a part of a code, which this adds up.
+    Path("gain.zeta").write_text("pub fn f(s: Plane) -> Plane { s.box_x(1).map(|v| 0.0031 * v) }")
+    Path("sum.zeta").write_text(
+        "pub fn f(s: Plane) -> Plane { image(s.size, |p| previous(s)[p] + s[p]) }"
+    )
+    plane = random_clip("gray", 1, 4, 32)[0].repeat(300, axis=0)
+    want = fed_back(np.add, 0.0031 * box(plane, 1, 0))
+    assert_near(filtered("zeta=gain.zeta,zeta=sum.zeta", [plane], "gray"), [want], "gray")
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_other_frames_of_a_result_with_feedback(device):
+    need(device)
+    (plane,) = clip = random_clip("gray", 20, 9, 14)
+    for chain, want in {
+        "zeta=glow.zeta,zeta=late.zeta": moved(glow(plane), -2),
+        "zeta=glow.zeta,zeta=early.zeta": moved(glow(plane), 2),
+        "zeta=early.zeta,zeta=glow.zeta,zeta=glow.zeta": glow(glow(moved(plane, 2))),
+    }.items():
+        assert_near(filtered(chain, clip, "gray", f"--device {device}"), [want], "gray")
+
+
+def test_a_kernel_ends_before_a_filter_that_looks_ahead():
+    nodes = shape("-i in.y4m -vf zeta=glow.zeta,zeta=early.zeta -f null -")
+    assert nodes == [("kernel", ["zeta"]), ("kernel", ["zeta"])]
+
+
+def test_future_repeats_the_last_frame():
+    for frames in (1, 11):
+        clip = random_clip("yuv420p", frames, 5, 7)
+        got = on_every_device("zeta=early.zeta,negate,negate", clip, "yuv420p")
+        assert_near(got, [moved(plane, 2) for plane in clip], "yuv420p", 0)
+
+
+def test_a_seek_starts_the_loop_and_a_cut_after_the_filters_does_not():
+    clip = parse(pixels("in.y4m"), "yuv420p", 64, 96)
+    for command, want in {
+        "-ss 0.4 -i in.y4m": [glow(plane[10:]) for plane in clip],
+        "-i in.y4m -ss 0.4": [glow(plane)[10:] for plane in clip],
+    }.items():
+        data = run(f"{command} -vf zeta=glow.zeta -f rawvideo -").stdout
+        assert_near(parse(data, "yuv420p", 64, 96), want, "yuv420p")
+
+
+def test_a_change_of_size_starts_the_loop_again():
+    ffmpeg("-i in.y4m -frames:v 4 -c:v libx264 a.h264 -frames:v 4 -s 128x80 -c:v libx264 b.h264")
+    Path("both.h264").write_bytes(Path("a.h264").read_bytes() + Path("b.h264").read_bytes())
+    first, second, both = (
+        run(f"-i {name}.h264 -vf zeta=glow.zeta,crop=32:32:0:0 -f rawvideo -").stdout
+        for name in ("a", "b", "both")
+    )
+    assert both == first + second
+
+
+def test_planes_that_are_not_read_back_are_not_kept():
+    Path("luma.zeta").write_text(
+        "pub fn f(s: Image<Yuv>) -> Image<Yuv> {"
+        " s.with_y(image(s.size, |p| mix(s.y[p], previous(s).y[p], 0.5))) }"
+    )
+    assert str(explain("-i in.y4m -vf zeta=luma.zeta -f null -")).count("whole frame") == 1
+
+
+def test_mistakes():
+    cases = {
+        "previous(s).y": "this is Image<Yuv>, but the filter's result is Plane",
+        "image([4, 2], |p| previous(s.y)[p])": "this is 96x64, but the filter's result is 4x2",
+        "previous(s).with_v(s.y)": "the V plane of this is 48x32, but the filter's result is 96x64",
+        "previous(s.y).box_x(1).past(1).future(1)": "its later frames do not exist yet",
+    }
+    for body, message in cases.items():
+        Path("f.zeta").write_text(f"pub fn f(s: Image<Yuv>) {{\n    {body}\n}}")
+        said = run("-i in.y4m -vf zeta=f.zeta -f null -", 2).stderr
+        assert "f.zeta:2:" in said
+        assert message in said
