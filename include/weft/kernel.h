@@ -53,6 +53,9 @@ typedef struct WeftParamInfo {
     int writable;     /* Non-zero for a `mut Vec`. */
     int has_default;
     const void *default_value; /* As weft_dispatcher_set_value() takes it, or NULL. */
+    int is_live;               /* Non-zero for `#[live]`. */
+    double min, max; /* Of each number, by `#[range]`. Infinite where there is no bound. */
+    size_t min_length, max_length; /* In items, by `#[len]`. Default: 0 and SIZE_MAX. */
 } WeftParamInfo;
 
 /* The results live as long as the kernel. An `index` past the last parameter gives NULL. */
@@ -98,7 +101,8 @@ WEFT_API void weft_dispatcher_destroy(WeftDispatcher *dispatcher);
 /* Each of these gives the parameter `name` its argument, which stays until it is set again.
  * A buffer holds a whole number of items, and must exist whenever the dispatcher runs with it.
  * A value is `item_size` bytes, laid out as the C type or array of the same widths.
- * Text is as on the command line: "1.5", "true", "1|2|1". */
+ * Text is as on the command line: "1.5", "true", "1|2|1". What breaks a `#[range]` or a `#[len]` is
+ * refused, and the old argument stays. A buffer's items are checked at each run instead. */
 WEFT_API WeftStatus weft_dispatcher_set_buffer(WeftDispatcher *dispatcher, const char *name,
                                                WeftBuffer *buffer, WeftError *err);
 WEFT_API WeftStatus weft_dispatcher_set_value(WeftDispatcher *dispatcher, const char *name,

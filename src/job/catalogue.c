@@ -8,6 +8,7 @@
 #include "graph/bmf/node.h"
 #include "job/fractal.h"
 #include "job/islands/modules.h"
+#include "job/kernel.h"
 #include "lower/description.h"
 #include "nodes/calculators/calculators.h"
 #include "nodes/calculators/options.h"
@@ -203,6 +204,36 @@ static WeftStatus describe_libavfilter(WeftJson *json, const char *name, WeftErr
     return status;
 }
 
+/* An f32 gets the digits that were written, not those of the double that it widens to. */
+static void add_bound(WeftJson *json, json_t *option, const char *key, WeftType type, double bound)
+{
+    if (!isfinite(bound))
+        return;
+    WeftText text = {0};
+    weft_zeta_scalar_print(&text, type == WEFT_F32 ? type : WEFT_F64, (WeftScalar){.f = bound});
+    json->failed |= text.failed;
+    if (!text.failed)
+        weft_json_add(json, option, key, json_real(weft_parse_double(text.data, NULL)));
+    weft_text_release(&text);
+}
+
+static void add_attributes(WeftJson *json, json_t *option, const WeftZetaParam *param)
+{
+    const WeftZetaRange *length = &param->length;
+    weft_json_add(json, option, "live", json_boolean(param->live));
+    if (param->range.text)
+        weft_json_add_text(json, option, "range", param->range.text);
+    add_bound(json, option, "min", param->type, weft_param_bounds(param).low);
+    add_bound(json, option, "max", param->type, weft_param_bounds(param).high);
+    if (!length->text)
+        return;
+    weft_json_add_text(json, option, "length", length->text);
+    weft_json_add(json, option, "min_length",
+                  json_integer((json_int_t)WEFT_MIN(length->low.u, INT64_MAX)));
+    if (length->high.u <= INT64_MAX)
+        weft_json_add(json, option, "max_length", json_integer(length->high.i));
+}
+
 static WeftStatus describe_zeta(WeftJson *json, const char *path, WeftError *err)
 {
     WeftZeta *zeta;
@@ -225,7 +256,10 @@ static WeftStatus describe_zeta(WeftJson *json, const char *path, WeftError *err
                                            .default_text = fallback,
                                            .help = param->help};
         json->failed |= param->defaults && !fallback;
-        add_option(json, param->kind == WEFT_PARAM_IMAGE ? inputs : options, &info);
+        if (param->kind == WEFT_PARAM_IMAGE)
+            add_option(json, inputs, &info);
+        else
+            add_attributes(json, add_option(json, options, &info), param);
     }
     weft_arena_release(&arena);
     weft_zeta_destroy(zeta);
@@ -284,10 +318,16 @@ static void render_options(const json_t *options, const char *heading, WeftText 
         render_indented(weft_json_text(option, "help"), "      ", text);
         if (weft_json_text(option, "choices"))
             weft_text_printf(text, "      one of %s\n", weft_json_text(option, "choices"));
-        if (json_object_get(option, "min"))
+        if (weft_json_text(option, "length"))
+            weft_text_printf(text, "      length: %s\n", weft_json_text(option, "length"));
+        if (weft_json_text(option, "range"))
+            weft_text_printf(text, "      range: %s\n", weft_json_text(option, "range"));
+        else if (json_object_get(option, "min"))
             weft_text_printf(text, "      from %.10g to %.10g\n",
                              json_real_value(json_object_get(option, "min")),
                              json_real_value(json_object_get(option, "max")));
+        if (json_is_true(json_object_get(option, "live")))
+            weft_text_printf(text, "      live: it can change while running\n");
     }
 }
 

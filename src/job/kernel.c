@@ -1,6 +1,7 @@
 /* Loading a Zeta file, and describing its entry. */
 #include "job/kernel.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,18 @@ static void *lay_out_default(WeftArena *arena, const WeftZetaParam *param)
     for (uint32_t i = 0; value && i < param->count; i++)
         weft_scalar_store(param->type, value, i, param->defaults[i]);
     return value;
+}
+
+WeftInterval weft_param_bounds(const WeftZetaParam *param)
+{
+    const WeftZetaRange *range = &param->range, whole = weft_zeta_whole_range(param->type);
+    const bool is_float = weft_type_info(param->type)->is_float;
+    WeftInterval bounds = {-INFINITY, INFINITY, false};
+    if (range->text && !(is_float && range->low.u == whole.low.u))
+        bounds.low = weft_scalar_to_double(param->type, range->low);
+    if (range->text && !(is_float && range->high.u == whole.high.u))
+        bounds.high = weft_scalar_to_double(param->type, range->high);
+    return bounds;
 }
 
 static WeftStatus describe(WeftKernel *kernel, WeftError *err)
@@ -42,7 +55,13 @@ static WeftStatus describe(WeftKernel *kernel, WeftError *err)
             .item_size = is_image ? 0 : (size_t)param->count * weft_type_info(param->type)->size,
             .writable = param->writable,
             .has_default = param->defaults != NULL,
-            .default_value = param->defaults ? lay_out_default(&kernel->arena, param) : NULL};
+            .default_value = param->defaults ? lay_out_default(&kernel->arena, param) : NULL,
+            .is_live = param->live,
+            .min = weft_param_bounds(param).low,
+            .max = weft_param_bounds(param).high,
+            .min_length = (size_t)WEFT_MIN(param->length.low.u, SIZE_MAX),
+            .max_length =
+                param->length.text ? (size_t)WEFT_MIN(param->length.high.u, SIZE_MAX) : SIZE_MAX};
         if (param->defaults && !kernel->params[i].default_value)
             return weft_fail_memory(err);
     }

@@ -15,6 +15,8 @@ struct WeftKernel {
     WeftArena arena; /* Holds those, and their defaults. */
 };
 
+WeftInterval weft_param_bounds(const WeftZetaParam *param); /* As WeftParamInfo has them. */
+
 /* The module for a stranger's host, or with `desc->layout` its description. */
 WeftStatus weft_kernel_write_spirv(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out,
                                    WeftError *err);

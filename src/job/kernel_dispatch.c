@@ -125,17 +125,28 @@ WeftStatus weft_dispatcher_set_buffer(WeftDispatcher *dispatcher, const char *na
         return weft_fail(err, WEFT_INVALID,
                          "%zu bytes do not fit '%s', a %s whose items have %zu bytes each",
                          weft_buffer_size(buffer), param->name, param->type, param->item_size);
+    const WeftZetaParam *declared = &dispatcher->kernel->signature->params[index];
+    if (weft_zeta_check_length(declared, weft_buffer_size(buffer), err) != WEFT_OK)
+        return weft_fail_within(err, WEFT_INVALID, "'%s'", param->name);
     weft_buffer_name(buffer, param->name);
     dispatcher->buffers[dispatcher->arguments[index].place] = buffer;
     dispatcher->arguments[index].is_set = true;
     return WEFT_OK;
 }
 
+static void keep_parsed(WeftDispatcher *dispatcher, size_t index)
+{
+    Argument *argument = &dispatcher->arguments[index];
+    memcpy(dispatcher->scalars + argument->place, dispatcher->parsed,
+           dispatcher->kernel->signature->params[index].count * sizeof(WeftScalar));
+    argument->is_set = true;
+}
+
 WeftStatus weft_dispatcher_set_value(WeftDispatcher *dispatcher, const char *name,
                                      const void *value, size_t size, WeftError *err)
 {
     size_t index;
-    const WeftStatus status = find(dispatcher->kernel, name, WEFT_ARG_VALUE, value, &index, err);
+    WeftStatus status = find(dispatcher->kernel, name, WEFT_ARG_VALUE, value, &index, err);
     if (status != WEFT_OK)
         return status;
     const WeftZetaParam *param = &dispatcher->kernel->signature->params[index];
@@ -143,10 +154,12 @@ WeftStatus weft_dispatcher_set_value(WeftDispatcher *dispatcher, const char *nam
     if (size != wanted)
         return weft_fail(err, WEFT_INVALID, "'%s' has the type %s, which is %zu bytes, not %zu",
                          param->name, param->type_name, wanted, size);
-    Argument *argument = &dispatcher->arguments[index];
     for (uint32_t i = 0; i < param->count; i++)
-        dispatcher->scalars[argument->place + i] = weft_scalar_load(param->type, value, i);
-    argument->is_set = true;
+        dispatcher->parsed[i] = weft_scalar_load(param->type, value, i);
+    status = weft_zeta_check_values(param, dispatcher->parsed, err);
+    if (status != WEFT_OK)
+        return weft_fail_within(err, status, "'%s'", param->name);
+    keep_parsed(dispatcher, index);
     return WEFT_OK;
 }
 
@@ -161,10 +174,7 @@ WeftStatus weft_dispatcher_set_text(WeftDispatcher *dispatcher, const char *name
     status = weft_zeta_option_parse(param, text, dispatcher->parsed, err);
     if (status != WEFT_OK)
         return weft_fail_within(err, status, "%s=%s", param->name, text);
-    Argument *argument = &dispatcher->arguments[index];
-    memcpy(dispatcher->scalars + argument->place, dispatcher->parsed,
-           param->count * sizeof(WeftScalar));
-    argument->is_set = true;
+    keep_parsed(dispatcher, index);
     return WEFT_OK;
 }
 
@@ -185,6 +195,28 @@ static WeftStatus check_all_set(const WeftDispatcher *dispatcher, WeftError *err
     return status;
 }
 
+/* At each run, since a buffer's contents can change after it is set. */
+static WeftStatus check_tables(const WeftDispatcher *dispatcher, WeftError *err)
+{
+    const WeftZetaSignature *signature = dispatcher->kernel->signature;
+    for (size_t i = 0; i < signature->param_count; i++) {
+        const WeftZetaParam *param = &signature->params[i];
+        if (param->kind != WEFT_PARAM_VEC || !param->range.text)
+            continue;
+        const WeftBuffer *buffer = dispatcher->buffers[dispatcher->arguments[i].place];
+        const size_t size = weft_buffer_size(buffer);
+        void *items = malloc(size + 1);
+        WeftStatus status =
+            items ? weft_buffer_read(buffer, 0, items, size, err) : weft_fail_memory(err);
+        if (status == WEFT_OK)
+            status = weft_zeta_check_table(param, items, size, err);
+        free(items);
+        if (status != WEFT_OK)
+            return weft_fail_within(err, status, "'%s'", param->name);
+    }
+    return WEFT_OK;
+}
+
 WeftStatus weft_dispatcher_run(WeftDispatcher *dispatcher, uint32_t x, uint32_t y, uint32_t z,
                                WeftError *err)
 {
@@ -197,6 +229,8 @@ WeftStatus weft_dispatcher_run(WeftDispatcher *dispatcher, uint32_t x, uint32_t 
     WeftDevice *device = dispatcher->device;
     WeftTicket ticket = 0;
     WeftStatus status = check_all_set(dispatcher, err);
+    if (status == WEFT_OK)
+        status = check_tables(dispatcher, err);
     if (status == WEFT_OK)
         status = weft_device_submit(device, &dispatch, 1, &dispatcher->cancel, &ticket, err);
     if (status == WEFT_OK)

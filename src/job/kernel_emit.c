@@ -9,6 +9,7 @@
 #include "job/kernel.h"
 #include "plan/stream/stream.h"
 #include "zeta/emit/hlsl.h"
+#include "zeta/ir/ops.h"
 
 static WeftStatus write_ir(const WeftIr *ir, const WeftEmitDesc *desc, WeftText *out,
                            WeftError *err)
@@ -117,6 +118,18 @@ static WeftStatus make_solo(const WeftKernel *kernel, const WeftEmitDesc *desc, 
     return WEFT_OK;
 }
 
+static WeftScalar invent_scalar(const WeftZetaParam *param)
+{
+    const WeftScalar usual = {
+        .f = param->kind == WEFT_PARAM_COLOUR ? 0.5 : param->kind != WEFT_PARAM_VEC};
+    const WeftScalar value =
+        weft_op_evaluate(WEFT_OP_CAST, param->type, WEFT_F64, usual, usual, usual);
+    if (weft_zeta_range_holds(&param->range, param->type, value))
+        return value;
+    return weft_scalar_to_double(param->type, param->range.low) > usual.f ? param->range.low
+                                                                          : param->range.high;
+}
+
 /* A filter is compiled with its options as constants, so a check must invent those it lacks. */
 static void invent_options(const WeftZetaSignature *signature, WeftText *out)
 {
@@ -125,10 +138,13 @@ static void invent_options(const WeftZetaSignature *signature, WeftText *out)
         if (param->defaults || param->kind == WEFT_PARAM_IMAGE)
             continue;
         weft_text_printf(out, "%s%s=", out->size > 0 ? ":" : "", param->name);
-        if (param->kind == WEFT_PARAM_COLOUR)
-            weft_text_printf(out, "#808080");
-        for (uint32_t k = 0; param->kind == WEFT_PARAM_VALUE && k < param->count; k++)
-            weft_text_printf(out, "%s1", k > 0 ? "|" : "");
+        const bool is_table = param->kind == WEFT_PARAM_VEC;
+        const uint64_t most = WEFT_ZETA_MAX_TABLE / WEFT_MAX(param->count, 1);
+        const uint64_t items = is_table ? WEFT_MIN(WEFT_MAX(param->length.low.u, 1), most) : 1;
+        for (uint64_t k = 0; k < items * param->count; k++) {
+            weft_text_append(out, "|", k > 0);
+            weft_zeta_scalar_print(out, param->type, invent_scalar(param));
+        }
     }
 }
 

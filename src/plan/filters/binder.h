@@ -136,6 +136,10 @@ extern const WeftChoice weft_eof_actions[], weft_sync_modes[];
 /* For `bind`: sets the timing from whichever of those options the filter has. */
 WeftStatus weft_filter_sync(WeftFilter *filter, WeftSync sync, WeftError *err);
 
+WeftStatus weft_zeta_scalar_parse(const char *text, WeftType type, WeftScalar *out, WeftError *err);
+/* Gives `out` the table that a Vec's option names or lists, and checks it. */
+WeftStatus weft_zeta_table_read(WeftArena *arena, const WeftZetaParam *param, const char *text,
+                                WeftZetaArg *out, WeftError *err);
 /* A parameter's default, as a user would give it. NULL when memory runs out. */
 const char *weft_zeta_default_text(WeftArena *arena, const WeftZetaParam *param);
 

@@ -55,5 +55,6 @@ weft_sources += files(
   'unsharp.c',
   'vignette.c',
   'zeta.c',
+  'zeta_table.c',
   'zeta_value.c',
 )

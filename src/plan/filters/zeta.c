@@ -1,12 +1,9 @@
 /* zeta=FILE or zeta=source=TEXT: a user's filter, whose options are the parameters of its entry
  * function. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "plan/chain.h"
 #include "plan/filters/binder.h"
-#include "plan/filters/cube.h"
 
 #define SOURCE_NAME "<source>"
 
@@ -22,36 +19,11 @@ static const WeftFilterOptionInfo file_option[] = {
      WEFT_TEXT_OPTION("path", NULL)},
 };
 
-/* A Vec is a file of its items, as they lie in memory, or the colours of a .cube file as f32. */
-static WeftStatus read_table(WeftArena *arena, const char *path, WeftZetaArg *arg, WeftError *err)
-{
-    if (weft_cube_is_named(path)) {
-        WeftCube cube;
-        const WeftStatus status = weft_cube_read(arena, path, &cube, err);
-        arg->table = cube.colours;
-        arg->table_size = 3 * sizeof *cube.colours * cube.count;
-        return status == WEFT_OK || status == WEFT_NO_MEMORY ? status : WEFT_INVALID;
-    }
-    char *bytes = NULL;
-    const WeftStatus status =
-        weft_file_read(path, WEFT_ZETA_MAX_TABLE, &bytes, &arg->table_size, err);
-    if (status != WEFT_OK)
-        return status == WEFT_NO_MEMORY ? status : WEFT_INVALID;
-    arg->table = weft_arena_copy(arena, bytes, arg->table_size + 1);
-    free(bytes);
-    return arg->table ? WEFT_OK : weft_fail_memory(err);
-}
-
 static WeftStatus read_arg(WeftArena *arena, const WeftZetaParam *param, const char *text,
                            WeftZetaArg *arg, WeftError *err)
 {
-    if (param->kind == WEFT_PARAM_VEC && !*text) {
-        arg->table_size = (size_t)param->count * weft_type_info(param->type)->size;
-        arg->table = weft_arena_alloc(arena, 1, arg->table_size);
-        return arg->table ? WEFT_OK : weft_fail_memory(err);
-    }
     if (param->kind == WEFT_PARAM_VEC)
-        return read_table(arena, text, arg, err);
+        return weft_zeta_table_read(arena, param, text, arg, err);
     WeftScalar *values = WEFT_NEW(arena, WeftScalar, param->count);
     if (!values)
         return weft_fail_memory(err);
@@ -114,6 +86,17 @@ static WeftStatus read_args(WeftFilter *filter, const WeftZetaSignature *signatu
     return WEFT_OK;
 }
 
+/* A table that is written out may run to megabytes. */
+static WeftStatus shorten_label(WeftFilter *filter, WeftError *err)
+{
+    enum { SHOWN = 500 };
+    if (strlen(filter->label) > SHOWN && strchr(filter->label + SHOWN, '|')) {
+        const size_t length = SHOWN + strcspn(filter->label + SHOWN, "|");
+        filter->label = weft_arena_printf(&filter->arena, "%.*s|...", (int)length, filter->label);
+    }
+    return filter->label ? WEFT_OK : weft_fail_memory(err);
+}
+
 static WeftStatus bind_signature(WeftFilter *filter, const WeftZetaSignature *signature,
                                  WeftError *err)
 {
@@ -122,7 +105,9 @@ static WeftStatus bind_signature(WeftFilter *filter, const WeftZetaSignature *si
                          "'%s' is a buffer kernel, which 'weft dispatch' runs; a filter takes and "
                          "returns a Plane or an Image",
                          signature->name);
-    WeftStatus status = describe(filter, signature, err);
+    WeftStatus status = shorten_label(filter, err);
+    if (status == WEFT_OK)
+        status = describe(filter, signature, err);
     if (status == WEFT_OK)
         status = weft_options_match(filter, filter->arguments, filter->argument_count, err);
     return status == WEFT_OK ? read_args(filter, signature, err) : status;

@@ -43,8 +43,11 @@ static WeftStatus read_integer(const char *text, WeftType type, WeftScalar *out,
 
 static WeftStatus read_float(const char *text, WeftType type, WeftScalar *out, WeftError *err)
 {
-    double value;
-    const WeftStatus status = weft_expr_constant(text, &value, err);
+    /* A table has a million plain numbers, for which an expression is too slow. */
+    const char *end;
+    double value = weft_parse_double(text, &end);
+    const WeftStatus status =
+        end != text && !*end ? WEFT_OK : weft_expr_constant(text, &value, err);
     if (status != WEFT_OK)
         return status;
     if (!(fabs(value) <= (type == WEFT_F32 ? FLT_MAX : DBL_MAX)))
@@ -53,7 +56,7 @@ static WeftStatus read_float(const char *text, WeftType type, WeftScalar *out, W
     return WEFT_OK;
 }
 
-static WeftStatus read_scalar(const char *text, WeftType type, WeftScalar *out, WeftError *err)
+WeftStatus weft_zeta_scalar_parse(const char *text, WeftType type, WeftScalar *out, WeftError *err)
 {
     if (type != WEFT_BOOL)
         return (weft_type_info(type)->is_float ? read_float : read_integer)(text, type, out, err);
@@ -63,11 +66,43 @@ static WeftStatus read_scalar(const char *text, WeftType type, WeftScalar *out, 
     return status;
 }
 
-static WeftStatus read_colour(const char *text, WeftScalar *out, size_t count, WeftError *err)
+static size_t count_items(const char *text)
 {
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == '|';
+    return count;
+}
+
+static WeftStatus read_list(const char *text, WeftType type, size_t count, WeftScalar *out,
+                            WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < count && status == WEFT_OK; i++, text += *text == '|') {
+        WeftArena arena = {0};
+        const char *item = weft_token_read(&arena, &text, "|");
+        status = item ? weft_zeta_scalar_parse(item, type, &out[i], err) : weft_fail_memory(err);
+        if (status != WEFT_OK && count > 1)
+            weft_fail_within(err, status, "value %zu", i + 1);
+        weft_arena_release(&arena);
+    }
+    return status;
+}
+
+static WeftStatus read_colour(const char *text, bool has_range, WeftScalar out[4], WeftError *err)
+{
+    const size_t count = count_items(text);
+    if (count == 3 || count == 4) {
+        out[3].f = 1;
+        const WeftStatus status = read_list(text, WEFT_F32, count, out, err);
+        for (size_t i = 0; status == WEFT_OK && !has_range && i < count; i++)
+            if (out[i].f < 0 || out[i].f > 1)
+                return weft_fail(err, WEFT_INVALID, "each number of a colour must be 0 to 1");
+        return status;
+    }
     uint8_t rgba[4];
     const WeftStatus status = weft_colour_parse(text, rgba, err);
-    for (size_t i = 0; status == WEFT_OK && i < WEFT_MIN(count, 4); i++)
+    for (size_t i = 0; status == WEFT_OK && i < 4; i++)
         out[i].f = (float)(rgba[i] / 255.0);
     return status;
 }
@@ -75,43 +110,26 @@ static WeftStatus read_colour(const char *text, WeftScalar *out, size_t count, W
 WeftStatus weft_zeta_option_parse(const WeftZetaParam *param, const char *text, WeftScalar *out,
                                   WeftError *err)
 {
-    if (param->kind == WEFT_PARAM_COLOUR)
-        return read_colour(text, out, param->count, err);
-    size_t count = 1;
-    for (const char *c = text; *c; c++)
-        count += *c == '|';
-    if (count != param->count)
+    const size_t count = count_items(text);
+    if (param->kind != WEFT_PARAM_COLOUR && count != param->count)
         return weft_fail(err, WEFT_INVALID, "%s takes %u value%s, not %zu", param->type_name,
                          (unsigned)param->count, param->count == 1 ? "" : "s with '|' between them",
                          count);
-    WeftArena arena = {0};
-    WeftStatus status = WEFT_OK;
-    for (size_t i = 0; i < count && status == WEFT_OK; i++, text += *text == '|') {
-        const char *item = weft_token_read(&arena, &text, "|");
-        status = item ? read_scalar(item, param->type, &out[i], err) : weft_fail_memory(err);
-        if (status != WEFT_OK && count > 1)
-            weft_fail_within(err, status, "value %zu", i + 1);
+    const WeftStatus status = param->kind == WEFT_PARAM_COLOUR
+                                  ? read_colour(text, param->range.text != NULL, out, err)
+                                  : read_list(text, param->type, count, out, err);
+    if (status == WEFT_OK)
+        return weft_zeta_check_values(param, out, err);
+    /* What the type holds is not all that there is to know. */
+    if (status == WEFT_INVALID && err && param->range.text) {
+        const WeftError reason = *err;
+        weft_fail(err, status, "%s; it must be %s", reason.message, param->range.text);
     }
-    weft_arena_release(&arena);
     return status;
-}
-
-/* With as few digits as read back the same. */
-static void print_float(WeftText *text, double value, WeftType type)
-{
-    const size_t start = text->size;
-    for (int digits = 6; digits <= 17; digits++) {
-        text->size = start;
-        weft_text_printf(text, "%.*g", digits, value);
-        const double back = text->failed ? value : weft_parse_double(text->data + start, NULL);
-        if ((type == WEFT_F32 ? (float)back : back) == value)
-            break;
-    }
 }
 
 const char *weft_zeta_default_text(WeftArena *arena, const WeftZetaParam *param)
 {
-    const WeftTypeInfo *info = weft_type_info(param->type);
     WeftText text = {0};
     weft_text_printf(&text, "%s", param->kind == WEFT_PARAM_COLOUR ? "#" : "");
     for (uint32_t i = 0; i < param->count; i++) {
@@ -122,14 +140,7 @@ const char *weft_zeta_default_text(WeftArena *arena, const WeftZetaParam *param)
             continue;
         }
         weft_text_append(&text, "|", i > 0);
-        if (info->is_float)
-            print_float(&text, value.f, param->type);
-        else if (param->type == WEFT_BOOL)
-            weft_text_printf(&text, "%s", value.u ? "true" : "false");
-        else if (info->is_signed)
-            weft_text_printf(&text, "%" PRId64, value.i);
-        else
-            weft_text_printf(&text, "%" PRIu64, value.u);
+        weft_zeta_scalar_print(&text, param->type, value);
     }
     const char *copy = text.failed ? NULL : weft_arena_string(arena, text.data, text.size);
     weft_text_release(&text);

@@ -123,8 +123,9 @@ typedef struct Storage {
         const Callable *code;
         struct {
             uint32_t array;
-            WeftType unit; /* Of the IR's array. */
-            bool shared;   /* A Vec or a static. */
+            WeftType unit;           /* Of the IR's array. */
+            bool shared;             /* A Vec or a static. */
+            const WeftZetaArg *live; /* If set, a stage holds it, and no array. */
         };
     };
 } Storage;
@@ -257,6 +258,7 @@ typedef struct Elab {
     Target *targets;
     Stage *stage, *finished_stages;
     const Image **image_table, *first_input;
+    const WeftZetaArg *args; /* Of a filter that is being built. */
     uint32_t image_count;
     uint32_t unknowns[WEFT_TYPE_COUNT]; /* For each type, an array to load from, plus one. */
     ItemState *items;
@@ -461,6 +463,17 @@ WeftValue weft_elab_vec_length(Elab *e, const Storage *storage);
 Value weft_elab_memory_load(Elab *e, Place place);
 void weft_elab_memory_store(Elab *e, Place place, Value value);
 WeftValue weft_elab_memory_atomic(Elab *e, Place place, WeftOp op, WeftValue b, WeftValue c);
+
+/* options.c and live.c */
+
+/* Sets the range, the length and `live` of `out`, which already says if it is writable. */
+void weft_elab_read_attributes(Elab *e, const Node *param, const Type *type, Value fallback,
+                               WeftZetaParam *out);
+Storage *weft_elab_live_table(Elab *e, const char *name, const Type *type, const WeftZetaArg *arg);
+WeftValue weft_elab_live_length(Elab *e, const Storage *storage); /* In units. */
+WeftValue weft_elab_live_load(Elab *e, const Storage *storage, WeftValue index);
+/* For a value that had to be a constant: a hint that names the live option that it depends on. */
+const char *weft_elab_live_hint(Elab *e, WeftValue value, const char *otherwise);
 
 /* regions.c */
 

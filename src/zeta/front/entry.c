@@ -7,7 +7,8 @@ enum { MAX_OPTION_LEAVES = 4096 };
 typedef struct Parameter {
     const Node *node;
     const Type *type;
-    Value fallback; /* Of no type if there is no default. */
+    Value fallback;       /* Of no type if there is no default. */
+    WeftZetaParam marked; /* What its attributes say. */
 } Parameter;
 
 typedef struct Entry {
@@ -97,6 +98,8 @@ static void read_parameters(Elab *e, Entry *entry)
         param->type = parameter_type(e, node, param->fallback);
         if (node->c)
             param->fallback = weft_elab_coerce(e, node->c, param->fallback, param->type);
+        param->marked.writable = param->type->kind == TYPE_VEC && is_writable(node);
+        weft_elab_read_attributes(e, node, param->type, param->fallback, &param->marked);
         e->is_filter = e->is_filter || param->type->kind == TYPE_IMAGE;
         for (const Parameter *other = entry->params; other < param; other++)
             if (!failed(param->type) && !failed(other->type) &&
@@ -224,6 +227,12 @@ static void *keep(Elab *e, const Entry *entry, const void *data, size_t size)
     return copy;
 }
 
+static WeftZetaRange keep_range(Elab *e, const Entry *entry, WeftZetaRange range)
+{
+    range.text = range.text ? keep(e, entry, range.text, strlen(range.text) + 1) : NULL;
+    return range;
+}
+
 static WeftZetaParam describe(Elab *e, const Entry *entry, const Parameter *param)
 {
     const Type *type = param->type;
@@ -236,7 +245,10 @@ static WeftZetaParam describe(Elab *e, const Entry *entry, const Parameter *para
                             .help = node->doc ? node->doc : "",
                             .kind = is_colour ? WEFT_PARAM_COLOUR : WEFT_PARAM_VALUE,
                             .type = type->scalar,
-                            .count = type->leaves};
+                            .count = type->leaves,
+                            .range = keep_range(e, entry, param->marked.range),
+                            .length = keep_range(e, entry, param->marked.length),
+                            .live = param->marked.live};
     if (type->kind == TYPE_IMAGE) {
         result.kind = WEFT_PARAM_IMAGE;
         result.image = type->image;
@@ -247,6 +259,7 @@ static WeftZetaParam describe(Elab *e, const Entry *entry, const Parameter *para
         result.type = weft_elab_unit_of(type);
         result.count = type->item->size / weft_type_info(result.type)->size;
         result.writable = is_writable(node);
+        result.is_mixed = type->item->scalar == WEFT_VOID;
     } else if (param->fallback.type) {
         WeftScalar *defaults = NEW(e, WeftScalar, type->leaves);
         for (uint32_t i = 0; i < type->leaves; i++)
@@ -345,6 +358,10 @@ static Place supply_to_filter(Elab *e, const Entry *entry, uint32_t index)
 {
     const Parameter *param = &entry->params[index];
     const WeftZetaArg *arg = &entry->args[index];
+    if (arg->source)
+        return (Place){.storage = weft_elab_live_table(e, param->node->a->name, param->type, arg),
+                       .type = param->type,
+                       .borrowed = true};
     if (param->type->kind == TYPE_VEC)
         return (Place){.storage = weft_elab_table(e, param->node->a->name, param->type, arg->table,
                                                   arg->table_size),
@@ -374,6 +391,7 @@ static void walk_filter(Elab *e, void *user)
 {
     Entry *entry = user;
     read_parameters(e, entry);
+    e->args = entry->args;
     const Value value = call_entry(e, entry, supply_to_filter);
     if (!failed(value.type) && !e->dead && !weft_elab_image_of(e, value.leaves[0])->unbuilt) {
         *entry->image = weft_elab_image_of(e, value.leaves[0])->base;

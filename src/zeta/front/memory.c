@@ -61,6 +61,8 @@ Storage *weft_elab_table(Elab *e, const char *name, const Type *type, const void
 static WeftValue touch(Elab *e, const Storage *storage, WeftOp op, WeftValue index, WeftValue b,
                        WeftValue c)
 {
+    if (storage->live)
+        return weft_elab_live_load(e, storage, index);
     const WeftType type = op == WEFT_OP_STORE ? WEFT_VOID : storage->unit;
     return weft_ir_append(
         e->ir, (WeftInst){.op = op, .type = type, .args = {index, b, c}, .ref = storage->array});
@@ -101,8 +103,9 @@ static WeftValue u32(Elab *e, uint32_t value)
 
 WeftValue weft_elab_vec_length(Elab *e, const Storage *storage)
 {
-    const WeftValue units = weft_ir_append(
-        e->ir, (WeftInst){.op = WEFT_OP_LENGTH, .type = WEFT_U32, .ref = storage->array});
+    const WeftInst length = {.op = WEFT_OP_LENGTH, .type = WEFT_U32, .ref = storage->array};
+    const WeftValue units =
+        storage->live ? weft_elab_live_length(e, storage) : weft_ir_append(e->ir, length);
     return weft_ir_binary(e->ir, WEFT_OP_DIV, units,
                           u32(e, storage->type->item->size / size_of(storage->unit)));
 }

@@ -1,4 +1,5 @@
 weft_sources += files(
+  'bounds.c',
   'builtins.c',
   'calls.c',
   'control.c',
@@ -8,6 +9,7 @@ weft_sources += files(
   'inference.c',
   'lexer.c',
   'library.c',
+  'live.c',
   'loops.c',
   'memory.c',
   'modules.c',
@@ -15,6 +17,7 @@ weft_sources += files(
   'noise.c',
   'numbers.c',
   'operators.c',
+  'options.c',
   'parse_expressions.c',
   'parse_items.c',
   'parser.c',

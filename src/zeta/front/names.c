@@ -121,8 +121,10 @@ Value weft_elab_constant_item(Elab *e, const Node *node)
     if (value.type->kind < TYPE_VEC &&
         (e->dead || weft_elab_is_constant(e, value) || weft_elab_unroll(e, false)))
         return value;
-    return weft_elab_error(
-        e, node->c, "this must be known when compiling\nmake it from literals and constants");
+    const char *hint = "make it from literals and constants";
+    for (uint32_t i = 0; value.type->kind < TYPE_IMAGE && i < WEFT_MIN(value.type->leaves, 4); i++)
+        hint = weft_elab_live_hint(e, value.leaves[i], hint);
+    return weft_elab_error(e, node->c, "this must be known when compiling\n%s", hint);
 }
 
 bool weft_elab_require_kernel(Elab *e, const Node *node, const char *name)

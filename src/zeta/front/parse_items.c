@@ -51,10 +51,52 @@ static Node *close_named(Parser *p, Node *node)
 typedef struct Attributes {
     const char *doc;
     Node *workgroup;
+    Node *of_option; /* A list of #[live], #[range] and #[len]. */
     bool alpha;
 } Attributes;
 
-/* attributes = ("#" "[" NAME ("(" expression,* ")")? "]")* */
+static const char *const option_attributes[] = {"live", "range", "len"};
+
+/* argument = (".." | "..=") expression | expression */
+static Node *attribute_argument(Parser *p)
+{
+    if (!at(p, "..") && !at(p, "..="))
+        return weft_parser_expression(p);
+    Node *node = weft_parser_open(p, NODE_RANGE);
+    node->flags = same(p->token++->text, "..=") ? FLAG_INCLUSIVE : 0;
+    node->b = weft_parser_expression(p);
+    return weft_parser_close(p, node);
+}
+
+/* False if the attribute is not one of an option's. */
+static bool add_option_attribute(Parser *p, Attributes *found, Node *node)
+{
+    bool known = false;
+    for (size_t i = 0; i < WEFT_COUNT(option_attributes); i++)
+        known = known || same(node->name, option_attributes[i]);
+    if (!known)
+        return false;
+    for (const Node *other = found->of_option; other; other = other->next) {
+        if (!same(other->name, node->name))
+            continue;
+        weft_run_report(p->run, node->span, "#[%s] is given twice\nremove one", node->name);
+        return true;
+    }
+    node->next = found->of_option;
+    found->of_option = node;
+    return true;
+}
+
+static void refuse_option_attribute(Parser *p, const Node *attribute)
+{
+    if (attribute && !p->failed)
+        weft_run_report(p->run, attribute->span,
+                        "#[%s] is not on a parameter of the entry\nput it just before one, as in "
+                        "'pub fn f(src: Plane, #[live] gain: f32)'",
+                        attribute->name);
+}
+
+/* attributes = ("#" "[" NAME ("(" argument,* ")")? "]")* */
 static Attributes attributes(Parser *p)
 {
     /* These change nothing in Zeta, but Rust's habits bring them. */
@@ -64,7 +106,7 @@ static Attributes attributes(Parser *p)
         weft_parser_expect(p, "[");
         Node *node = open_named(p, NODE_TUPLE);
         if (take(p, "("))
-            weft_parser_list(p, node, weft_parser_expression, ")");
+            weft_parser_list(p, node, attribute_argument, ")");
         close_named(p, node);
         weft_parser_expect(p, "]");
         if (!found.doc)
@@ -77,14 +119,12 @@ static Attributes attributes(Parser *p)
             found.workgroup = node;
         } else if (same(node->name, "alpha")) {
             found.alpha = true;
-        } else if (same(node->name, "live")) {
-            weft_run_report(p->run, node->span,
-                            "#[live] options are not supported yet\nremove the attribute, and the "
-                            "option is fixed when the filter starts");
-        } else if (!known) {
+        } else if (!known && !add_option_attribute(p, &found, node)) {
             WeftSuggestion suggestion = {.word = node->name};
             weft_suggestion_offer(&suggestion, "workgroup");
             weft_suggestion_offer(&suggestion, "alpha");
+            for (size_t i = 0; i < WEFT_COUNT(option_attributes); i++)
+                weft_suggestion_offer(&suggestion, option_attributes[i]);
             weft_run_report(
                 p->run, node->span, "unknown attribute '%s'\n%s", node->name,
                 weft_run_hint(p->run, &suggestion, "a kernel may have #[workgroup(x, y, z)]"));
@@ -96,9 +136,10 @@ static Attributes attributes(Parser *p)
 /* param = attributes (("&" "mut"?)? "self" | single_pattern (":" type)? ("=" expression)?) */
 static Node *param(Parser *p)
 {
-    const char *doc = attributes(p).doc;
+    const Attributes found = attributes(p);
     Node *node = weft_parser_open(p, NODE_PARAM);
-    node->doc = doc;
+    node->doc = found.doc;
+    node->list = found.of_option;
     if (take(p, "&")) {
         node->b = weft_parser_open(p, NODE_BORROW);
         node->b->flags = take(p, "mut") ? FLAG_MUTABLE : 0;
@@ -253,6 +294,9 @@ static void item(Parser *p, const char *owner)
         node = function(p);
         node->c = found.workgroup;
         node->flags |= found.alpha ? FLAG_ALPHA : 0;
+        const bool may_be_entry = !owner && (is_public || same(node->name, "main"));
+        for (const Node *each = node->list; each && !may_be_entry; each = each->next)
+            refuse_option_attribute(p, each->list);
     } else if (at(p, "const")) {
         node = weft_parser_constant(p, NODE_CONST);
     } else if (owner) {
@@ -276,6 +320,7 @@ static void item(Parser *p, const char *owner)
     if (found.workgroup && !p->failed && (!node || node->kind != NODE_FUNCTION))
         weft_run_report(p->run, found.workgroup->span,
                         "#[workgroup] is not on a function\nput it just before the entry");
+    refuse_option_attribute(p, found.of_option);
     if (!node)
         return;
     node->doc = found.doc;

@@ -23,7 +23,10 @@ static Making begin(Elab *e, const Node *node)
         if (!weft_elab_unroll(e, false))
             weft_elab_error(e, node,
                             "an image cannot be made in a loop whose count is not known when "
-                            "compiling\ncount with literals, constants or options");
+                            "compiling\n%s",
+                            weft_elab_live_hint(
+                                e, e->region->loop->start,
+                                "count with literals, constants or options that are not #[live]"));
     }
     Stage *stage = making.stage;
     *stage = (Stage){.outer = e->stage, .level = e->stage ? e->stage->level + 1 : 0};
@@ -279,10 +282,10 @@ WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition,
         if (!a->unbuilt && !b->unbuilt && x.stage == y.stage && x.index == y.index)
             continue;
         if (p[0] && q[0] && (p[0] != q[0] || p[1] != q[1]) && !weft_elab_unroll(e, false))
-            weft_elab_error(e, node,
-                            "this image is %dx%d, but on other frames it would be %dx%d\nonly "
-                            "constants and options can choose a size",
-                            (int)p[0], (int)p[1], (int)q[0], (int)q[1]);
+            weft_elab_error(
+                e, node, "this image is %dx%d, but on other frames it would be %dx%d\n%s",
+                (int)p[0], (int)p[1], (int)q[0], (int)q[1],
+                weft_elab_live_hint(e, condition, "only constants and options can choose a size"));
         const Image planes[] = {weft_elab_plane_of(a, i), weft_elab_plane_of(b, i)};
         const Making making = begin(e, node);
         const Value pixel = read_here(e, &planes[0]);

@@ -150,7 +150,7 @@ typedef enum NodeKind {
 
     /* Types are also made of NAME (with <[b]>), TUPLE and REPEAT (without b, a slice). */
 
-    NODE_PARAM,    /* a: [b] = [c] */
+    NODE_PARAM,    /* a: [b] = [c], with a list of its attributes */
     NODE_FUNCTION, /* fn name(list of PARAM) -> [b] a, with #[workgroup] in [c] */
     NODE_STRUCT,   /* name { list of MEMBER } */
     NODE_CONST,    /* name: [b] = c */

@@ -122,10 +122,12 @@ bool weft_elab_known_integer(Elab *e, const Node *node, Value value, const char 
         return false;
     }
     if (!weft_ir_constant(e->ir, value.leaves[0], &number)) {
+        const char *hint = e->is_filter
+                               ? "make it from literals, constants, options and the sizes of images"
+                               : "make it from literals and constants";
         if (!e->dead && !weft_elab_unroll(e, false))
-            weft_elab_error(e, node, "%s must be known when compiling\nmake it from %s", what,
-                            e->is_filter ? "literals, constants, options and the sizes of images"
-                                         : "literals and constants");
+            weft_elab_error(e, node, "%s must be known when compiling\n%s", what,
+                            weft_elab_live_hint(e, value.leaves[0], hint));
         return false;
     }
     *out = number.i;

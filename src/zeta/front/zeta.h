@@ -17,6 +17,12 @@ typedef enum WeftZetaParamKind {
     WEFT_PARAM_IMAGE
 } WeftZetaParamKind;
 
+/* What a #[range] or a #[len] allows. Both bounds are inclusive and finite. */
+typedef struct WeftZetaRange {
+    const char *text; /* As "0 to 1" or "at least 2". NULL if there is no such attribute. */
+    WeftScalar low, high;
+} WeftZetaRange;
+
 typedef struct WeftZetaParam {
     const char *name;
     const char *type_name; /* As written in Zeta. */
@@ -27,7 +33,22 @@ typedef struct WeftZetaParam {
     uint32_t count;             /* Scalars in the value, or in one item of the Vec. */
     bool writable;              /* A `mut Vec`. */
     const WeftScalar *defaults; /* `count` of them, or NULL if it must be given. */
+    WeftZetaRange range;        /* Of each scalar. */
+    WeftZetaRange length;       /* Of a Vec, in items, as u64. */
+    bool live;
+    bool is_mixed; /* A Vec whose items have several types, so that `type` is only their unit. */
 } WeftZetaParam;
+
+WeftZetaRange weft_zeta_whole_range(WeftType type); /* Every finite value. It has no text. */
+bool weft_zeta_range_holds(const WeftZetaRange *range, WeftType type, WeftScalar value);
+/* These check `param->count` scalars, or `size` bytes of a Vec, against the parameter's attributes.
+ * The message says what is allowed, and does not name the parameter. */
+WeftStatus weft_zeta_check_values(const WeftZetaParam *param, const WeftScalar *values,
+                                  WeftError *err);
+WeftStatus weft_zeta_check_length(const WeftZetaParam *param, size_t size, WeftError *err);
+WeftStatus weft_zeta_check_table(const WeftZetaParam *param, const void *table, size_t size,
+                                 WeftError *err);
+void weft_zeta_scalar_print(WeftText *text, WeftType type, WeftScalar value);
 
 /* Of the entry function. */
 typedef struct WeftZetaSignature {
@@ -98,6 +119,9 @@ typedef struct WeftZetaArg {
     const WeftUniform *uniforms; /* If set, these stand in for the values. */
     const void *table;
     size_t table_size; /* In bytes. */
+    /* If set, a Vec or an array of `table_size` bytes is read from this stage, row after row. Its
+     * elements are the scalars, or else unsigned parts of them, lowest first. */
+    const WeftChannel *source;
 } WeftZetaArg;
 
 /* Appends the filter's stages, with its options as constants. `args` has an entry per parameter.
