@@ -35,9 +35,39 @@ bool weft_cli_is_graph(CliWords words)
     return is_graph;
 }
 
+static WeftStatus read_log_level(const char *name, int *out, WeftError *err)
+{
+    static const struct {
+        const char *name;
+        int level;
+    } levels[] = {
+        {"quiet", 0},
+        {"error", 0},
+        {"warning", WEFT_LOG_WARNING},
+        {"info", WEFT_LOG_INFO},
+        {"verbose", WEFT_LOG_DEBUG},
+        {"debug", WEFT_LOG_DEBUG},
+    };
+    for (size_t i = 0; i < WEFT_COUNT(levels); i++) {
+        if (strcmp(name, levels[i].name) == 0) {
+            *out = levels[i].level;
+            return WEFT_OK;
+        }
+    }
+    return weft_fail(err, WEFT_INVALID,
+                     "-v takes quiet, error, warning, info, verbose or debug, not '%s'", name);
+}
+
+static void log_message(void *user, WeftLogLevel level, const char *message)
+{
+    const CliGraph *graph = user;
+    if ((int)level <= graph->log_level)
+        weft_cli_log(NULL, level, message);
+}
+
 static WeftStatus read_options(CliWords words, CliGraph *graph, WeftGraphDesc *desc, WeftError *err)
 {
-    const char *threads = NULL, *memory = NULL;
+    const char *threads = NULL, *memory = NULL, *level = "info";
     bool overwrite = false; /* A graph's outputs always replace older files, as BMF's do. */
     const CliOption options[] = {
         {"--feed", .values = &graph->feeds},
@@ -52,10 +82,14 @@ static WeftStatus read_options(CliWords words, CliGraph *graph, WeftGraphDesc *d
         {"--trace", .value = &graph->trace},
         {"--capture", .value = &desc->capture},
         {"--capture-frames", .value = &desc->capture_frames},
+        {"-v", .value = &level},
+        {"-loglevel", .value = &level},
         {"-y", .flag = &overwrite},
         {0},
     };
-    const WeftStatus status = weft_cli_parse_options(&words, options, err);
+    WeftStatus status = weft_cli_parse_options(&words, options, err);
+    if (status == WEFT_OK)
+        status = read_log_level(level, &graph->log_level, err);
     if (status != WEFT_OK)
         return status;
     if (words.count != 1)
@@ -101,7 +135,8 @@ WeftStatus weft_cli_graph_open(CliWords words, CliGraph *out, WeftError *err)
 {
     *out = (CliGraph){0};
     WeftGraphDesc desc = {.struct_size = sizeof desc,
-                          .log = weft_cli_log,
+                          .log = log_message,
+                          .log_user = out,
                           .before_commit = before_commit,
                           .commit_user = out};
     WeftStatus status = read_options(words, out, &desc, err);

@@ -10,6 +10,7 @@ typedef struct CliGraph {
     const char *path;
     CliWords feeds, prints, sides, modules, folders;
     const char *report, *trace;
+    int log_level; /* The most detailed WeftLogLevel that is shown, or 0 for none. */
     WeftGraph *graph;
     json_t *description;
     void (*before_commit)(void *user); /* As in WeftGraphDesc. It may be set until the start. */

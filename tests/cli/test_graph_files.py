@@ -78,6 +78,18 @@ def test_lines_take_the_type_of_their_stream():
     assert "standard input, line 2: 'perhaps' is not true or false" in said
 
 
+def test_debugging_messages_are_shown_only_on_request():
+    Path("flip.pbtxt").write_text("""
+        node { calculator: "c_ffmpeg_decoder" output_stream: "VIDEO:in"
+               options { input_path: "in.y4m" } }
+        node { calculator: "hflip" input_stream: "in" output_stream: "out" }
+        node { calculator: "c_ffmpeg_encoder" input_stream: "VIDEO:out"
+               options { output_path: "out.y4m" } }
+    """)
+    assert run("flip.pbtxt --device cpu").stderr == ""
+    assert "kernel 'pass': " in run("flip.pbtxt --device cpu -v debug").stderr
+
+
 def test_side_packet():
     command = "side.pbtxt --feed words=words.txt --print kept --side open="
     assert run(command + "true").stdout == b"one\ntwo\nthree\n"
@@ -104,6 +116,7 @@ def test_several_streams_are_labelled_unless_they_have_files():
         ("--feed words=- --print echo=x --print first=./x", "./x is also read or written"),
         ("--feed words=- --side x=1", "has no input side packet 'x'"),
         ("--feed words=- --memory lots", "not a number of bytes"),
+        ("--feed words=- -v loud", "-v takes quiet, error"),
         ("--feed words=- -crf 20", "unknown option '-crf'"),
         ("--feed words=- --module none.so", "none.so"),
     ],
