@@ -52,9 +52,14 @@ def page(program: str) -> Iterator[str]:
     overview = ask(program, "--help")
     yield f'.TH WEFT 1 "" "{ask(program, "--version").strip()}" "Frameweft"'
     yield from (".nh", ".ad l", ".SH NAME", r"weft \- run video through fused, vectorised filters")
-    yield from section("DESCRIPTION", overview)
+    usage = re.findall(r"^Usage: .*\n\n", overview, re.MULTILINE)[0]
+    description, statuses = overview.replace(usage, "").split("Exit status: ")
+    yield from section("SYNOPSIS", usage)
+    yield from section("DESCRIPTION", description)
     for command in re.findall(r"^  (\w+)  ", overview, re.MULTILINE):
         yield from section(f"WEFT {command.upper()}", ask(program, "help", command))
+    rows = re.findall(r"(\d+) ([^,.]+)", statuses)
+    yield from section("EXIT STATUS", "\n".join(f"  {code}  {meaning}" for code, meaning in rows))
     yield from ('.SH "SEE ALSO"', r"\fBffmpeg\fR(1), \fBffmpeg\-filters\fR(1)")
 
 

@@ -12,10 +12,23 @@ typedef struct Offers {
     WeftText text;
 } Offers;
 
+static bool is_offered(const Offers *offers, const char *word, size_t length)
+{
+    for (size_t at = 0; at < offers->text.size;) {
+        const char *line = offers->text.data + at;
+        const size_t size = strcspn(line, "\n");
+        if (size == offers->kept + length && memcmp(line + offers->kept, word, length) == 0)
+            return true;
+        at += size + 1;
+    }
+    return false;
+}
+
 static void offer(Offers *offers, const char *word, size_t length)
 {
     const char *part = offers->typed + offers->kept;
-    if (strlen(part) <= length && strncmp(word, part, strlen(part)) == 0)
+    if (strlen(part) <= length && strncmp(word, part, strlen(part)) == 0 &&
+        !is_offered(offers, word, length))
         weft_text_printf(&offers->text, "%.*s%.*s\n", (int)offers->kept, offers->typed, (int)length,
                          word);
 }
@@ -27,6 +40,21 @@ static void offer_options(Offers *offers, const char *help)
         if (strchr(" [", at[-1]) && islower((unsigned char)at[dashes]))
             offer(offers, at, strcspn(at, " ,]'\n"));
     }
+}
+
+static void offer_choices(Offers *offers, const char *option)
+{
+    static const struct {
+        const char *option, *choices[7];
+    } rows[] = {
+        {"--target", {"ir", "llvm", "spirv", "hlsl", "sv"}},
+        {"--isa", {"sse2", "avx2", "avx512", "neon"}},
+        {"-v", {"quiet", "error", "warning", "info", "verbose", "debug"}},
+    };
+    for (size_t i = 0; i < WEFT_COUNT(rows); i++)
+        if (strcmp(option, rows[i].option) == 0)
+            for (const char *const *choice = rows[i].choices; *choice; choice++)
+                offer(offers, *choice, strlen(*choice));
 }
 
 /* Takes the JSON of a call that returned `status`. */
@@ -50,6 +78,8 @@ static void offer_after(Offers *offers, const CliCommand *command, const char *p
         offer_options(offers, command->help);
         if (strstr(command->help, "RUN ARGUMENTS"))
             offer_options(offers, weft_cli_run.help);
+        if (strstr(command->help, "DISPATCH ARGUMENTS"))
+            offer_options(offers, weft_cli_dispatch.help);
     } else if (strcmp(previous, "--device") == 0) {
         const WeftStatus status = weft_devices_describe(WEFT_STYLE_JSON, &json, NULL);
         offer(offers, "auto", strlen("auto"));
@@ -59,6 +89,8 @@ static void offer_after(Offers *offers, const CliCommand *command, const char *p
         offers->kept = comma ? (size_t)(comma + 1 - offers->typed) : 0;
         const WeftStatus status = weft_nodes_describe(NULL, WEFT_STYLE_JSON, &json, NULL);
         offer_names(offers, status, json, "nodes");
+    } else {
+        offer_choices(offers, previous);
     }
 }
 

@@ -5,10 +5,10 @@ static const char help[] =
     "\n"
     "Runs a buffer kernel once. Each parameter without a default needs a NAME=VALUE:\n"
     "\n"
-    "  Vec<T>       FILE         raw items, in this machine's byte order\n"
-    "  mut Vec<T>   FILE:COUNT   COUNT items that start as zero, and are written to FILE\n"
-    "               FILE         read first, and written back\n"
-    "  other        a number, true or false, or an array such as 1|2|1\n"
+    "  NAME=FILE            a Vec: raw items, in this machine's byte order; a mut Vec is read\n"
+    "                       first, and written back\n"
+    "  NAME=FILE:COUNT      a mut Vec: COUNT items that start as zero, and are written to FILE\n"
+    "  NAME=1.5             a number, true or false, or an array such as 1|2|1\n"
     "\n"
     "The files are replaced only when the kernel has finished and all of them are complete.\n"
     "\n"
@@ -20,8 +20,7 @@ static const char help[] =
     "  --verbose            say whether the code was compiled or found in the cache\n"
     "\n"
     "Example:\n"
-    "  weft dispatch false_colour.zeta --groups 60,34 levels=in.bin pixels=out.bin:2073600 \\\n"
-    "      width=1920 gain=1.5\n";
+    "  weft dispatch histogram.zeta --groups 64 bytes=in.bin counts=counts.bin:256\n";
 
 static WeftStatus run(CliWords words, WeftError *err)
 {

@@ -25,7 +25,7 @@ static const char help[] =
     "  -an, -vn, -sn        drop audio, video or subtitles\n"
     "  -f FORMAT            the container; '-f null -' computes everything and writes nothing\n"
     "  -y, -n               always or never replace an output that exists\n"
-    "  -v LEVEL             quiet, error, warning, info or debug\n"
+    "  -v LEVEL             quiet, error, warning, info (the default), verbose or debug\n"
     "\n"
     "Frameweft's own options:\n"
     "  --device NAME        auto (the default), cpu, vulkan, d3d11, fpga or interpreter; see\n"
@@ -41,7 +41,8 @@ static const char help[] =
     "  --capture FILE.rdc   record the GPU's work on one frame, for RenderDoc\n"
     "  --capture-frames N[-M]  which frames, counted from 0; default: 0\n"
     "\n"
-    "A GRAPH is a MediaPipe file (.pbtxt) or a BMF file (.json). It takes --device, --threads,\n"
+    "A GRAPH is a MediaPipe file (.pbtxt) or a BMF file (.json). It takes -v, --device, "
+    "--threads,\n"
     "--memory, --report, --trace, --capture and --capture-frames, and any number of these:\n"
     "  --feed STREAM=FILE   send each line to an input as a packet; - is standard input\n"
     "  --print STREAM[=FILE]  write each packet of a stream as a line\n"
@@ -51,8 +52,8 @@ static const char help[] =
     "\n"
     "Examples:\n"
     "  weft run -i in.mp4 -vf 'scale=1280:-2,zeta=sharpen.zeta:amount=0.8' -c:v libx264 out.mp4\n"
-    "  weft run -i host.mp4 -i beach.mp4 -filter_complex '[0:v][1:v]zeta=key.zeta' out.mp4\n"
-    "  weft run -ss 12 -i in.mp4 -frames:v 1 -vf crop=640:360 still.png\n"
+    "  weft run -i in.mp4 -i beach.mp4 -filter_complex '[0:v][1:v]zeta=wipe.zeta' out.mp4\n"
+    "  weft run -ss 12 -i in.mp4 -an -frames:v 1 -vf crop=640:360 still.png\n"
     "  weft run relay.pbtxt --feed words=- --print echo\n";
 
 int weft_cli_confirm(void *user, const char *path)

@@ -1,8 +1,9 @@
-"""A newcomer's pages: each filter in them is run, and so is each command."""
+"""What a newcomer reads: the first pages' filters and commands are run, and so are the help's."""
 
 import re
 import shutil
 import subprocess
+from array import array
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,30 @@ def test_page(page):
         # The same clip, but short enough for an everyday test.
         weft(command.replace("d=3", "d=0.12"))
         assert not output or times(output)
+
+
+def test_the_kernel_of_the_help_is_in_the_examples():
+    shutil.copy(ROOT / "examples/histogram.zeta", ".")
+    data = Path("in.mp4").read_bytes()
+    Path("in.bin").write_bytes(data)
+    weft(weft("help dispatch").stdout.decode().split("\n  weft ")[-1])
+    assert list(array("I", Path("counts.bin").read_bytes())) == [*map(data.count, range(256))]
+
+
+def test_completions():
+    def offers(line):
+        return weft(f"--complete {line}").stdout.decode().split()
+
+    for command in offers("''"):
+        options = offers(f"{command} -")
+        assert len(options) == len(set(options))
+    assert offers("bench --verb") == ["--verbose"]
+    assert offers("compile --target s") == ["spirv", "sv"]
+    Path("none.zeta").write_text("pub fn none(mut out: Vec<u8>) {}")
+    for isa in offers("compile --isa ''"):
+        weft(f"compile none.zeta --target llvm --isa {isa}")
+    for level in offers("run -v ''"):
+        weft(f"check -v {level} -i in.y4m out.y4m")
 
 
 @pytest.mark.thorough

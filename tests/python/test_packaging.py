@@ -111,7 +111,9 @@ def test_the_man_page_and_the_completions_of_an_install():
     share = next(Path("x").resolve().rglob("share"))
     page = share / "man/man1/weft.1"
     assert call("groff", "-man", "-ww", "-z", page) == ""
-    assert "--salvage\n" in call("groff", "-man", "-Tascii", "-P-cbou", page)
+    text = call("groff", "-man", "-Tascii", "-P-cbou", page)
+    for part in ["--salvage\n", "\nSYNOPSIS\n", "NAME=FILE:COUNT\n", " 130    interrupted\n"]:
+        assert part in text
 
     path = f"{share.parent / 'bin'}{os.pathsep}{os.environ['PATH']}"
     shells = {

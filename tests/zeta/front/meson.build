@@ -1,5 +1,5 @@
 zeta_examples = []
-foreach name : ['denoise', 'look', 'ripple', 'sharpen', 'total', 'wipe']
+foreach name : ['denoise', 'histogram', 'look', 'ripple', 'sharpen', 'total', 'wipe']
   zeta_examples += 'examples/@0@.zeta'.format(name)
 endforeach
 
