@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "plan/feedback.h"
 #include "zeta/ir/ops.h"
 
 void weft_canvas_release(WeftCanvas *canvas)
@@ -145,8 +146,7 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
     const WeftStage *stage = &canvas->pipeline.stages[index];
     WeftStageNote *note = &canvas->notes[index];
     if (stage->kind == WEFT_STAGE_PREVIOUS) {
-        /* Its note came with a range for each plane of the filter's result. */
-        note->ranges[0] = note->ranges[stage->plane];
+        weft_loop_ranges(stage, note);
         return WEFT_OK;
     }
     if (stage->kind != WEFT_STAGE_COMPUTED || note->weights) {

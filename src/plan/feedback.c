@@ -14,12 +14,32 @@ static bool is_open(const WeftStage *stage)
     return stage->kind == WEFT_STAGE_PREVIOUS && !stage->source && !stage->moved_by;
 }
 
-static bool has_loop(const WeftPipeline *pipeline, size_t first_stage)
+/* The note has a range for each plane of the filter's result. A loop that is closed already holds
+ * something else, which is not clamped. */
+void weft_loop_ranges(const WeftStage *stage, WeftStageNote *note)
 {
-    for (size_t i = first_stage; i < pipeline->stage_count; i++)
-        if (is_open(&pipeline->stages[i]))
-            return true;
-    return false;
+    for (uint32_t c = 0; c < stage->channels; c++) {
+        const WeftInterval assumed = note->ranges[stage->plane + c];
+        const bool holds = is_open(stage) || assumed.low == assumed.high;
+        note->ranges[c] = holds ? assumed : weft_type_range(WEFT_F32);
+    }
+}
+
+static bool loops_are_opaque(const WeftCanvas *canvas, size_t first_stage,
+                             const WeftZetaImage *result)
+{
+    for (size_t i = first_stage; i < canvas->pipeline.stage_count; i++) {
+        const WeftStage *stage = &canvas->pipeline.stages[i];
+        if (stage->kind != WEFT_STAGE_PREVIOUS || stage->moved_by ||
+            stage->plane + stage->channels <= WEFT_ALPHA)
+            continue;
+        const WeftChannel alpha = is_open(stage)
+                                      ? result->planes[WEFT_ALPHA].channel
+                                      : (WeftChannel){stage->source, stage->channels - 1};
+        if (!weft_canvas_is_opaque(canvas, alpha))
+            return false;
+    }
+    return true;
 }
 
 /* Closes those that the result depends on. A plane that is not read back stays as it is. */
@@ -55,7 +75,8 @@ WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
     const WeftInterval any =
         layout->unbounded ? weft_type_range(WEFT_F32) : (WeftInterval){0, 1, false};
     /* Alpha that went round a loop would never be known to be opaque, and the file would gain a
-     * plane. So the last result is first taken to be opaque, which is right if the new one is. */
+     * plane. So what comes back is first taken to be opaque, which is right if what goes in then
+     * is. */
     WeftStageNote note = {.largest = weft_layout_largest(layout),
                           .ranges = {any, any, any, {1, 1, false}}};
     for (bool is_guess = true;; is_guess = false) {
@@ -63,10 +84,9 @@ WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
         WeftStatus status = weft_zeta_build_filter(zeta, args, pipeline, out, err);
         if (status == WEFT_OK)
             status = weft_canvas_settle(canvas, &note, err);
-        if (status != WEFT_OK || !has_loop(pipeline, first_stage))
+        if (status != WEFT_OK)
             return status;
-        if (!is_guess || out->kind == WEFT_IMAGE_PLANE ||
-            weft_canvas_is_opaque(canvas, out->planes[WEFT_ALPHA].channel)) {
+        if (!is_guess || loops_are_opaque(canvas, first_stage, out)) {
             status = close_loops(pipeline, first_stage, !layout->unbounded, out, err);
             return status == WEFT_OK ? weft_canvas_settle(canvas, &note, err) : status;
         }
@@ -89,10 +109,11 @@ WeftStatus weft_nodes_keep_loops(WeftNodes *nodes, WeftError *err)
             continue;
         /* Lowering never asks for this: it ends a kernel ahead of a filter that looks forward. */
         if (stage->moved_by)
-            return weft_fail(err, WEFT_INVALID,
-                             "%s: it uses 'previous', so a filter in the same kernel cannot look "
-                             "at its later frames",
-                             nodes->canvas->notes[i].filter);
+            return weft_fail(
+                err, WEFT_INVALID,
+                "%s: it builds on earlier frames, so a filter in the same kernel cannot look "
+                "at its later frames",
+                nodes->canvas->notes[i].filter);
         nodes->items[stage->source].live |= needed[i];
     }
     return WEFT_OK;

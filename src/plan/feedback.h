@@ -1,4 +1,4 @@
-/* Planning filters that read their own last result. */
+/* Planning filters that carry things from one frame to the next. */
 #ifndef WEFT_PLAN_FEEDBACK_H
 #define WEFT_PLAN_FEEDBACK_H
 
@@ -10,6 +10,9 @@
 WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
                                     const WeftZetaArg *args, const WeftLayout *layout,
                                     WeftZetaImage *out, WeftError *err);
+
+/* Gives a PREVIOUS stage its ranges, from the note that its filter's stages were settled with. */
+void weft_loop_ranges(const WeftStage *stage, WeftStageNote *note);
 
 /* Whether an f32 channel is 1 everywhere. */
 bool weft_canvas_is_opaque(const WeftCanvas *canvas, WeftChannel alpha);

@@ -1,4 +1,4 @@
-"""`previous` and `future` in Zeta, against NumPy models."""
+"""`previous`, `remember` and `future` in Zeta, against NumPy models."""
 
 from pathlib import Path
 
@@ -230,12 +230,44 @@ def test_planes_that_are_not_read_back_are_not_kept():
     assert str(explain("-i in.y4m -vf zeta=luma.zeta -f null -")).count("whole frame") == 1
 
 
+def test_remembered_images_and_numbers_are_neither_shown_nor_clamped():
+    Path("f.zeta").write_text("""
+        pub fn f(s: Plane) -> Plane {
+            let total = remember(s.map(|v| 0), |last| image(s.size, |p| last[p] + s[p]));
+            let tally = remember([0, 1], |last| [last.x + 1.0, mix(last.y, s[[2, 1]], 0.5)]);
+            image(s.size, |p| mix(total[p] / tally.x * tally.y, previous(s)[p], 0.25))
+        }""")
+    (plane,) = clip = random_clip("gray16le", 30, 7, 19)
+    mean = plane.cumsum(axis=0) / np.arange(1, len(plane) + 1)[:, None, None]
+    gain = glow(np.array([1, *plane[:, 1, 2]]), 0.5)[1:, None, None]
+    want = glow(np.concatenate([plane[:1], mean * gain]), 0.25)[1:]
+    assert_near(on_every_device("zeta=f.zeta", clip, "gray16le"), [want], "gray16le")
+
+
+def test_a_remembered_picture_is_like_the_last_result():
+    for kind, step in {
+        "Rgb": "image(s.size, |p| mix(s[p], last[p + [1, 0]].gbra, 0.75))",
+        "Yuv": "s.with_a(image(s.size, |p| mix(s.a[p], last.a[p], 0.5))).with_v(last.u)",
+    }.items():
+        head = f"pub fn f(s: Image<{kind}>) -> Image<{kind}>"
+        Path("a.zeta").write_text(f"{head} {{ remember(s, |last| {step}) }}")
+        Path("b.zeta").write_text(f"{head} {{ let last = previous(s); {step} }}")
+        for source in ("in.y4m", "alpha.mov"):
+            a, b = (run(f"-i {source} -t 0.12 -vf zeta={f}.zeta -f rawvideo -") for f in "ab")
+            assert max(abs(x - y) for x, y in zip(a.stdout, b.stdout, strict=True)) <= 1
+
+
 def test_mistakes():
     cases = {
+        "remember(s.y, |last| s.u)": "this is 96x64, but the closure's result is 48x32",
+        "remember(s, |last| last.y)": "this is Image<Yuv>, but the closure's result is Plane",
+        "remember(s, |last| 0.5)": "but starts from an image",
+        "remember([0.0; 5], |last| last)": "keeps an image, a number or a vector, not [f32; 5]",
+        "s.map(|v| remember(0, |last| last + v))": "would differ for each pixel",
         "previous(s).y": "this is Image<Yuv>, but the filter's result is Plane",
         "image([4, 2], |p| previous(s.y)[p])": "this is 96x64, but the filter's result is 4x2",
         "previous(s).with_v(s.y)": "the V plane of this is 48x32, but the filter's result is 96x64",
-        "previous(s.y).box_x(1).past(1).future(1)": "its later frames do not exist yet",
+        "previous(s.y).box_x(1).past(1).future(1)": "its later ones do not exist yet",
     }
     for body, message in cases.items():
         Path("f.zeta").write_text(f"pub fn f(s: Image<Yuv>) {{\n    {body}\n}}")

@@ -83,7 +83,7 @@ def test_the_heading_says_from_which_size_on_the_core_is_right(chain, least):
         ("src[p] * p.x as f32", "it computes with the pixel's position"),
         ("src[p] * src.time", "it changes from frame to frame"),
         ("src.past(1)[p]", "it reads another frame"),
-        ("previous(src)[p]", "it reads its own last result"),
+        ("previous(src)[p]", "it builds on its earlier results"),
         ("noise(p, 1)", "it computes with the pixel's position"),
         ("src.box_x(40)[p]", "a box this wide is a running sum"),
         ("src[p] / (0.1 + src[p + [1, 0]])", "it divides by, shifts by or looks up what depends"),

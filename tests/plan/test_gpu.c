@@ -79,6 +79,8 @@ static const char *const standard[] = {
      " image(s.size, |p| 0.4 * (s.future(1)[p] + b.sample(p * 0.7)) + 0.2 * noise(p, s.index)) }"),
     ("pub fn f(s: Image<Rgb>) -> Image<Rgb> {"
      " image(s.size, |p| mix(s[p], previous(s)[p + [1, -1]], 0.8)) }"),
+    ("pub fn f(s: Plane) -> Plane { let v = remember([1, 0], |v| v.yx + s[[1, 2]]);"
+     " remember(s, |b| image(s.size, |p| mix(s[p], b[p], v.x / v.sum()))) }"),
 };
 
 static const Bench *need_gpu(void **state)

@@ -49,7 +49,7 @@ static WeftStatus check_kind(const WeftNodes *nodes, uint32_t index, WeftError *
     if (stage->kind == WEFT_STAGE_PAST || stage->moment)
         reason = "it reads another frame, and a core keeps none";
     if (stage->kind == WEFT_STAGE_PREVIOUS)
-        reason = "it reads its own last result, and a core keeps no frame";
+        reason = "it builds on its earlier results, and a core keeps no frame";
     if (stage->input > 0)
         reason = "it reads a second video, and a core takes one";
     return reason ? weft_spot_refuse(spot_of_reader(nodes, index), err, "%s", reason) : WEFT_OK;

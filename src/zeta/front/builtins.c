@@ -104,6 +104,22 @@ static Value colour(Elab *e, const Node *call, const Builtin *builtin)
     return sound ? value : poison(e);
 }
 
+static Value colour_with_alpha(Elab *e, const Node *call, const Builtin *builtin)
+{
+    (void)builtin;
+    const Type *f32 = &e->scalars[WEFT_F32];
+    const Node *first = call->list, *second = first->next;
+    const Value rgb = weft_elab_convert(e, first, weft_elab_expression(e, first),
+                                        weft_elab_array_type(e, first, f32, 3));
+    const Value alpha = weft_elab_convert(e, second, weft_elab_expression(e, second), f32);
+    if (failed(rgb.type) || failed(alpha.type))
+        return poison(e);
+    const Value value = weft_elab_lanes_value(e, call, f32, 4);
+    memcpy(value.leaves, rgb.leaves, 3 * sizeof *rgb.leaves);
+    value.leaves[3] = alpha.leaves[0];
+    return value;
+}
+
 static Value image(Elab *e, const Node *call, const Builtin *builtin)
 {
     (void)builtin;
@@ -116,14 +132,22 @@ static Value previous(Elab *e, const Node *call, const Builtin *builtin)
     return weft_elab_previous(e, call);
 }
 
+static Value remember(Elab *e, const Node *call, const Builtin *builtin)
+{
+    (void)builtin;
+    return weft_elab_remember(e, call);
+}
+
 static Value noise(Elab *e, const Node *call, const Builtin *builtin)
 {
     (void)builtin;
     return weft_elab_noise(e, call);
 }
 
+/* A name may have neighbouring rows, for different numbers of arguments. */
 static const Builtin builtins[] = {
     {"image", 2, WEFT_OP_NONE, image},
+    {"rgba", 2, WEFT_OP_NONE, colour_with_alpha},
     {"rgba", 4, WEFT_OP_NONE, colour},
     {"rgb", 3, WEFT_OP_NONE, colour},
     {"global_id", 0, WEFT_OP_NONE, ids},
@@ -143,13 +167,18 @@ static const Builtin builtins[] = {
     {"atomic_exchange", 2, WEFT_OP_ATOMIC_EXCHANGE, atomic},
     {"atomic_compare_exchange", 3, WEFT_OP_ATOMIC_COMPARE_EXCHANGE, atomic},
     {"previous", 1, WEFT_OP_NONE, previous},
+    {"remember", 2, WEFT_OP_NONE, remember},
     {"noise", 2, WEFT_OP_NONE, noise},
 };
 
 bool weft_elab_builtin(Elab *e, const Node *call, Value *out)
 {
-    for (const Builtin *builtin = builtins; builtin < builtins + WEFT_COUNT(builtins); builtin++) {
+    const Builtin *last = &builtins[WEFT_COUNT(builtins) - 1];
+    for (const Builtin *builtin = builtins; builtin <= last; builtin++) {
         if (!same(builtin->name, call->a->name))
+            continue;
+        if (call->count != builtin->arguments && builtin < last &&
+            same(builtin[1].name, builtin->name))
             continue;
         *out = poison(e);
         if (weft_elab_count_arguments(e, call, builtin->name, call->count, builtin->arguments))

@@ -534,13 +534,14 @@ bool weft_elab_maths(Elab *e, const Node *call, const char *name, const Value *s
                      WeftType as_type, Value *out);
 void weft_elab_suggest_maths(Elab *e, WeftSuggestion *suggestion);
 
-/* noise.c and previous.c */
+/* feedback.c and noise.c */
 
 Value weft_elab_noise(Elab *e, const Node *call);
 Value weft_elab_previous(Elab *e, const Node *call);
+Value weft_elab_remember(Elab *e, const Node *call);
 /* Reports each `previous` that was given an image of another kind or size than the result. */
 void weft_elab_check_previous(Elab *e, const Image *result);
-/* Whether an image that has stages is made from this filter's own last result. */
+/* Whether an image that has stages is made from what this filter carries between frames. */
 bool weft_elab_is_fed_back(Elab *e, const Image *image);
 
 /* images.c and stages.c */
@@ -555,6 +556,8 @@ Value weft_elab_read(Elab *e, const Image *image, WeftValue x, WeftValue y);
 Value weft_elab_make_image(Elab *e, const Node *call);
 
 Value weft_elab_map_image(Elab *e, const Node *call, const Image *source);
+/* Makes up to four f32 the channels of a stage of one pixel. False if it will not be kept. */
+bool weft_elab_hold(Elab *e, const Node *node, Value value, WeftChannel *channels);
 /* `yes` on frames where `condition`, which no pixel may sway, holds. */
 WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition, WeftValue yes,
                                  WeftValue no);

@@ -180,6 +180,30 @@ static Value sample(Elab *e, const Node *call, const Image *image, uint32_t deta
     return blend(e, image, x, y, 1);
 }
 
+static Value contains(Elab *e, const Node *call, const Image *image, uint32_t detail)
+{
+    (void)detail;
+    WeftIr *ir = e->ir;
+    const Value position = weft_elab_expression(e, call->list);
+    if (!is_position(e, call->list, position.type))
+        return poison(e);
+    if (image->sizes[0][0] == 0)
+        return weft_elab_unknown(e, &e->scalars[WEFT_BOOL]);
+    const bool whole = is_integer(position.type->item);
+    WeftValue inside = weft_ir_int(ir, WEFT_BOOL, 1);
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const int32_t side = image->sizes[0][axis];
+        const WeftValue at = weft_ir_cast(ir, whole ? WEFT_I32 : WEFT_F32, position.leaves[axis]);
+        const WeftValue low =
+            whole ? weft_ir_int(ir, WEFT_I32, 0) : weft_ir_float(ir, WEFT_F32, -0.5);
+        const WeftValue end =
+            whole ? weft_ir_int(ir, WEFT_I32, side) : weft_ir_float(ir, WEFT_F32, side - 0.5);
+        inside = weft_ir_binary(ir, WEFT_OP_AND, inside, weft_ir_binary(ir, WEFT_OP_LE, low, at));
+        inside = weft_ir_binary(ir, WEFT_OP_AND, inside, weft_ir_binary(ir, WEFT_OP_LT, at, end));
+    }
+    return weft_elab_scalar(e, &e->scalars[WEFT_BOOL], inside);
+}
+
 /* `axis` is 2 for both. */
 static Value size(Elab *e, const Node *node, const Image *image, uint32_t axis)
 {
@@ -256,9 +280,10 @@ static Value other_frame(Elab *e, const Node *call, const Image *image, uint32_t
     if (!is_real(e, &result))
         return weft_elab_image_value(e, &result);
     if (ahead && count > 0 && weft_elab_is_fed_back(e, image))
-        return weft_elab_error(e, call,
-                               "this image is made from 'previous', so its later frames do not "
-                               "exist yet\nlook ahead in an input, or in a filter after this one");
+        return weft_elab_error(
+            e, call,
+            "this image builds on earlier frames, so its later ones do not exist "
+            "yet\nlook ahead in an input, or in a filter after this one");
     WeftError *err = &e->error_text;
     const WeftMoment moment = {(int32_t)(ahead ? count : -count), image->moment};
     WeftStatus status = weft_pipeline_moment(e->pipeline, moment, &result.moment, err);
@@ -346,6 +371,7 @@ static const Member members[] = {
     {"with_b", RGB, 1, with_plane, 2},
     {"with_a", YUV | RGB, 1, with_plane, 3},
     {"sample", ANY, 1, sample, 0},
+    {"contains", ANY, 1, contains, 0},
     {"map", ANY, 1, map, 0},
     {"past", ANY, 1, other_frame, 0},
     {"future", ANY, 1, other_frame, 1},

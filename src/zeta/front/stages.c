@@ -269,6 +269,16 @@ Value weft_elab_map_image(Elab *e, const Node *call, const Image *source)
     return weft_elab_image_value(e, &image);
 }
 
+bool weft_elab_hold(Elab *e, const Node *node, Value value, WeftChannel *channels)
+{
+    Image image = {.sizes = {{1, 1}}};
+    const Making making = begin(e, node);
+    finish(e, &making, value, &image, 0);
+    for (uint32_t i = 0; i < value.type->leaves; i++)
+        channels[i] = image.base.planes[i].channel;
+    return !image.unbuilt;
+}
+
 WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition, WeftValue yes,
                                  WeftValue no)
 {

@@ -1,7 +1,8 @@
 #include "zeta/ir/feedback.h"
 
 /* A glow that decays would end among the denormal numbers, which are slow on a CPU and zero on many
- * GPUs. So a sample below this is kept as zero. Even its cube is a normal number. */
+ * GPUs. So a sample below this is kept as zero. Even its cube is a normal number. A NaN, which
+ * would stay for ever, is kept as zero too. */
 static const double FAINTEST = 0x1p-40;
 
 static WeftValue read_here(WeftIr *body, const WeftPipeline *pipeline, WeftChannel channel)
@@ -19,29 +20,20 @@ static WeftStage stage_like(const WeftStage *model, const char *label, uint32_t 
     return stage;
 }
 
-WeftStatus weft_pipeline_previous(WeftPipeline *pipeline, size_t first_stage, uint32_t plane,
-                                  uint32_t together, WeftChannel first, WeftChannel *out,
-                                  WeftError *err)
+WeftStatus weft_pipeline_open_loop(WeftPipeline *pipeline, WeftChannel like, uint32_t plane,
+                                   uint32_t count, uint32_t *index, WeftError *err)
 {
-    WeftStage stage = stage_like(&pipeline->stages[first.stage], "last result", together);
+    WeftStage stage = stage_like(&pipeline->stages[like.stage], "the frame before", count);
     stage.kind = WEFT_STAGE_PREVIOUS;
     stage.age = 1;
-    stage.plane = plane / together * together;
-    WeftChannel last = {(uint32_t)first_stage, plane % together};
-    for (; last.stage < pipeline->stage_count; last.stage++) {
-        const WeftStage *other = &pipeline->stages[last.stage];
-        if (other->kind == stage.kind && !other->moved_by && other->plane == stage.plane &&
-            other->channels == together && other->width == stage.width &&
-            other->height == stage.height)
-            break;
-    }
-    const WeftStatus status = last.stage < pipeline->stage_count
-                                  ? WEFT_OK
-                                  : weft_pipeline_add(pipeline, &stage, &last.stage, err);
-    if (status != WEFT_OK)
-        return status;
+    stage.plane = plane;
+    return weft_pipeline_add(pipeline, &stage, index, err);
+}
 
-    stage = stage_like(&stage, "previous", 1);
+WeftStatus weft_pipeline_start_with(WeftPipeline *pipeline, WeftChannel first, WeftChannel later,
+                                    WeftChannel *out, WeftError *err)
+{
+    WeftStage stage = stage_like(&pipeline->stages[first.stage], "from the last frame", 1);
     WeftIr *body = stage.body = weft_ir_create(stage.label);
     if (!body)
         return weft_fail_memory(err);
@@ -49,7 +41,7 @@ WeftStatus weft_pipeline_previous(WeftPipeline *pipeline, size_t first_stage, ui
         weft_stage_uniform(body, pipeline, (WeftUniform){.kind = WEFT_UNIFORM_FIRST});
     const WeftValue start = read_here(body, pipeline, first);
     weft_stage_output(body, 0,
-                      weft_ir_select(body, starts, start, read_here(body, pipeline, last)));
+                      weft_ir_select(body, starts, start, read_here(body, pipeline, later)));
     *out = (WeftChannel){0, 0};
     return weft_pipeline_add(pipeline, &stage, &out->stage, err);
 }
@@ -70,8 +62,8 @@ WeftStatus weft_pipeline_close_loop(WeftPipeline *pipeline, uint32_t index, bool
         if (clamps)
             value = weft_ir_clamp(body, value, zero, weft_ir_float(body, WEFT_F32, 1));
         const WeftValue size = clamps ? value : weft_ir_unary(body, WEFT_OP_ABS, value);
-        const WeftValue is_faint = weft_ir_binary(body, WEFT_OP_LT, size, faintest);
-        weft_stage_output(body, c, weft_ir_select(body, is_faint, zero, value));
+        const WeftValue counts = weft_ir_binary(body, WEFT_OP_LE, faintest, size);
+        weft_stage_output(body, c, weft_ir_select(body, counts, value, zero));
     }
     uint32_t source = 0;
     const WeftStatus status = weft_pipeline_add(pipeline, &stage, &source, err);

@@ -1,19 +1,21 @@
-/* Loops through time: stages that read what their filter gave for the frame before.
+/* Loops through time: stages that read what a later stage gave for the frame before.
  *
  * A PREVIOUS stage is made before the stage that it shows, so it starts out open, with a `source`
- * of 0. Whoever knows the filter's result closes it. */
+ * of 0. */
 #ifndef WEFT_ZETA_IR_FEEDBACK_H
 #define WEFT_ZETA_IR_FEEDBACK_H
 
 #include "zeta/ir/pipeline.h"
 
-/* Plane `plane` of the last result of the filter whose stages begin at `first_stage`, or `first` on
- * the first frame. The `together` planes from a multiple of that number on share one stage. */
-WeftStatus weft_pipeline_previous(WeftPipeline *pipeline, size_t first_stage, uint32_t plane,
-                                  uint32_t together, WeftChannel first, WeftChannel *out,
-                                  WeftError *err);
+/* Adds an open PREVIOUS stage of `like`'s size, for `count` planes of an image from `plane` on. */
+WeftStatus weft_pipeline_open_loop(WeftPipeline *pipeline, WeftChannel like, uint32_t plane,
+                                   uint32_t count, uint32_t *index, WeftError *err);
 
-/* Adds the stage that PREVIOUS stage `index` shows. It holds `planes`, which are the result's, and
+/* `first` on the first frame, and then `later`. Nothing else may read a PREVIOUS stage. */
+WeftStatus weft_pipeline_start_with(WeftPipeline *pipeline, WeftChannel first, WeftChannel later,
+                                    WeftChannel *out, WeftError *err);
+
+/* Adds the stage that PREVIOUS stage `index` shows. It holds its share of the image's `planes`, and
  * those are changed to name it. With `clamps`, its samples are held between 0 and 1. */
 WeftStatus weft_pipeline_close_loop(WeftPipeline *pipeline, uint32_t index, bool clamps,
                                     WeftChannel planes[WEFT_MAX_CHANNELS], WeftError *err);
