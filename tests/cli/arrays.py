@@ -9,13 +9,14 @@ import pytest
 
 from tools import run, weft
 
-# The number of planes, their subsampling after the first, and the largest code.
+# The number of planes, the subsampling of the second and third, and the largest code.
 LAYOUTS = {
     "gray": (1, 1, 255),
     "gray16le": (1, 1, 65535),
     "grayf32le": (1, 1, 1),
     "yuv420p": (3, 2, 255),
     "yuv420p10le": (3, 2, 1023),
+    "yuva420p": (4, 2, 255),
     "yuv444p": (3, 1, 255),
     "yuv444p10le": (3, 1, 1023),
     "gbrp": (3, 1, 255),
@@ -36,7 +37,7 @@ def need(device):
 
 def shapes(layout, height, width):
     count, step, _ = LAYOUTS[layout]
-    return [(height, width)] + [(-(-height // step), -(-width // step))] * (count - 1)
+    return [(-(-height // by), -(-width // by)) for by in (1, step, step, 1)[:count]]
 
 
 def random_clip(layout, frames, height, width, seed=1):

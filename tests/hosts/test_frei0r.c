@@ -76,6 +76,18 @@ static void test_only_a_seek_forgets_earlier_frames(void **state)
     f0r_destruct(instance);
 }
 
+static void test_feedback_lasts_until_a_seek(void **state)
+{
+    (void)state;
+    f0r_instance_t instance = make("zeta=source=\\''pub fn f(s: Plane) -> Plane {"
+                                   " image(s.size, |p| mix(s[p], previous(s)[p], 0.75)) }'\\'");
+    assert_int_equal(flat(instance, 1, GREY(160)), GREY(160));
+    assert_int_equal(flat(instance, 2, GREY(0)), GREY(120));
+    assert_int_equal(flat(instance, 3, GREY(0)), GREY(90));
+    assert_int_equal(flat(instance, 2, GREY(20)), GREY(20));
+    f0r_destruct(instance);
+}
+
 static void test_a_failure_is_striped_and_told_once(void **state)
 {
     (void)state;
@@ -143,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_parameters_change_between_frames),
         cmocka_unit_test(test_only_a_seek_forgets_earlier_frames),
+        cmocka_unit_test(test_feedback_lasts_until_a_seek),
         cmocka_unit_test(test_a_failure_is_striped_and_told_once),
         cmocka_unit_test(test_threads_use_their_own_instances_and_share_one),
     };
