@@ -1,6 +1,8 @@
 # Helpers.
 std_files = files(
   'colour.zeta',
+  'light.zeta',
+  'light_fits.zeta',
   'lightness.zeta',
   'paint.zeta',
 )
@@ -36,6 +38,7 @@ std_files += files(
   'curves_table.zeta',
   'lut3d.zeta',
   'tonemap.zeta',
+  'tosdr.zeta',
 )
 
 # Windows.

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lower/lowering.h"
+#include "media/transfer.h"
 #include "nodes/core/flow.h"
 
 static bool encodes_video(const WeftLowering *l)
@@ -70,6 +71,24 @@ static const WeftPort *main_input(const WeftLowering *l, const WeftGroup *group,
     return at;
 }
 
+/* What a file would have kept of the group's input, as it suits the colours that the group gives.
+ */
+static WeftVideoFormat kept_after(const WeftGroup *group, const WeftEdge *input,
+                                  const WeftVideoFormat *made)
+{
+    const WeftVideoFormat *given = &input->format.video;
+    WeftVideoFormat kept = input->kept;
+    if (made->colour.primaries != given->colour.primaries &&
+        made->pixels->model == WEFT_MODEL_YUV && kept.pixels->model == WEFT_MODEL_YUV)
+        kept.colour.matrix = made->colour.matrix;
+    const bool was_hdr = made->colour.transfer != given->colour.transfer ||
+                         made->pixels->depth < given->pixels->depth;
+    for (size_t i = 0; i < group->member_count && was_hdr; i++)
+        if (strcmp(group->members[i]->filter.name, "tosdr") == 0)
+            weft_video_make_plain_sdr(&kept);
+    return kept;
+}
+
 /* A filter that merely works in other pixels does not change those of the file. One that makes gray
  * or a palette means to. */
 static void set_format(WeftLowering *l, const WeftGroup *group, WeftPort port,
@@ -85,7 +104,7 @@ static void set_format(WeftLowering *l, const WeftGroup *group, WeftPort port,
     if (!format->foreign && !input->format.foreign && !asks_for_pixels(group) &&
         format->video.pixels->model != WEFT_MODEL_GRAY &&
         input->kept.pixels->model != WEFT_MODEL_GRAY)
-        edge->kept = input->kept;
+        edge->kept = kept_after(group, input, &format->video);
 }
 
 static uint32_t find_input(const WeftGroup *group, WeftPort port)

@@ -6,5 +6,6 @@ weft_sources += files(
   'pool.c',
   'primaries.c',
   'rational.c',
+  'transfer.c',
   'values.c',
 )

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "media/format.h"
 
 typedef struct Matrix {
     double m[3][3];
@@ -87,6 +88,14 @@ static Matrix to_xyz(uint8_t primaries)
     return product(directions, white_through(inverse(directions), primaries));
 }
 
+uint8_t weft_primaries_usual_matrix(uint8_t primaries)
+{
+    /* H.273 gives each of these the number of its primaries. */
+    const bool has_own = primaries == WEFT_MATRIX_BT470BG || primaries == WEFT_MATRIX_SMPTE170M ||
+                         primaries == WEFT_MATRIX_SMPTE240M || primaries == WEFT_MATRIX_BT2020;
+    return has_own ? primaries : WEFT_MATRIX_BT709;
+}
+
 bool weft_primaries_are_known(uint8_t primaries)
 {
     return primaries < WEFT_COUNT(chromaticities) && chromaticities[primaries][WHITE][1] != 0;
@@ -111,4 +120,15 @@ void weft_primaries_matrix(uint8_t from, uint8_t to, WeftAdaptation adaptation, 
     }
     result = product(inverse(to_xyz(to)), result);
     memcpy(out, result.m, sizeof result.m);
+}
+
+bool weft_primaries_gamut(uint8_t from, uint8_t to, double out[9])
+{
+    if (!weft_primaries_are_known(from) || !weft_primaries_are_known(to))
+        return false;
+    for (int i = 0; i < 9; i++)
+        out[i] = i % 4 == 0;
+    if (!weft_primaries_are_alike(from, to))
+        weft_primaries_matrix(from, to, WEFT_ADAPT_BRADFORD, out);
+    return true;
 }

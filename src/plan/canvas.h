@@ -42,6 +42,8 @@ struct WeftCanvas {
     size_t control_count, control_capacity;
     const char *filter; /* Given to new stages. */
     double largest;     /* The largest code of the deepest input. */
+    bool dither;     /* Samples that are rounded to fewer bits than `deepest` get an ordered one. */
+    uint8_t deepest; /* The most bits that any samples have been converted from. */
 };
 
 void weft_canvas_release(WeftCanvas *canvas);

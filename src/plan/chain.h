@@ -25,6 +25,7 @@ typedef struct WeftChain {
     /* From black to white in a result of floats, which sets the size of a code. Default: 1. */
     double float_span;
     bool no_fuse;
+    bool dither;              /* Wherever the depth drops, and not only after a filter that asks. */
     const WeftGpuLimits *gpu; /* If set, the passes are scheduled for such a GPU, not the CPU. */
 } WeftChain;
 

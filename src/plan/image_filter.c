@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "media/primaries.h"
+#include "media/transfer.h"
 #include "plan/convert.h"
 #include "plan/feedback.h"
 #include "plan/resample.h"
@@ -23,6 +25,7 @@ typedef struct Call {
     WeftZetaArg *args;
     Operand operands[WEFT_MAX_FILTER_INPUTS];
     size_t operand_count;
+    WeftZetaImage made; /* For its tags. */
 } Call;
 
 static WeftImageKind kind_of(const Call *call, size_t operand)
@@ -125,7 +128,8 @@ static WeftStatus build(Call *call, int plane, WeftZetaImage *result, WeftError 
             .has_alpha = operand->given.present & WEFT_ALPHA_MASK,
             .full_range = operand->given.layout.full_range,
             .transfer = operand->format->colour.transfer,
-            .primaries = operand->format->colour.primaries};
+            .primaries = operand->format->colour.primaries,
+            .gamut = weft_primaries_gamut};
         for (int p = 0; p < 4; p++) {
             const int own = kind == WEFT_IMAGE_PLANE && p != WEFT_ALPHA ? plane : p;
             image->planes[p] =
@@ -241,8 +245,14 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
     WeftStatus status = build(call, 0, &image, err);
     if (status != WEFT_OK)
         return status;
+    call->made = image;
     const bool per_plane = kind_of(call, 0) == WEFT_IMAGE_PLANE && image.kind == WEFT_IMAGE_PLANE;
     result->layout = per_plane ? first->layout : result_layout(call, image.kind);
+    /* Light above white is kept for the filters that follow, and for a format of floats. */
+    if (image.kind == WEFT_IMAGE_RGB && image.retagged && image.transfer == WEFT_TRANSFER_LINEAR) {
+        result->layout.unbounded = true;
+        result->layout.depth = 16;
+    }
     result->present = result->layout.model == WEFT_MODEL_GRAY ? 1 : WEFT_COLOUR_MASK;
     if (image.kind != WEFT_IMAGE_PLANE || (per_plane && call->signature->on_alpha))
         result->present |= WEFT_ALPHA_MASK;
@@ -277,6 +287,16 @@ static bool is_layout_of(const WeftLayout *layout, const WeftVideoFormat *format
            memcmp(own.shift, layout->shift, sizeof own.shift) == 0;
 }
 
+static void retag(const WeftZetaImage *made, WeftVideoFormat *format)
+{
+    if (!made->retagged)
+        return;
+    format->colour.transfer = made->transfer;
+    format->colour.primaries = made->primaries;
+    if (made->new_matrix && made->kind == WEFT_IMAGE_RGB && format->pixels->model == WEFT_MODEL_YUV)
+        format->colour.matrix = weft_primaries_usual_matrix(made->primaries);
+}
+
 static WeftStatus finish(const Call *call, WeftSamples *result, WeftPicture *out, WeftError *err)
 {
     WeftCanvas *canvas = call->canvas;
@@ -299,6 +319,7 @@ static WeftStatus finish(const Call *call, WeftSamples *result, WeftPicture *out
     WeftVideoFormat format = *call->operands[0].format;
     format.width = size[0];
     format.height = size[1];
+    retag(&call->made, &format);
     if ((result->present & WEFT_ALPHA_MASK) && !format.pixels->has_alpha)
         format = weft_format_converted(&format, weft_format_with_alpha(format.pixels));
     result->detached = !is_layout_of(&result->layout, &format);

@@ -68,6 +68,8 @@ static const char *const standard[] = {
     "tblend=all_mode=difference",
     "tmix=frames=4",
     "tonemap=hable:peak=4",
+    "tosdr=from=pq",
+    "tosdr=from=hlg",
     "transpose=clock",
     "unsharp",
     "vflip",

@@ -139,6 +139,19 @@ int64_t weft_av_muxer_delay(const AVOutputFormat *format, const AVStream *stream
                         stream->time_base);
 }
 
+void weft_av_frame_drop_hdr_data(AVFrame *frame)
+{
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_MASTERING_DISPLAY_METADATA);
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL);
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_PLUS);
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DYNAMIC_HDR_VIVID);
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DOVI_RPU_BUFFER);
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_DOVI_METADATA);
+#if LIBAVUTIL_VERSION_MAJOR >= 58
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT);
+#endif
+}
+
 bool weft_av_encoders_take_side_data(void)
 {
     return HAS_DECODED_SIDE_DATA;

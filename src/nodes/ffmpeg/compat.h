@@ -32,6 +32,8 @@ int weft_av_stream_set_side_data(AVStream *stream, enum AVPacketSideDataType typ
 int weft_av_stream_copy_parameters(AVStream *to, const AVStream *from);
 int weft_av_stream_take_encoder(AVStream *to, const AVCodecContext *encoder);
 
+void weft_av_frame_drop_hdr_data(AVFrame *frame); /* Every kind that this FFmpeg knows. */
+
 /* Whether encoders write the HDR data that they are opened with, and need no options for it. */
 bool weft_av_encoders_take_side_data(void);
 int weft_av_encoder_give_side_data(AVCodecContext *encoder, const AVFrame *frame);

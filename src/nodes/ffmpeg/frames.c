@@ -6,6 +6,7 @@
 
 #include <libavutil/mastering_display_metadata.h>
 
+#include "media/transfer.h"
 #include "nodes/core/video.h"
 
 /* The structs around the data, so that tiny packets also fill a queue. */
@@ -274,6 +275,16 @@ static int lend_planes(const WeftFrame *ours, AVFrame *frame)
     return 0;
 }
 
+/* `frame` has the properties of the decoded frame that one with these tags was made from. */
+static void drop_stale_side_data(AVFrame *frame, const WeftColour *colour)
+{
+    const int transfer = frame->color_trc, primaries = frame->color_primaries;
+    if (!weft_transfer_keeps_hdr_data(transfer, colour->transfer))
+        weft_av_frame_drop_hdr_data(frame);
+    if (transfer != colour->transfer || primaries != colour->primaries)
+        av_frame_remove_side_data(frame, AV_FRAME_DATA_ICC_PROFILE);
+}
+
 int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame)
 {
     if (packet->type == &audio_packet || packet->type == &foreign_packet)
@@ -285,6 +296,7 @@ int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame)
     const AVFrame *properties =
         ours->extra ? weft_storage_object(ours->extra, &storage_kind) : NULL;
     int code = properties ? av_frame_copy_props(frame, properties) : 0;
+    drop_stale_side_data(frame, &ours->format.colour);
     if (code >= 0)
         code = lend_planes(ours, frame);
     weft_av_video_write(&ours->format, NULL, frame);

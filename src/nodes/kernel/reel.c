@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "media/transfer.h"
+
 bool weft_reel_init(WeftReel *reel, const WeftPlan *plan)
 {
     *reel = (WeftReel){.plan = plan, .window = (size_t)plan->back + 1 + (size_t)plan->ahead};
@@ -56,7 +58,9 @@ void weft_reel_advance(WeftReel *reel, WeftFrame *made)
     made->time = first->time;
     made->duration = first->duration;
     made->extra = weft_storage_ref(first->extra);
-    made->peak_nits = first->peak_nits;
+    const bool is_as_bright = weft_transfer_keeps_hdr_data(plan->inputs[0].colour.transfer,
+                                                           plan->info.output.colour.transfer);
+    made->peak_nits = is_as_bright ? first->peak_nits : 0;
     for (size_t i = 0; i < plan->input_count && reel->made >= plan->pixels_back; i++)
         drop_pixels(place_of(reel, i, reel->made - plan->pixels_back));
     reel->made++;
@@ -81,6 +85,8 @@ WeftScalar weft_reel_uniform(const WeftReel *reel, const WeftUniform *uniform)
         return (WeftScalar){.u = reel->made == 0};
     if (uniform->kind == WEFT_UNIFORM_INDEX)
         return (WeftScalar){.i = (int32_t)(uint32_t)clock->index};
+    if (uniform->kind == WEFT_UNIFORM_PEAK)
+        return (WeftScalar){.f = (float)clock->peak_nits};
     const WeftControl *control = &reel->plan->controls[uniform->control];
     double values[WEFT_MAX_CONTROL_VALUES] = {0};
     control->evaluate(control->state, clock, values);

@@ -217,6 +217,7 @@ extern const WeftBinder weft_split_binder;
 extern const WeftBinder weft_tblend_binder;
 extern const WeftBinder weft_tmix_binder;
 extern const WeftBinder weft_tonemap_binder;
+extern const WeftBinder weft_tosdr_binder;
 extern const WeftBinder weft_transpose_binder;
 extern const WeftBinder weft_unsharp_binder;
 extern const WeftBinder weft_vflip_binder;

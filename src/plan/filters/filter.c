@@ -49,6 +49,7 @@ static const WeftBinder *const binders[] = {
     &weft_tblend_binder,
     &weft_tmix_binder,
     &weft_tonemap_binder,
+    &weft_tosdr_binder,
     &weft_transpose_binder,
     &weft_unsharp_binder,
     &weft_vflip_binder,

@@ -51,6 +51,7 @@ weft_sources += files(
   'syntax.c',
   'tmix.c',
   'tonemap.c',
+  'tosdr.c',
   'transpose.c',
   'unsharp.c',
   'vignette.c',

@@ -208,7 +208,8 @@ typedef struct Image {
     WeftZetaImage base;
     int32_t sizes[4][2]; /* Zero while only types are checked. */
     uint32_t moment;
-    bool unbuilt; /* It has no stages, since nothing that reads it will be kept. */
+    uint8_t curve; /* If the filter has made it linear, the transfer that it had; else 0. */
+    bool unbuilt;  /* It has no stages, since nothing that reads it will be kept. */
 } Image;
 
 typedef struct Stage {

@@ -1,8 +1,10 @@
 /* Images as values: their fields and methods, and reading their pixels. */
 #include "zeta/front/elab.h"
+#include "zeta/front/light.h"
 
 enum { PLANE = 1 << WEFT_IMAGE_PLANE, YUV = 1 << WEFT_IMAGE_YUV, RGB = 1 << WEFT_IMAGE_RGB };
 enum { ANY = PLANE | YUV | RGB };
+enum { OWN_COUNT = 99 }; /* Of the arguments of a method that counts them itself. */
 
 /* Beyond this a coordinate is far outside every image, and an f32 has no fraction. */
 #define FARTHEST 16777216.0
@@ -391,10 +393,13 @@ static const Member members[] = {
     {"minimum", ANY, 0, NULL, 0},
     {"maximum", ANY, 0, NULL, 0},
     {"histogram", ANY, 1, NULL, 0},
-    {"to_linear", ANY, 0, NULL, 0},
-    {"to_sdr", ANY, 0, NULL, 0},
-    {"with_transfer", ANY, 1, NULL, 0},
-    {"with_primaries", ANY, 1, NULL, 0},
+    {"peak", ANY, -1, weft_elab_peak, 0},
+    {"to_linear", RGB, 0, weft_elab_convert_light, LIGHT_LINEAR},
+    {"to_transfer", RGB, 1, weft_elab_convert_light, LIGHT_TRANSFER},
+    {"to_primaries", RGB, 1, weft_elab_convert_light, LIGHT_PRIMARIES},
+    {"to_sdr", RGB, OWN_COUNT, weft_elab_to_sdr, 0},
+    {"with_transfer", ANY, 1, weft_elab_retag, LIGHT_TRANSFER},
+    {"with_primaries", ANY, 1, weft_elab_retag, LIGHT_PRIMARIES},
 };
 
 static Value unknown_member(Elab *e, const Node *node, const Type *type, const Member *found)
@@ -432,7 +437,7 @@ Value weft_elab_image_member(Elab *e, const Node *node, Value image)
     if (!member || !(member->kinds & 1u << image.type->image) ||
         is_method != (member->arguments >= 0))
         return unknown_member(e, node, image.type, member);
-    if (is_method &&
+    if (is_method && member->arguments != OWN_COUNT &&
         !weft_elab_count_arguments(e, node, node->name, node->count, (uint32_t)member->arguments))
         return poison(e);
     return member->build(e, node, weft_elab_image_of(e, image.leaves[0]), member->detail);

@@ -11,6 +11,7 @@ weft_sources += files(
   'lexer.c',
   'library.c',
   'live.c',
+  'light.c',
   'loops.c',
   'memory.c',
   'modules.c',

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "zeta/front/library.h"
+#include "zeta/front/light.h"
 #include "zeta/front/syntax.h"
 
 typedef struct Loader {
@@ -11,6 +12,7 @@ typedef struct Loader {
     WeftZeta *zeta;
     const WeftZetaDesc *desc;
     size_t total_size;
+    Node light; /* Stands for a `use` of that file of std/, once a method needs it. */
     /* Held here so that they are freed if the run is abandoned. */
     Token *tokens;
     char *file;
@@ -183,6 +185,9 @@ static Module *add_module(Loader *loader, const char *path, const char *text, si
     weft_zeta_lex(run, &module->source, &loader->tokens);
     if (run->error_count == errors)
         weft_zeta_parse_module(run, module, loader->tokens);
+    for (const Token *at = loader->tokens; run->error_count == 0 && at->kind != TOKEN_END; at++)
+        if (at->kind == TOKEN_NAME && weft_light_is_needed_by(at->text))
+            loader->light = (Node){.name = LIGHT_FILE, .flags = FLAG_STD, .span = at->span};
     free(loader->tokens);
     loader->tokens = NULL;
 
@@ -280,6 +285,8 @@ static void load(void *user)
     Loader *loader = user;
     const WeftZetaDesc *desc = loader->desc;
     const Module *module = add_module(loader, desc->path, desc->text, desc->size);
+    if (loader->light.name)
+        open_used(loader, module, &loader->light);
     if (loader->run.error_count > 0)
         return;
     loader->zeta->entry = desc->entry ? find_named_entry(&loader->run, module, desc->entry)

@@ -5,6 +5,7 @@
  * code before it, less what the region does not need. That is how a `let` outside the closure comes
  * to be known inside it. */
 #include "zeta/front/elab.h"
+#include "zeta/front/light.h"
 #include "zeta/ir/passes.h"
 
 typedef struct Making {
@@ -285,6 +286,7 @@ WeftValue weft_elab_choose_image(Elab *e, const Node *node, WeftValue condition,
     const Image *a = weft_elab_image_of(e, yes), *b = weft_elab_image_of(e, no);
     if (a->unbuilt && e->run.error_count > 0)
         return yes;
+    weft_elab_require_same_light(e, node, a, b);
     Image image = *a;
     for (uint32_t i = 0; i < weft_elab_plane_count(a->base.kind); i++) {
         const WeftChannel x = a->base.planes[i].channel, y = b->base.planes[i].channel;

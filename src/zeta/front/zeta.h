@@ -109,6 +109,10 @@ typedef struct WeftZetaImage {
     uint32_t bits;
     bool full_range;
     uint8_t transfer, primaries; /* H.273 code points. */
+    bool retagged;   /* The filter has set those two, which are otherwise some input's. */
+    bool new_matrix; /* It has converted the primaries, so YUV should take their usual matrix. */
+    /* Optional. The matrix between two sets of primaries, by rows; false if either is unknown. */
+    bool (*gamut)(uint8_t from, uint8_t to, double matrix[9]);
 } WeftZetaImage;
 
 /* What one parameter is given: an image, scalars (NULL for its default), or a Vec's items. */

@@ -85,9 +85,9 @@ WeftValue weft_stage_uniform(WeftIr *body, WeftPipeline *pipeline, WeftUniform u
         pipeline->uniforms[pipeline->uniform_count++] = uniform;
     }
     const WeftType type = uniform.kind == WEFT_UNIFORM_OPTION  ? uniform.type
-                          : uniform.kind == WEFT_UNIFORM_TIME  ? WEFT_F32
+                          : uniform.kind == WEFT_UNIFORM_INDEX ? WEFT_I32
                           : uniform.kind == WEFT_UNIFORM_FIRST ? WEFT_BOOL
-                                                               : WEFT_I32;
+                                                               : WEFT_F32;
     return weft_ir_append(body, (WeftInst){.op = WEFT_OP_UNIFORM, .type = type, .ref = index});
 }
 

@@ -54,6 +54,7 @@ typedef enum WeftUniformKind {
     WEFT_UNIFORM_TIME,  /* f32 seconds. */
     WEFT_UNIFORM_INDEX, /* i32 count of frames, from 0. */
     WEFT_UNIFORM_FIRST, /* bool: the plan has made no frame yet. */
+    WEFT_UNIFORM_PEAK,  /* f32 nits: the brightest light that the frame's HDR data states, or 0. */
     WEFT_UNIFORM_OPTION
 } WeftUniformKind;
 
