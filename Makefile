@@ -176,6 +176,8 @@ bench: setup-bench all
 install: all
 	meson configure build --prefix=$(PREFIX)
 	meson install -C build
+	@# Only the loader's cache leads it to /usr/local.
+	-@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" ldconfig; fi
 
 clean:
 	rm -rf build build-cache build-check build-sanitize build-bare build-fuzz build-ffmpeg9 build-hosts \
