@@ -266,8 +266,9 @@ WeftStatus weft_command_parse(WeftArena *arena, const char *const *words, size_t
         }
         p.at++;
         if (!out->input_count && !p.pending.count && is_graph_file(word))
-            return weft_fail(err, WEFT_INVALID, "%s: graph files cannot be run in this release",
-                             word);
+            return weft_fail(
+                err, WEFT_INVALID,
+                "%s is a graph file, but a job is needed here: -i, an input and an output", word);
         status = close_file(&p, word, false);
     }
     return status == WEFT_OK ? check_whole(&p) : status;

@@ -90,6 +90,10 @@ def test_debugging_messages_are_shown_only_on_request():
     assert "kernel 'pass': " in run("flip.pbtxt --device cpu -v debug").stderr
 
 
+def test_a_command_for_jobs_says_that_it_takes_no_graph():
+    assert "relay.pbtxt is a graph file, but a job is" in weft("bench relay.pbtxt", 2).stderr
+
+
 def test_side_packet():
     command = "side.pbtxt --feed words=words.txt --print kept --side open="
     assert run(command + "true").stdout == b"one\ntwo\nthree\n"
