@@ -1,4 +1,4 @@
-/* Packets of type "video", "audio" and "tensor". No call here copies a sample.
+/* Packets of type "video", "audio" and "tensor". Making or reading one copies no sample.
  *
  * Each type has one struct, which describes a packet to be made and also one that is read:
  *   new   allocates the samples, uninitialised, and fills in the rest of the struct. Write them

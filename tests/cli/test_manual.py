@@ -46,6 +46,13 @@ def test_the_kernel_of_the_help_is_in_the_examples():
     assert list(array("I", Path("counts.bin").read_bytes())) == [*map(data.count, range(256))]
 
 
+def test_the_program_of_the_page_on_the_c_library():
+    (c,) = blocks("docs/c-library.md", "c")
+    Path("page.c").write_text(c)
+    command = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{ROOT}/include", "page.c"]
+    subprocess.run(command, check=True)
+
+
 def test_completions():
     def offers(line):
         return weft(f"--complete {line}").stdout.decode().split()

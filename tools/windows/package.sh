@@ -59,6 +59,6 @@ done
 # The unzipped folder may lie anywhere.
 # shellcheck disable=SC2016 # The variable is pkg-config's.
 sed -i 's|^prefix=.*|prefix=${pcfiledir}/../..|' "$stage/lib/pkgconfig/frameweft.pc"
-cp -r README.md docs examples "$stage"
+cp -r README.md SECURITY.md LICENSE docs examples std "$stage"
 (cd "$build" && zip --quiet --recurse-paths "$name.zip" "$name")
 echo "$stage.zip"
