@@ -25,6 +25,7 @@ base_sources = files(
 if is_windows
   weft_deps += [cc.find_library('advapi32'), cc.find_library('shell32')]
   base_sources += files(
+    'win32/channel.c',
     'win32/console.c',
     'win32/environment.c',
     'win32/file.c',
@@ -37,10 +38,12 @@ if is_windows
     'win32/store.c',
     'win32/system.c',
     'win32/thread.c',
+    'win32/tree.c',
   )
 else
   base_sources += files(
     'posix/aligned.c',
+    'posix/channel.c',
     'posix/console.c',
     'posix/cores.c',
     'posix/file.c',
@@ -54,6 +57,7 @@ else
     'posix/process.c',
     'posix/store.c',
     'posix/thread.c',
+    'posix/tree.c',
     'posix/window.c',
     'posix/workshop.c',
   )

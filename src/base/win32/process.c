@@ -32,8 +32,17 @@ static HANDLE create_nameless(void)
     return file == INVALID_HANDLE_VALUE ? NULL : file;
 }
 
-/* Only PATH is searched: CreateProcessW() would try the working folder first. */
-static bool find_program(const char *name, wchar_t found[MAX_PATH])
+wchar_t *weft_program_line(const char *const *words)
+{
+    WeftText line = {0};
+    for (const char *const *word = words; *word; word++)
+        quote(&line, *word);
+    wchar_t *wide = line.failed ? NULL : weft_widen(line.data);
+    weft_text_release(&line);
+    return wide;
+}
+
+bool weft_program_find(const char *name, wchar_t found[MAX_PATH])
 {
     wchar_t *wide = weft_widen(name);
     const wchar_t *folders = _wgetenv(L"PATH");
@@ -46,13 +55,9 @@ static bool find_program(const char *name, wchar_t found[MAX_PATH])
 static WeftStatus run(const char *const *words, HANDLE in, HANDLE out, WeftError *err)
 {
     wchar_t program[MAX_PATH];
-    if (!find_program(words[0], program))
+    if (!weft_program_find(words[0], program))
         return weft_fail(err, WEFT_UNSUPPORTED, "the program '%s' is not installed", words[0]);
-    WeftText line = {0};
-    for (const char *const *word = words; *word; word++)
-        quote(&line, *word);
-    wchar_t *wide = line.failed ? NULL : weft_widen(line.data);
-    weft_text_release(&line);
+    wchar_t *wide = weft_program_line(words);
     if (!wide)
         return weft_fail_memory(err);
     STARTUPINFOW start = {.cb = sizeof start,

@@ -53,6 +53,11 @@ void weft_folder_list(const char *folder,
                       void (*visit)(void *user, const char *name, const WIN32_FIND_DATAW *facts),
                       void *user);
 
+/* Only PATH is searched: CreateProcessW() would try the working folder first. */
+bool weft_program_find(const char *name, wchar_t found[MAX_PATH]);
+/* The command line for `words`, which end with NULL. The caller calls free(). NULL if it fails. */
+wchar_t *weft_program_line(const char *const *words);
+
 static inline int64_t weft_join_halves(DWORD high, DWORD low)
 {
     return (int64_t)((uint64_t)high << 32 | low);
