@@ -30,6 +30,7 @@ struct WeftBuffer {
 typedef struct WeftCardChoice {
     uint32_t index; /* The best comes first. */
     bool hardware_only;
+    const char *uuid; /* In place of the index, for Vulkan: 36 characters, in either case. */
 } WeftCardChoice;
 
 /* One BUFFER array of a kernel. */

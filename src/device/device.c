@@ -49,30 +49,37 @@ WeftStatus weft_device_create(const WeftBackend *backend, const WeftDeviceDesc *
     return status;
 }
 
-static WeftStatus open_kind(const Kind *kind, uint32_t card, const WeftDeviceDesc *desc,
+static WeftStatus open_kind(const Kind *kind, WeftCardChoice card, const WeftDeviceDesc *desc,
                             WeftDevice **out, WeftError *err)
 {
     if (kind->backend->open_card)
-        return kind->backend->open_card(desc, (WeftCardChoice){.index = card}, out, err);
+        return kind->backend->open_card(desc, card, out, err);
     return weft_device_create(kind->backend, desc, NULL, out, err);
 }
 
-/* What follows a colon picks one of several cards, as in "vulkan:1". */
-static WeftStatus read_card(const Kind *kind, const char *name, uint32_t *card, WeftError *err)
+/* What follows a colon picks one of several cards, as in "vulkan:1". A UUID may be spelt as
+ * NVIDIA's tools spell it. */
+static WeftStatus read_card(const Kind *kind, const char *name, WeftCardChoice *card,
+                            WeftError *err)
 {
     const char *colon = strchr(name, ':');
-    *card = 0;
+    *card = (WeftCardChoice){0};
     if (!colon)
         return WEFT_OK;
     if (!kind->backend->open_card)
         return weft_fail(err, WEFT_INVALID, "there is only one %s device, so '%s' names none",
                          kind->name, name);
+    const char *uuid = colon + (strncmp(colon, ":GPU-", 5) == 0 ? 5 : 1);
+    if (kind->backend == &weft_vulkan_backend && strlen(uuid) == 36) {
+        card->uuid = uuid;
+        return WEFT_OK;
+    }
     const size_t digits = strspn(colon + 1, "0123456789");
     if (digits == 0 || digits > 4 || colon[1 + digits] != '\0')
         return weft_fail(err, WEFT_INVALID,
                          "'%s' names no device; give a number from 'weft devices', as in '%s:0'",
                          name, kind->name);
-    *card = (uint32_t)strtoul(colon + 1, NULL, 10);
+    card->index = (uint32_t)strtoul(colon + 1, NULL, 10);
     return WEFT_OK;
 }
 
@@ -114,7 +121,7 @@ WeftStatus weft_device_open(const WeftDeviceDesc *desc, WeftDevice **out, WeftEr
         weft_suggestion_offer(&suggestion, kind->name);
         if (strlen(kind->name) != length || memcmp(kind->name, full.name, length) != 0)
             continue;
-        uint32_t card;
+        WeftCardChoice card;
         status = read_card(kind, full.name, &card, err);
         if (status == WEFT_OK)
             status = open_kind(kind, card, desc, out, err);
@@ -194,7 +201,8 @@ static bool describe_card(const Kind *kind, uint32_t card, uint32_t *count, Weft
     const WeftDeviceDesc desc = {.struct_size = sizeof desc, .threads = 1};
     WeftDevice *device = NULL;
     WeftError why;
-    const WeftStatus status = open_kind(kind, card, &desc, &device, &why);
+    const WeftStatus status =
+        open_kind(kind, (WeftCardChoice){.index = card}, &desc, &device, &why);
     if (device && device->backend->card_count)
         *count = device->backend->card_count(device);
     WeftText detail = {0};

@@ -1,5 +1,6 @@
 /* Choosing a card, making its device and queues, and learning its limits. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,36 @@ static int rank(const WeftVk *vk, VkPhysicalDevice card)
     return place;
 }
 
+WeftVkUuid weft_vk_uuid(const WeftVk *vk, VkPhysicalDevice card)
+{
+    VkPhysicalDeviceIDProperties ids = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &ids};
+    vk->fn.GetPhysicalDeviceProperties2(card, &properties);
+    WeftVkUuid uuid = {""};
+    char *to = uuid.text;
+    for (int i = 0; i < (int)VK_UUID_SIZE; i++) {
+        if (i >= 4 && i <= 10 && i % 2 == 0)
+            *to++ = '-';
+        *to++ = "0123456789abcdef"[ids.deviceUUID[i] >> 4];
+        *to++ = "0123456789abcdef"[ids.deviceUUID[i] & 15];
+    }
+    return uuid;
+}
+
+/* Counts a usable card, and takes it if it is the one. */
+static void consider(WeftVk *vk, VkPhysicalDevice card, WeftCardChoice choice)
+{
+    const uint32_t index = vk->card_count++;
+    if (vk->card ||
+        (choice.uuid ? !weft_string_equal_nocase(weft_vk_uuid(vk, card).text, choice.uuid)
+                     : index != choice.index))
+        return;
+    vk->card = card;
+    if (index > 0)
+        (void)snprintf(vk->owner->name, sizeof vk->owner->name, "vulkan:%" PRIu32, index);
+}
+
 WeftStatus weft_vk_choose_card(WeftVk *vk, WeftCardChoice choice, WeftError *err)
 {
     VkPhysicalDevice cards[MAX_CARDS] = {0};
@@ -68,12 +99,15 @@ WeftStatus weft_vk_choose_card(WeftVk *vk, WeftCardChoice choice, WeftError *err
         return status;
     for (int wanted = 0; wanted < RANK_UNUSABLE; wanted++)
         for (uint32_t i = 0; i < count; i++)
-            if (rank(vk, cards[i]) == wanted && vk->card_count++ == choice.index)
-                vk->card = cards[i];
+            if (rank(vk, cards[i]) == wanted)
+                consider(vk, cards[i], choice);
     if (vk->card_count == 0)
         return weft_fail(err, WEFT_UNSUPPORTED, "%s",
                          count ? "no GPU here can compute with Vulkan 1.1; a newer driver may help"
                                : "Vulkan finds no GPU");
+    if (!vk->card && choice.uuid)
+        return weft_fail(err, WEFT_UNSUPPORTED,
+                         "Vulkan finds no GPU with that UUID; 'weft devices' lists them");
     if (!vk->card)
         return weft_fail(err, WEFT_UNSUPPORTED,
                          "Vulkan finds %" PRIu32 " GPU%s, and they are numbered from 0; "

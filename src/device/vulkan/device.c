@@ -35,8 +35,6 @@ static WeftStatus read_hidden(WeftVk *vk, WeftError *err)
 
 static WeftStatus open_own(WeftVk *vk, WeftCardChoice choice, WeftError *err)
 {
-    if (choice.index > 0)
-        snprintf(vk->owner->name, sizeof vk->owner->name, "vulkan:%" PRIu32, choice.index);
     WeftStatus status = read_hidden(vk, err);
     if (status == WEFT_OK)
         status = weft_vk_create_instance(vk, err);
@@ -135,11 +133,12 @@ static void describe(const WeftDevice *device, WeftText *out)
     for (uint32_t i = 0; i < vk->memory.memoryHeapCount; i++)
         if (vk->memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
             memory = WEFT_MAX(memory, vk->memory.memoryHeaps[i].size);
-    weft_text_printf(out, "%s; %s; Vulkan %u.%u; memory: %" PRIu64 " MiB; cache: %s",
+    weft_text_printf(out, "%s; %s; Vulkan %u.%u; memory: %" PRIu64 " MiB; UUID: %s; cache: %s",
                      card->deviceName,
                      types[(size_t)card->deviceType < WEFT_COUNT(types) ? card->deviceType : 0],
                      VK_VERSION_MAJOR(card->apiVersion), VK_VERSION_MINOR(card->apiVersion),
-                     (uint64_t)memory >> 20, vk->cache ? weft_store_path(vk->cache) : "none");
+                     (uint64_t)memory >> 20, weft_vk_uuid(vk, vk->card).text,
+                     vk->cache ? weft_store_path(vk->cache) : "none");
 }
 
 static WeftStatus open_card(const WeftDeviceDesc *desc, WeftCardChoice choice, WeftDevice **out,

@@ -89,6 +89,11 @@ bool weft_vk_offers(const VkExtensionProperties *list, uint32_t count, const cha
 bool weft_vk_names(const char *const *list, uint32_t count, const char *name);
 
 /* card.c */
+typedef struct WeftVkUuid {
+    char text[37];
+} WeftVkUuid;
+
+WeftVkUuid weft_vk_uuid(const WeftVk *vk, VkPhysicalDevice card);
 WeftStatus weft_vk_choose_card(WeftVk *vk, WeftCardChoice choice, WeftError *err);
 WeftStatus weft_vk_create_device(WeftVk *vk, WeftError *err);
 /* Learns the limits of `vk->device`, which was made from `info`. That may be NULL. */
