@@ -74,6 +74,9 @@ WEFT_API WeftStatus weft_reader_next(WeftReader *reader, WeftPacket **out, WeftE
  * stream once, though seldom has to decode it. `*out` lasts until the reader's next call. */
 WEFT_API WeftStatus weft_reader_times(WeftReader *reader, const int64_t **out, size_t *count,
                                       WeftError *err);
+/* Whether a frame can be had without decoding all before it, so that several readers can share out
+ * a stream. It may read the packets once, as weft_reader_times() does, but decodes none. */
+WEFT_API WeftStatus weft_reader_can_seek(WeftReader *reader, int *out, WeftError *err);
 /* The frame that is on show at `time`, or WEFT_END if none is. */
 WEFT_API WeftStatus weft_reader_find(WeftReader *reader, int64_t time, size_t *index,
                                      WeftError *err);

@@ -119,6 +119,10 @@ class VideoReading(_Reading):
     def __len__(self) -> int:
         return len(self._times) - 1
 
+    def can_seek(self) -> bool:
+        with self._reader() as reader:
+            return reader.can_seek()
+
     def _with_positions(self, key: Any, use: Callable[[Array], _T]) -> _T:
         """Counting may mean decoding everything, so a short slice is first taken at its word."""
         if isinstance(key, slice) and self._known_times is None and key.stop is not None:

@@ -274,6 +274,21 @@ static PyObject *reader_times(PyObject *self, PyObject *unused)
                                      (Py_ssize_t)((call.number + 1) * sizeof(int64_t)));
 }
 
+static WeftStatus make_can_seek(Call *call)
+{
+    int can = 0;
+    const WeftStatus status = weft_reader_can_seek(call->reader, &can, &call->err);
+    call->number = can != 0;
+    return status;
+}
+
+static PyObject *reader_can_seek(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    Call call = {.make = make_can_seek};
+    return run(self, &call, false) ? PyBool_FromLong(call.number != 0) : NULL;
+}
+
 static WeftStatus make_find(Call *call)
 {
     return weft_reader_find(call->reader, call->first, &call->number, &call->err);
@@ -360,6 +375,7 @@ static PyMethodDef methods[] = {
     {"select", reader_select, METH_VARARGS, NULL},
     {"next", reader_next, METH_NOARGS, NULL},
     {"times", reader_times, METH_NOARGS, NULL},
+    {"can_seek", reader_can_seek, METH_NOARGS, NULL},
     {"find", reader_find, METH_VARARGS, NULL},
     {"frames", reader_frames, METH_VARARGS, NULL},
     {"batch", reader_batch, METH_VARARGS, NULL},

@@ -144,6 +144,20 @@ WeftStatus weft_reader_gather(WeftReader *reader, const size_t *indices, size_t 
     return status;
 }
 
+WeftStatus weft_reader_can_seek(WeftReader *reader, int *out, WeftError *err)
+{
+    *out = 0;
+    WeftError fault;
+    WeftStatus status = weft_reader_expect(reader, WEFT_AV_VIDEO, err);
+    if (status != WEFT_OK || reader->is_pipe || reader->selection.use != WEFT_FRAMES_ONE_BY_ONE)
+        return status;
+    status = weft_lanes_open(reader, &fault);
+    *out = status == WEFT_OK && (reader->lanes.index || reader->is_raw);
+    return status == WEFT_OK || status == WEFT_DAMAGED
+               ? WEFT_OK
+               : weft_fail(err, status, "%s", fault.message);
+}
+
 typedef struct Packets {
     WeftReader *reader;
     WeftPacket **out;
