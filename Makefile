@@ -53,7 +53,7 @@ check-bare: export TSAN_OPTIONS := halt_on_error=1:exitcode=99
 
 # The unit tests that start threads of our own.
 THREAD_TESTS := base_threads graph_scheduler graph_random graph_random_programs \
-	graph_applications app_nodes app_running app_modules tasks updates nodes_calculators nodes_flow
+	graph_applications app_nodes app_running app_modules tasks updates batch nodes_calculators nodes_flow
 
 # Those that reach an optional part, or what stands in for it.
 OPTIONAL_TESTS := device vulkan kernel_api media_packets nodes_raw nodes_kernel nodes_gpu job \

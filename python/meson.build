@@ -29,6 +29,7 @@ if is_windows
 endif
 
 native_sources = files(
+  'native/batch.c',
   'native/compute.c',
   'native/compute_grids.c',
   'native/capture.c',
@@ -58,7 +59,7 @@ install_subdir(
   'frameweft',
   install_dir: package_home,
   exclude_files: 'meson.build',
-  exclude_directories: ['__pycache__', 'bmf/__pycache__', 'compute/__pycache__'],
+  exclude_directories: ['__pycache__', 'bmf/__pycache__', 'compute/__pycache__', 'ray/__pycache__'],
   install_tag: 'python-runtime',
 )
 

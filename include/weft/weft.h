@@ -9,6 +9,7 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/batch.h>
 #include <weft/capture.h>
 #include <weft/compute.h>
 #include <weft/device.h>

@@ -8,6 +8,7 @@ from frameweft import _loading  # noqa: F401
 # isort: split
 from frameweft import _native, _process, compute  # noqa: F401
 from frameweft._batch import Batch
+from frameweft._batching import BatchError, run_batch
 from frameweft._capturing import capture
 from frameweft._device import DeviceArray, DeviceInfo, devices
 from frameweft._errors import (
@@ -27,7 +28,7 @@ from frameweft._graph import Graph, Poller
 from frameweft._kernel import Kernel
 from frameweft._media import Media, open
 from frameweft._nodes import Context, Contract, Node
-from frameweft._progress import Progress
+from frameweft._progress import BatchProgress, Progress
 from frameweft._samples import Samples
 from frameweft._saving import Output, run, save, save_all
 from frameweft._streams import AudioStream, VideoStream
@@ -37,6 +38,8 @@ __version__ = _native.VERSION
 __all__ = [
     "AudioStream",
     "Batch",
+    "BatchError",
+    "BatchProgress",
     "CancelledError",
     "Context",
     "Contract",
@@ -66,6 +69,7 @@ __all__ = [
     "node",
     "open",
     "run",
+    "run_batch",
     "save",
     "save_all",
 ]

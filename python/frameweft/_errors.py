@@ -74,8 +74,17 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MISSING = re.compile(r": (no such file|cannot open: No such file or directory)$", re.MULTILINE)
 
 
+def harmless(message: str) -> str:
+    return _CONTROLS.sub("?", message)
+
+
+def status_of(error: Error) -> int:
+    """The WeftStatus that it stands for."""
+    return next((status for status, kind in _ERRORS.items() if isinstance(error, kind)), 1)
+
+
 def make_error(status: int, message: str) -> Error:
-    message = _CONTROLS.sub("?", message)
+    message = harmless(message)
     kind = _ERRORS.get(status, Error)
     if kind in (InvalidError, FileError) and _MISSING.search(message):
         kind = MissingFileError
@@ -91,7 +100,7 @@ def warn(message: str) -> None:
 
 
 def log(level: int, message: str) -> None:
-    message = _CONTROLS.sub("?", message)
+    message = harmless(message)
     if level == WARNING:
         warn(message)
     else:

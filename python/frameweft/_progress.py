@@ -47,6 +47,31 @@ class Progress:
         return max(self.duration - self.position, 0) / self.speed
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BatchProgress:
+    """What the `progress=` function of a batch gets, a few times a second."""
+
+    count: int
+    """The files that this run has to make."""
+    ended: int
+    """Of those, with the ones that failed."""
+    failed: int
+    """Of those."""
+    fraction: float
+    """Of the work, from 0 to 1."""
+    bytes: int
+    """Written so far."""
+    elapsed: float
+    """Wall time since the run began, in seconds."""
+    finished: bool
+    """True on the last call, unless the run was cut short."""
+
+    @property
+    def remaining(self) -> float | None:
+        """An estimate of the wall time that is left, if one can be made."""
+        return self.elapsed * max(1 / self.fraction - 1, 0) if self.fraction else None
+
+
 def _clock(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     return (
@@ -54,17 +79,24 @@ def _clock(seconds: float) -> str:
     )
 
 
-def _line(progress: Progress, columns: int) -> str:
-    figures = [f"{progress.speed:.{2 * (progress.speed < 10)}f}x", f"{progress.bytes / 1e6:.1f} MB"]
-    if progress.frames:
-        rate = progress.frames / max(progress.elapsed, 1e-3)
-        figures.insert(0, f"{progress.frames} frames  {rate:.0f} fps")
+def _counts(progress: Progress | BatchProgress) -> list[str]:
+    if isinstance(progress, BatchProgress):
+        failures = [f"{progress.failed} failed"] if progress.failed else []
+        return [f"{progress.ended}/{progress.count} files", *failures]
+    rate = progress.frames / max(progress.elapsed, 1e-3)
+    frames = [f"{progress.frames} frames  {rate:.0f} fps"] if progress.frames else []
+    return [*frames, f"{progress.speed:.{2 * (progress.speed < 10)}f}x"]
+
+
+def _line(progress: Progress | BatchProgress, columns: int) -> str:
+    figures = [*_counts(progress), f"{progress.bytes / 1e6:.1f} MB"]
     if progress.finished:
         figures.append(f"took {_clock(progress.elapsed)}")
     elif progress.remaining is not None:
         figures.append(f"{_clock(progress.remaining)} left")
     text, done = "  ".join(figures), progress.fraction
     if done is None:
+        assert isinstance(progress, Progress)
         return f"{_clock(progress.position)}  {text}"[:columns]
     cells = min(columns - len(f"100% [] {text}"), _WIDEST_BAR)
     bar = f"[{'=' * int(done * cells):{cells}}] " if cells >= _NARROWEST_BAR else ""
@@ -81,7 +113,7 @@ class Bar:
         self._drawn = 0
         self._due = _LOG_PERIOD
 
-    def __call__(self, progress: Progress) -> None:
+    def __call__(self, progress: Progress | BatchProgress) -> None:
         # Writing to the last column would wrap the line on some terminals.
         line = _line(progress, shutil.get_terminal_size((100, 24)).columns - 1)
         if self._redraws:

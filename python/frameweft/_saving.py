@@ -227,6 +227,11 @@ def save(
     )
 
 
+def words_of(arguments: str | Sequence[str | os.PathLike[str]], command: str) -> list[str]:
+    words = shlex.split(arguments) if isinstance(arguments, str) else list(map(str, arguments))
+    return words[2:] if words[:2] == ["weft", command] else words
+
+
 def run(
     arguments: str | Sequence[str | os.PathLike[str]], *, progress: ProgressOption = None
 ) -> dict[str, Any]:
@@ -234,9 +239,7 @@ def run(
 
     Text is split as a shell splits it, but nothing is expanded. Replacing a file needs `-y`.
     """
-    words = shlex.split(arguments) if isinstance(arguments, str) else list(map(str, arguments))
-    if words[:2] == ["weft", "run"]:
-        words = words[2:]
+    words = words_of(arguments, "run")
     with Run(Request(["-stats", *words], is_typed=True), progress=progress) as job:
         report: dict[str, Any] = json.loads(job.finish())
     return report

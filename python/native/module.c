@@ -8,7 +8,7 @@ static int (*const parts[])(PyObject *module, WeftPy *py) = {
     weft_py_add_compute_sorting, weft_py_add_graphs,   weft_py_add_pollers,
     weft_py_add_registries,      weft_py_add_contexts, weft_py_add_kernels,
     weft_py_add_captures,        weft_py_add_jobs,     weft_py_add_tasks,
-    weft_py_add_task_modules,
+    weft_py_add_task_modules,    weft_py_add_batches,
 };
 
 WeftPy *weft_py_of_module(PyObject *module)

@@ -56,6 +56,7 @@ int weft_py_add_registries(PyObject *module, WeftPy *py);
 int weft_py_add_contexts(PyObject *module, WeftPy *py);
 int weft_py_add_kernels(PyObject *module, WeftPy *py);
 int weft_py_add_captures(PyObject *module, WeftPy *py);
+int weft_py_add_batches(PyObject *module, WeftPy *py);
 int weft_py_add_jobs(PyObject *module, WeftPy *py);
 int weft_py_add_compute_sorting(PyObject *module, WeftPy *py);
 

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'batch.c',
   'bench.c',
   'check.c',
   'compile.c',

@@ -32,6 +32,20 @@ static Clock clock_of(double seconds)
     return clock;
 }
 
+static void format_bar(double done, const char *figures, char *line, size_t room)
+{
+    const size_t used = strlen(figures) + sizeof "100% [] ";
+    char bar[WIDEST_BAR + sizeof "[] "] = "";
+    if (room >= used + NARROWEST_BAR) {
+        const size_t cells = WEFT_MIN(room - used, WIDEST_BAR);
+        bar[0] = '[';
+        memset(bar + 1, ' ', cells);
+        memset(bar + 1, '=', (size_t)(done * (double)cells));
+        memcpy(bar + 1 + cells, "] ", sizeof "] ");
+    }
+    (void)snprintf(line, room, "%3d%% %s%s", (int)(done * 100), bar, figures);
+}
+
 /* As " 42% [======>       ] 1200 frames  96 fps  3.2x  12.5 MB  0:17 left". */
 static void format_line(const WeftProgressInfo *info, size_t columns, char *line, size_t size)
 {
@@ -60,17 +74,18 @@ static void format_line(const WeftProgressInfo *info, size_t columns, char *line
         (void)snprintf(line, room, "%s  %s", clock_of(position).text, figures);
         return;
     }
-    const double done = info->finished ? 1 : WEFT_MIN(position / info->duration_s, 0.99);
-    const size_t used = strlen(figures) + sizeof "100% [] ";
-    char bar[WIDEST_BAR + sizeof "[] "] = "";
-    if (room >= used + NARROWEST_BAR) {
-        const size_t cells = WEFT_MIN(room - used, WIDEST_BAR);
-        bar[0] = '[';
-        memset(bar + 1, ' ', cells);
-        memset(bar + 1, '=', (size_t)(done * (double)cells));
-        memcpy(bar + 1 + cells, "] ", sizeof "] ");
-    }
-    (void)snprintf(line, room, "%3d%% %s%s", (int)(done * 100), bar, figures);
+    format_bar(info->finished ? 1 : WEFT_MIN(position / info->duration_s, 0.99), figures, line,
+               room);
+}
+
+/* With the lock held. */
+static void draw(CliProgress *progress, bool is_last)
+{
+    char whole[sizeof erase_line + sizeof progress->line];
+    (void)snprintf(whole, sizeof whole, "%s%s%s", erase_line, progress->line, is_last ? "\n" : "");
+    show(whole);
+    if (is_last)
+        progress->line[0] = '\0';
 }
 
 void weft_cli_progress_show(void *user, const WeftProgressInfo *info)
@@ -81,12 +96,41 @@ void weft_cli_progress_show(void *user, const WeftProgressInfo *info)
         return;
     weft_monitor_lock(progress->lock);
     format_line(info, (size_t)columns, progress->line, sizeof progress->line);
-    char whole[sizeof erase_line + sizeof progress->line];
-    (void)snprintf(whole, sizeof whole, "%s%s%s", erase_line, progress->line,
-                   info->finished ? "\n" : "");
-    show(whole);
+    draw(progress, info->finished);
+    weft_monitor_unlock(progress->lock);
+}
+
+/* As " 42% [======>       ] 4200/10000 files  3 failed  812.5 MB  17:05 left". */
+void weft_cli_progress_show_batch(void *user, const WeftBatchProgressInfo *info)
+{
+    CliProgress *progress = user;
+    const int columns = weft_console_width();
+    if (columns == 0)
+        return;
+    char failures[32] = "", time[64] = "", figures[196];
+    if (info->failed > 0)
+        (void)snprintf(failures, sizeof failures, "%zu failed  ", info->failed);
     if (info->finished)
-        progress->line[0] = '\0';
+        (void)snprintf(time, sizeof time, "  took %s", clock_of(info->elapsed_s).text);
+    else if (info->fraction > 0)
+        (void)snprintf(time, sizeof time, "  %s left",
+                       clock_of(info->elapsed_s * (1 / info->fraction - 1)).text);
+    (void)snprintf(figures, sizeof figures, "%zu/%zu files  %s%.1f MB%s", info->ended, info->count,
+                   failures, (double)info->bytes / 1e6, time);
+    weft_monitor_lock(progress->lock);
+    format_bar(info->finished ? 1 : WEFT_MIN(info->fraction, 0.99), figures, progress->line,
+               WEFT_MIN((size_t)columns, sizeof progress->line));
+    draw(progress, info->finished);
+    weft_monitor_unlock(progress->lock);
+}
+
+void weft_cli_progress_error(CliProgress *progress, const WeftError *err)
+{
+    weft_monitor_lock(progress->lock);
+    if (progress->line[0])
+        show(erase_line);
+    weft_cli_show_error(err);
+    show(progress->line);
     weft_monitor_unlock(progress->lock);
 }
 

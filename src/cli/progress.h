@@ -13,6 +13,9 @@ typedef struct CliProgress {
 /* The callbacks of a job, whose `user` is a CliProgress. */
 void weft_cli_progress_show(void *user, const WeftProgressInfo *info);
 void weft_cli_progress_log(void *user, WeftLogLevel level, const char *message);
+/* Those of a batch. */
+void weft_cli_progress_show_batch(void *user, const WeftBatchProgressInfo *info);
+void weft_cli_progress_error(CliProgress *progress, const WeftError *err);
 
 /* Removes a bar that never reached its end. */
 void weft_cli_progress_clear(CliProgress *progress);

@@ -157,6 +157,22 @@ static WeftStatus add_graph(WeftTranslation *t, const WeftOption *option, const 
     return status;
 }
 
+WeftStatus weft_translate_read_graph(WeftDescription *description, const WeftOption *option,
+                                     bool binds, WeftFilterText *out, WeftError *err)
+{
+    WeftTranslation t = {.description = description,
+                         .arena = &description->arena,
+                         .log = &description->av_desc.log,
+                         .err = err};
+    if (!binds)
+        return read_graph(&t, option, out);
+    Linker k;
+    const WeftStatus status = add_graph(&t, option, NULL, &k);
+    if (k.graph)
+        *out = *k.graph;
+    return status;
+}
+
 static size_t count_open(WeftOpenPad *pad, WeftOpenPad **last)
 {
     size_t count = 0;

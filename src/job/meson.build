@@ -29,5 +29,6 @@ weft_sources += files(
   'specifier.c',
   'translate.c',
 )
+subdir('batch')
 subdir('islands')
 subdir('reader')

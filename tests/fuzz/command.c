@@ -15,6 +15,14 @@ static WeftStatus run_command(CliWords words, WeftError *err)
     for (size_t i = 0; i < WEFT_COUNT(commands); i++)
         if (weft_cli_take_word(&words, commands[i]->name))
             return commands[i]->run(words, err);
+    if (weft_cli_take_word(&words, "batch")) {
+        const WeftBatchJobDesc desc = {
+            .struct_size = sizeof desc, .args = words.items, .arg_count = words.count};
+        WeftBatchJob *batch;
+        const WeftStatus status = weft_batch_job_create(&desc, &batch, err);
+        weft_batch_job_destroy(batch);
+        return status;
+    }
     if (!weft_cli_take_word(&words, "dispatch"))
         return weft_cli_explain.run(words, err);
     CliLaunch *launch;

@@ -9,3 +9,4 @@ unit_tests += {'name': 'live', 'sources': files('test_live.c'), 'deps': [failing
 unit_tests += {'name': 'job_memory', 'sources': files('test_memory.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'given', 'sources': files('test_given.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'reader', 'sources': files('test_reader.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'batch', 'sources': files('test_batch.c'), 'deps': [failing_allocations]}

@@ -27,6 +27,7 @@ weft_sources += files(
   'places.c',
   'regions.c',
   'report.c',
+  'sources.c',
   'stages.c',
   'types.c',
   'values.c',

@@ -1,0 +1,13 @@
+weft_sources += files(
+  'attempt.c',
+  'batch.c',
+  'fields.c',
+  'finding.c',
+  'fingerprint.c',
+  'lanes.c',
+  'naming.c',
+  'receipts.c',
+  'request.c',
+  'results.c',
+  'worker.c',
+)
