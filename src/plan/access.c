@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plan/folds.h"
+
 /* Rows start on a multiple of this many elements, so that stores to them are aligned. */
 enum { ROW_ALIGNMENT = 32 };
 
@@ -145,7 +147,8 @@ void weft_pass_declare_node(WeftPassWriter *writer, uint32_t index)
             continue;
         const uint32_t plane = node->note->targets[inst->ref].plane;
         if (node->keep != WEFT_KEEP_OUTPUT)
-            declare_channel(writer, (WeftChannel){index, inst->ref}, true);
+            declare_channel(
+                writer, (WeftChannel){weft_nodes_written(writer->nodes, index), inst->ref}, true);
         else if (!writer->planes[plane].known)
             writer->planes[plane] =
                 frame_plane(writer, (WeftSlot){.kind = WEFT_SLOT_OUTPUT, .plane = plane},
@@ -277,6 +280,14 @@ bool weft_pass_write_inst(const WeftCopy *copy, WeftValue value)
         return true;
     case WEFT_OP_OUTPUT:
         writer->outputs[inst->ref] = copy->map[inst->args[0]];
+        return true;
+    case WEFT_OP_STORE:
+        if (copy->from->arrays[inst->ref].kind != WEFT_ARRAY_BUFFER)
+            return false;
+        weft_rows_touch(writer->ir,
+                        writer->channels[weft_nodes_written(writer->nodes, writer->index)],
+                        copy->map[inst->args[0]], weft_ir_int(writer->ir, WEFT_I32, 0),
+                        copy->map[inst->args[1]]);
         return true;
     default:
         return false;

@@ -152,7 +152,8 @@ static WeftStatus settle_stage(WeftCanvas *canvas, uint32_t index, WeftError *er
     if (stage->kind != WEFT_STAGE_COMPUTED || note->weights) {
         for (uint32_t c = 0; c < stage->channels; c++) {
             const WeftInterval source = canvas->notes[stage->source].ranges[c];
-            note->ranges[c] = stage->kind == WEFT_STAGE_INPUT ? weft_type_range(stage->types[c])
+            const bool is_raw = stage->kind == WEFT_STAGE_INPUT || stage->kind == WEFT_STAGE_TOTALS;
+            note->ranges[c] = is_raw          ? weft_type_range(stage->types[c])
                               : note->weights ? resampled_range(source, note->weights)
                                               : source;
         }

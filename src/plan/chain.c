@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "plan/build.h"
+#include "plan/folds.h"
 #include "plan/gpu/gpu.h"
 #include "plan/pass.h"
 #include "plan/survey.h"
@@ -86,8 +87,8 @@ static bool add_stores(WeftPlan *plan, const WeftNodes *nodes)
     plan->stores = WEFT_NEW(&plan->arena, WeftStore, (size_t)nodes->count * WEFT_MAX_CHANNELS);
     for (uint32_t i = 0; plan->stores && i < nodes->count; i++) {
         const WeftNode *node = &nodes->items[i];
-        for (uint32_t c = 0; c < node->stage.channels && node->keep == WEFT_KEEP_FRAME; c++) {
-            const size_t elements = (size_t)weft_node_pitch(node) * (size_t)node->rows;
+        for (uint32_t c = 0; c < node->stage.channels && weft_node_has_stores(node); c++) {
+            const size_t elements = (size_t)weft_node_pitch(node) * (size_t)node->stage.height;
             if (node->live >> c & 1)
                 plan->stores[plan->store_count++] = (WeftStore){
                     {i, c}, elements * weft_type_info(node->stage.types[c])->size, node->history};
@@ -104,6 +105,14 @@ static WeftStatus add_passes(WeftPlan *plan, const WeftNodes *nodes, WeftError *
     plan->info.passes = infos;
     if (!infos || !plan->passes || !add_stores(plan, nodes))
         return weft_fail_memory(err);
+    WeftClearing clearing = {0};
+    if (weft_clearing_next(plan, nodes, &clearing)) {
+        plan->info.pass_count++;
+        const WeftStatus status =
+            weft_clearing_write(plan, nodes, NULL, &clearing, plan->passes, infos, err);
+        if (status != WEFT_OK)
+            return status;
+    }
     for (uint32_t end = nodes->nest_count; end > 0;) {
         const uint32_t last = end - 1;
         end = nodes->items[nodes->nests[last].root].keep == WEFT_KEEP_OUTPUT ? 0 : last;

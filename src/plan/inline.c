@@ -291,7 +291,10 @@ WeftStatus weft_nodes_inline(WeftNodes *nodes, WeftShouldInline should_inline, W
         bool inlines = false;
         if (node->note->role == WEFT_ROLE_SINK)
             node->keep = WEFT_KEEP_OUTPUT;
-        if (node->keep == WEFT_KEEP_NOTHING && should_inline && !node->stage.scan)
+        if (node->stage.is_whole)
+            node->keep = WEFT_KEEP_FRAME;
+        if (node->keep == WEFT_KEEP_NOTHING && should_inline && !node->stage.scan &&
+            !node->stage.fold)
             status = should_inline(nodes, i, &inlines, err);
         if (node->keep == WEFT_KEEP_NOTHING && !inlines)
             node->keep = stored;

@@ -17,7 +17,7 @@ static bool is_matrix(const WeftCanvas *canvas, uint32_t index, bool may_clamp)
 {
     const WeftStage *stage = &canvas->pipeline.stages[index];
     const WeftIr *body = stage->body;
-    if (!body || stage->scan || canvas->notes[index].role != WEFT_ROLE_GENERAL)
+    if (!body || stage->scan || stage->fold || canvas->notes[index].role != WEFT_ROLE_GENERAL)
         return false;
     bool mixes = false;
     for (WeftValue v = 1; v < body->inst_count; v++) {

@@ -159,6 +159,6 @@ bool weft_node_works_in_blocks(const WeftNode *node)
     /* A longer body is not held up by its loads, and its copies would be slow to compile. */
     enum { LONGEST = 160 };
     const WeftIr *body = node->stage.body;
-    return body && !node->stage.scan && body->inst_count <= LONGEST &&
+    return body && !node->stage.scan && !node->stage.fold && body->inst_count <= LONGEST &&
            weft_body_is_straight(body) && weft_body_reads_columns(body);
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "plan/access.h"
+#include "plan/folds.h"
 #include "plan/runs.h"
 
 /* Each cut at a moving test triples the code, so a body of more instructions gets only one. */
@@ -91,11 +92,11 @@ static void write_run(WeftPassWriter *writer, const WeftNode *node, const WeftPi
                       WeftValue first, WeftValue end)
 {
     WeftIr *ir = writer->ir;
-    const bool sums = node->stage.scan == WEFT_SCAN_Y;
+    const bool sums = node->stage.scan == WEFT_SCAN_Y, folds = weft_stage_has_totals(&node->stage);
     WeftInst each = {.op = WEFT_OP_EACH,
                      .type = WEFT_I32,
                      .args = {weft_ir_int(ir, WEFT_I32, piece->from[0])},
-                     .flags = sums ? 0 : WEFT_INST_REPEATABLE};
+                     .flags = sums || folds ? 0 : WEFT_INST_REPEATABLE};
     each.args[1] = weft_ir_int(ir, WEFT_I32, piece->to[0]);
     if (first) {
         each.args[0] = weft_body_affine(ir, first, WEFT_RUN_BLOCK, piece->from[0]);
@@ -108,7 +109,10 @@ static void write_run(WeftPassWriter *writer, const WeftNode *node, const WeftPi
     weft_body_append(ir, piece->body, weft_pass_write_inst, writer);
     if (sums)
         writer->outputs[0] = sum_down(writer, node, writer->outputs[0]);
-    write_outputs(writer, node);
+    if (folds)
+        weft_band_fold_pixel(writer);
+    else
+        write_outputs(writer, node);
     weft_body_close(ir);
 }
 
@@ -331,6 +335,10 @@ static void write_nest(WeftPassWriter *writer, uint32_t nest)
             ir, WEFT_OP_MUL, weft_body_with(ir, WEFT_OP_ADD, band, i), nodes->nests[nest].steps);
         ends[i] = weft_ir_cast(ir, WEFT_I32, weft_ir_binary(ir, WEFT_OP_DIV, share, bands));
     }
+    const uint32_t root = writer->index = nodes->nests[nest].root;
+    const bool folds = weft_stage_has_totals(&nodes->items[root].stage);
+    if (folds)
+        weft_band_declare_fold(writer);
     const WeftValue step = open_loop(ir, ends[0], ends[1]);
     for (uint32_t i = 0; i < nodes->count; i++) {
         const WeftNode *node = &nodes->items[i];
@@ -342,6 +350,9 @@ static void write_nest(WeftPassWriter *writer, uint32_t nest)
         writer->pass->most_bands = WEFT_MIN(writer->pass->most_bands, most);
     }
     weft_body_close(ir);
+    writer->index = root;
+    if (folds)
+        weft_band_finish_fold(writer);
 }
 
 WeftStatus weft_pass_begin(WeftPassWriter *writer, const WeftNodes *nodes, const WeftPlan *plan,

@@ -135,6 +135,8 @@ static double excess(const Rewriter *rewriter, WeftNode *node, Choice *choice)
             node->edges[c].error = 0;
     }
     choice->faint = worst < WEFT_F32_NOISE;
+    if (node->stage.fold)
+        return worst > 0 ? INFINITY : 0;
     if (role == WEFT_ROLE_QUANTISE)
         return worst / (node->note->largest > UINT8_MAX ? DEEP_BUDGET : BUDGET);
     if (role == WEFT_ROLE_SINK)
@@ -238,6 +240,8 @@ WeftStatus weft_nodes_rewrite(WeftNodes *nodes, double float_span, WeftError *er
     for (uint32_t i = 0; i < nodes->count && status == WEFT_OK; i++) {
         if (nodes->items[i].live)
             status = weft_fixed_work(nodes->canvas, i, &rewriter.choices[i].work, err);
+        if (nodes->items[i].stage.fold)
+            rewriter.choices[i].demoted = true;
         if (nodes->items[i].note->role == WEFT_ROLE_SINK)
             keep_last_step_float(&rewriter, i);
     }

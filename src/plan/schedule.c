@@ -165,7 +165,8 @@ static WeftStatus need_rows(const Scheduler *scheduler, uint32_t reader, uint32_
 static void need_pads(WeftNodes *nodes, uint32_t source, WeftInterval x)
 {
     const WeftStage *stage = &nodes->items[source].stage;
-    if (stage->kind == WEFT_STAGE_INPUT || stage->kind == WEFT_STAGE_TAPS)
+    if (stage->kind == WEFT_STAGE_INPUT || stage->kind == WEFT_STAGE_TAPS ||
+        stage->kind == WEFT_STAGE_TOTALS)
         return;
     WeftNode *stored = &nodes->items[weft_stage_is_earlier(stage) ? stage->source : source];
     const double beyond[2] = {-x.low, x.high - (stage->width - 1)};

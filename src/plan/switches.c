@@ -43,7 +43,9 @@ static void need_sources(const WeftNodes *nodes, const WeftStage *reader, uint64
 {
     WeftChannel read;
     for (uint32_t at = 0; weft_stage_next_read(reader, &at, &read);) {
-        const uint32_t source = weft_nodes_stored(nodes, read.stage);
+        const WeftStage *stage = &nodes->items[read.stage].stage;
+        const uint32_t source =
+            stage->kind == WEFT_STAGE_TOTALS ? stage->source : weft_nodes_stored(nodes, read.stage);
         needed_by[source] |= when;
         always[source] |= when == 0;
     }

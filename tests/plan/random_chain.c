@@ -42,6 +42,12 @@ static const char *const programs[] = {
     "a[p].g)) }",
     "pub fn f(s: Plane) -> Plane { image(s.size, |p| mix(s[p], previous(s)[p + [2, -1]], s.time)) "
     "}",
+    "pub fn f(s: Plane) -> Plane { let low = s.minimum();"
+    " s.map(|v| (v - low) / (s.maximum() - low).max(0.001)) }",
+    "pub fn f(s: Image<Yuv>) -> Image<Yuv> { let mean = s.y.mean(); s.with_y(s.y.map(|v|"
+    " 0.5 + 0.2 * (v - mean) / s.y.map(|w| (w - mean) * (w - mean)).mean().sqrt().max(0.01))) }",
+    "pub fn f(s: Plane) -> Plane { let mut sums = s.histogram(40); for i in 1..40 {"
+    " sums[i] += sums[i - 1]; } s.map(|v| sums[(v * 39.0) as i32] as f32 / sums[39] as f32) }",
     "pub fn f(a: Plane, b: Plane) -> Plane { image(a.size, |p| (a[p] - b[p / 2]) * 0.5 + 0.5) }",
 };
 
@@ -77,8 +83,15 @@ void test_random_chain(TestRandom *random, int tallest, RandomChain *out)
     *out =
         (RandomChain){.input = test_random_format(random, width, test_between(random, 1, tallest))};
     const int count = test_between(random, 1, 4);
-    for (int i = 0; i < count; i++)
-        out->chain.filters[i] = random_filter(random, tallest, out->texts[i], sizeof out->texts[i]);
+    bool feeds_back = false;
+    for (int i = 0; i < count;) {
+        const char *filter = random_filter(random, tallest, out->texts[i], sizeof out->texts[i]);
+        /* One kernel cannot look ahead at a loop's results. */
+        if (feeds_back && strstr(filter, "future"))
+            continue;
+        feeds_back = feeds_back || strstr(filter, "previous");
+        out->chain.filters[i++] = filter;
+    }
 }
 
 void test_describe_chain(const RandomChain *chain, char *out, size_t size)

@@ -49,6 +49,10 @@ static bool write_inst(const WeftCopy *copy, WeftValue value)
 {
     WeftGpuWriter *writer = copy->user;
     const WeftInst *inst = &copy->from->insts[value];
+    if (inst->op == WEFT_OP_STORE && copy->from->arrays[inst->ref].kind == WEFT_ARRAY_BUFFER) {
+        weft_group_store_word(writer, copy->map[inst->args[0]], copy->map[inst->args[1]]);
+        return true;
+    }
     if (inst->op != WEFT_OP_READ)
         return weft_pass_write_inst(&(WeftCopy){copy->to, copy->from, copy->map, &writer->pass},
                                     value);
@@ -90,7 +94,8 @@ void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block)
                 block->values[row][lane][c] = pass->outputs[c];
         }
     }
-    clear_private(ir, arrays);
+    if (stage->fold != WEFT_FOLD_ONCE)
+        clear_private(ir, arrays);
 }
 
 static WeftValue bits_of(WeftIr *ir, WeftValue value, WeftType type)

@@ -10,6 +10,7 @@ enum {
     WIDEST_ACCESS = 16,
     BLOCK_INSTS = 3000, /* A larger block would run out of registers. */
     ROUNDED_INSTS = 40, /* What a shader spends on an exact f32 division or square root. */
+    FOLD_INSTS = 4,     /* On adding a pixel to the totals. */
     /* A tile is whole blocks, so large ones would widen its halo. */
     TILED_WIDTH = 8,
     TILED_HEIGHT = 2
@@ -35,6 +36,8 @@ static void note_read(const WeftNodes *nodes, const WeftIr *body, const WeftInst
                       WeftHabits *habits)
 {
     const WeftStage *source = &nodes->items[read->ref].stage;
+    if (source->kind == WEFT_STAGE_TOTALS)
+        return;
     WeftScalar row;
     const bool by_row = weft_value_along(body, read->args[1], 1, 2, &row);
     const bool of_columns = weft_read_is_of_columns(body, read);
@@ -58,6 +61,7 @@ bool weft_node_habits(const WeftNodes *nodes, uint32_t index, WeftHabits *habits
     *habits = (WeftHabits){.insts = body->inst_count,
                            .turns = certain_turns(body, ranges, 1, (WeftValue)body->inst_count)};
     free(ranges);
+    habits->insts += weft_stage_has_totals(&nodes->items[index].stage) ? FOLD_INSTS : 0;
     for (WeftValue v = 1; v < body->inst_count; v++) {
         const WeftInst *inst = &body->insts[v];
         if (inst->op == WEFT_OP_READ)
@@ -74,6 +78,8 @@ bool weft_node_habits(const WeftNodes *nodes, uint32_t index, WeftHabits *habits
 static WeftRowSpan block_widths(const WeftNode *node)
 {
     WeftRowSpan widths = {1, WEFT_MAX_BLOCK_WIDTH};
+    if (weft_stage_has_totals(&node->stage))
+        return widths;
     for (uint32_t c = 0; c < node->stage.channels; c++) {
         if (!(node->live >> c & 1))
             continue;
@@ -110,7 +116,10 @@ WeftTile weft_tile_begin(const WeftNode *node, const WeftHabits *habits,
         height = 1;
     else if (has_tiles && !habits->shares_rows)
         height = TILED_HEIGHT;
-    const int32_t most = most_pixels(habits, limits);
+    /* A reduction's later stages are small, and need all the invocations that they can get. */
+    if (node->stage.fold == WEFT_FOLD_STEP)
+        height = 1;
+    const int32_t most = node->stage.fold == WEFT_FOLD_ONCE ? 0 : most_pixels(habits, limits);
     while (width * height > most && (width > widths.low || height > 1)) {
         if (width > widths.low && (width > 2 * height || height == 1))
             width /= 2;

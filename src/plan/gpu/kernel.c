@@ -109,7 +109,10 @@ static void write_block_if(WeftGpuWriter *writer, uint32_t index, WeftValue cond
     WeftBlock block = {.index = index};
     weft_ir_unary(writer->pass.ir, WEFT_OP_IF, condition);
     compute_at(writer, &block, x, last, y);
-    weft_block_store(writer, &block);
+    if (weft_stage_has_totals(&writer->pass.nodes->items[index].stage))
+        weft_group_fold_block(writer, &block);
+    else
+        weft_block_store(writer, &block);
     weft_body_close(writer->pass.ir);
 }
 
@@ -131,8 +134,7 @@ static void write_block(WeftGpuWriter *writer, uint32_t index, WeftValue x, Weft
     weft_body_close(ir);
 }
 
-/* Opens a region that the group runs once for each of `count` items, and gives the item. */
-static WeftValue open_items(const WeftGpuWriter *writer, int32_t count)
+WeftValue weft_gpu_open_items(const WeftGpuWriter *writer, int32_t count)
 {
     WeftIr *ir = writer->pass.ir;
     const int32_t invocations = (int32_t)ir->workgroup[0];
@@ -155,7 +157,7 @@ static void write_tile(void *user, uint32_t index)
     WeftIr *ir = writer->pass.ir;
     const WeftTile *tile = &writer->tiling->tiles[index];
     const int32_t across = tile->size[0] / tile->block[0], down = tile->size[1] / tile->block[1];
-    const WeftValue item = open_items(writer, across * down);
+    const WeftValue item = weft_gpu_open_items(writer, across * down);
     const WeftValue row = weft_body_with(ir, WEFT_OP_DIV, item, across);
     const WeftValue x =
         add(ir, writer->starts[index][0], weft_body_with(ir, WEFT_OP_REM, item, across));
@@ -238,6 +240,10 @@ static void write_nest(WeftGpuWriter *writer)
         if (weft_node_is_in(&nodes->items[i], writer->portion->nest))
             declare_node(writer, i);
     }
+    const bool folds =
+        weft_stage_has_totals(&nodes->items[nodes->nests[writer->portion->nest].root].stage);
+    if (folds)
+        weft_group_declare_fold(writer);
     for (uint32_t depth = grid_of(writer)->depth + 1; depth-- > 0;) {
         for (uint32_t i = 0; i < nodes->count; i++) {
             const WeftNode *node = &nodes->items[i];
@@ -249,6 +255,8 @@ static void write_nest(WeftGpuWriter *writer)
         if (depth > 0)
             weft_ir_append(writer->pass.ir, (WeftInst){.op = WEFT_OP_BARRIER});
     }
+    if (folds)
+        weft_group_finish_fold(writer);
 }
 
 static void declare_groups(WeftGpuWriter *writer, uint32_t invocations, WeftArea groups)
@@ -313,7 +321,7 @@ WeftStatus weft_gpu_copy_write(const WeftTiling *tiling, WeftSlot from, WeftSlot
         WeftRowMemory copy = source;
         source.array = weft_pass_add_slot(&writer.pass, from, "source", WEFT_U32, false);
         copy.array = weft_pass_add_slot(&writer.pass, to, "bundle", WEFT_U32, true);
-        const WeftValue x = open_items(&writer, share), y = writer.group[0];
+        const WeftValue x = weft_gpu_open_items(&writer, share), y = writer.group[0];
         open_if_below(ir, weft_rows_index(ir, &source, x, y), words);
         weft_rows_touch(ir, &copy, x, y, weft_rows_touch(ir, &source, x, y, 0));
         weft_body_close(ir);

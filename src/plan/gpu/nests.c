@@ -14,6 +14,8 @@ enum {
     IDLE_PERCENT = 25,      /* What an invocation with no block to make costs. */
     PASS_INSTS = 40000,
     SCAN_LINES = 16,
+    /* Pixels for each invocation of a fold. A group's sum of 16-bit codes still fits 32 bits. */
+    FOLDED_PIXELS = 64,
     NO_NEST = UINT16_MAX
 };
 
@@ -47,7 +49,8 @@ static bool gather_tiles(const Tiler *tiler)
         node->nest = NO_NEST;
         if (!inside && !outside)
             node->keep = WEFT_KEEP_NOTHING; /* Simplifying its readers took the last away. */
-        else if (inside && (outside || node->stage.scan || tiler->items[root].stage.scan))
+        else if (inside && (outside || node->stage.scan || tiler->items[root].stage.scan ||
+                            tiler->items[root].stage.fold == WEFT_FOLD_ONCE))
             node->keep = WEFT_KEEP_FRAME;
         else if (inside)
             node->nest = tiler->nest;
@@ -86,6 +89,7 @@ static Costs count_costs(const Tiler *tiler, double invocations)
         const double each = ceil(blocks / invocations), busy = ceil(blocks / LANES) * LANES;
         const double turns = each * (1 + pixels * tiler->habits[i].turns);
         const double bytes = tile_bytes(node, tile);
+        costs.shared_bytes += 4.0 * weft_gpu_fold_words(tiler->tiling, i);
         costs.insts += insts;
         costs.turns += node->stage.scan ? 2 * turns + invocations : turns;
         costs.work += insts * (busy + (each * invocations - busy) * IDLE_PERCENT / 100);
@@ -163,12 +167,19 @@ static WeftStatus place_plainly(const Tiler *tiler, WeftError *err)
         root++;
     const WeftStage *stage = &tiler->items[root].stage;
     const int32_t *block = tiling->tiles[root].block;
+    const bool folds = weft_stage_has_totals(stage);
+    const uint32_t wanted = stage->fold == WEFT_FOLD_ONCE ? 1
+                            : folds                       ? INVOCATIONS
+                                                          : INVOCATIONS / 2;
     const uint32_t invocations = count_invocations(
-        limits, stage->scan ? WEFT_MIN(INVOCATIONS, limits->shared_bytes / 4) : INVOCATIONS / 2);
+        limits, stage->scan ? WEFT_MIN(INVOCATIONS, limits->shared_bytes / 4) : wanted);
+    /* A group ends with atomics on the frame's totals, so it first gathers many pixels. */
+    const int32_t rows =
+        folds && tiler->habits[root].turns == 0 ? FOLDED_PIXELS / block[0] : block[1];
     const int32_t across = WEFT_MIN((int32_t)invocations, stage->scan ? SCAN_LINES : LANES);
-    const int32_t shape[2] = {
-        stage->scan == WEFT_SCAN_X ? stage->width : across * block[0],
-        stage->scan == WEFT_SCAN_Y ? stage->height : (int32_t)invocations / across * block[1]};
+    const int32_t shape[2] = {stage->scan == WEFT_SCAN_X ? stage->width : across * block[0],
+                              stage->scan == WEFT_SCAN_Y ? stage->height
+                                                         : (int32_t)invocations / across * rows};
     tiling->grids[tiler->nest].invocations = invocations;
     const WeftStatus status = weft_tiles_place(tiling, tiler->nest, shape, &wasteful, err);
     const Costs costs = count_costs(tiler, invocations);

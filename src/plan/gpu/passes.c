@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "plan/folds.h"
 #include "plan/gpu/gpu.h"
 #include "plan/gpu/writer.h"
 
@@ -211,9 +212,14 @@ static const char *describe_placement(const WeftTiling *tiling, uint32_t index)
                         : node->keep == WEFT_KEEP_OUTPUT ? "written out"
                         : node->stage.scan               ? "summed into a whole frame"
                                                          : "whole frame";
-    return weft_arena_printf(&tiling->nodes->canvas->pipeline.arena,
-                             "%s, tiles of %dx%d in blocks of %dx%d", where, (int)tile->size[0],
-                             (int)tile->size[1], (int)tile->block[0], (int)tile->block[1]);
+    WeftArena *arena = &tiling->nodes->canvas->pipeline.arena;
+    if (weft_stage_has_totals(&node->stage))
+        where = weft_fold_describe(tiling->nodes, index, arena);
+    if (!where || node->stage.fold == WEFT_FOLD_ONCE)
+        return where;
+    return weft_arena_printf(arena, "%s, tiles of %dx%d in blocks of %dx%d", where,
+                             (int)tile->size[0], (int)tile->size[1], (int)tile->block[0],
+                             (int)tile->block[1]);
 }
 
 /* Gives each frame its stores, and leaves room for the bundle's. False when memory runs out. */
@@ -223,12 +229,12 @@ static bool place_nodes(WeftPlan *plan, const WeftTiling *tiling)
     plan->stores = WEFT_NEW(&plan->arena, WeftStore, (size_t)nodes->count * WEFT_MAX_CHANNELS + 1);
     for (uint32_t i = 0; plan->stores && i < nodes->count; i++) {
         WeftNode *node = &nodes->items[i];
-        if (node->keep == WEFT_KEEP_NOTHING)
-            continue;
-        node->placement = describe_placement(tiling, i);
-        if (!node->placement)
-            return false;
-        for (uint32_t c = 0; c < node->stage.channels && node->keep == WEFT_KEEP_FRAME; c++) {
+        if (node->keep != WEFT_KEEP_NOTHING) {
+            node->placement = describe_placement(tiling, i);
+            if (!node->placement)
+                return false;
+        }
+        for (uint32_t c = 0; c < node->stage.channels && weft_node_has_stores(node); c++) {
             if (node->live >> c & 1)
                 plan->stores[plan->store_count++] =
                     (WeftStore){{i, c},
@@ -259,6 +265,13 @@ WeftStatus weft_gpu_add_passes(WeftPlan *plan, WeftNodes *nodes, const WeftGpuLi
     WeftStatus status = weft_tiling_make(&cutter.tiling, err);
     if (status == WEFT_OK && !place_nodes(plan, &cutter.tiling))
         status = weft_fail_memory(err);
+    for (WeftClearing clearing = {0};
+         status == WEFT_OK && weft_clearing_next(plan, nodes, &clearing);) {
+        WeftPass *pass = new_pass(&cutter);
+        status = pass ? weft_clearing_write(plan, nodes, limits, &clearing, pass,
+                                            &cutter.infos[pass - plan->passes], err)
+                      : weft_fail_memory(err);
+    }
     cutter.portion.bundle =
         (WeftSlot){.kind = WEFT_SLOT_STORE, .index = (uint32_t)plan->store_count};
     for (uint32_t nest = nodes->nest_count; nest-- > 0 && status == WEFT_OK;) {

@@ -1,4 +1,5 @@
 /* Which memory a pass touches, and the slots that bind it. */
+#include "plan/folds.h"
 #include "plan/gpu/writer.h"
 #include "zeta/ir/builder.h"
 
@@ -100,14 +101,18 @@ static bool add_writes(const WeftTiling *tiling, const WeftPlan *plan, WeftPorti
                        uint32_t index)
 {
     const WeftNode *node = &tiling->nodes->items[index];
+    const uint32_t written = weft_nodes_written(tiling->nodes, index);
+    const WeftRowSpan rows = written == index
+                                 ? weft_tile_area(tiling, index, portion->groups).along[1]
+                                 : (WeftRowSpan){0, 0};
     unsigned left = portion->writes;
     for (uint32_t c = 0; c < node->stage.channels; c++) {
         if (!(left & weft_node_write_bit(node, c)))
             continue;
         left &= ~weft_node_write_bit(node, c);
-        WeftUse use = use_of(tiling->nodes, plan, (WeftChannel){index, c});
+        WeftUse use = use_of(tiling->nodes, plan, (WeftChannel){written, c});
         use.written = true;
-        if (!add_use(portion, use, weft_tile_area(tiling, index, portion->groups).along[1]))
+        if (!add_use(portion, use, rows))
             return false;
     }
     return true;

@@ -59,6 +59,9 @@ static inline int32_t weft_divide_up(int32_t number, int32_t by)
     return (number + by - 1) / by;
 }
 
+/* The words of shared memory in which a group totals its part of a fold. */
+uint32_t weft_gpu_fold_words(const WeftTiling *tiling, uint32_t index);
+
 /* The pixels of a node that a rectangle of groups makes. */
 WeftArea weft_tile_area(const WeftTiling *tiling, uint32_t index, WeftArea groups);
 

@@ -45,6 +45,13 @@ typedef struct WeftWords {
     uint32_t flipped; /* These bits of every word are stored inverted. */
 } WeftWords;
 
+/* What a group has of a fold before it adds that to the frame's totals. */
+typedef struct WeftGroupFold {
+    uint32_t shared;                  /* An array. */
+    int32_t copies;                   /* Of each bin in it; 0 if they do not fit. */
+    WeftValue own[WEFT_MAX_CHANNELS]; /* Each invocation's variables. */
+} WeftGroupFold;
+
 typedef struct WeftGpuWriter {
     WeftPassWriter pass;
     const WeftTiling *tiling;
@@ -52,6 +59,7 @@ typedef struct WeftGpuWriter {
     WeftWords (*words)[WEFT_MAX_CHANNELS]; /* Per node. */
     WeftValue invocation, group[2];
     WeftValue (*starts)[2]; /* Of each node's tile, in its units. */
+    WeftGroupFold fold;
 } WeftGpuWriter;
 
 void weft_gpu_declare_uses(WeftGpuWriter *writer);
@@ -71,6 +79,13 @@ typedef struct WeftBlock {
 void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block);
 void weft_block_store(WeftGpuWriter *writer, const WeftBlock *block);
 
+/* fold_groups.c, for a nest whose root is a fold. */
+
+void weft_group_declare_fold(WeftGpuWriter *writer);
+void weft_group_fold_block(WeftGpuWriter *writer, const WeftBlock *block);
+void weft_group_store_word(WeftGpuWriter *writer, WeftValue word, WeftValue value);
+void weft_group_finish_fold(WeftGpuWriter *writer);
+
 /* taps.c */
 
 /* The bits of a channel's words that taps want inverted. */
@@ -81,6 +96,9 @@ WeftValue weft_gpu_taps(WeftGpuWriter *writer, uint32_t index, const WeftWords *
                         WeftValue y);
 
 /* kernel.c */
+
+/* Opens a region that the group runs once for each of `count` items, and gives the item. */
+WeftValue weft_gpu_open_items(const WeftGpuWriter *writer, int32_t count);
 
 WeftStatus weft_gpu_pass_write(const WeftTiling *tiling, const WeftPlan *plan,
                                const WeftPortion *portion, WeftPass *pass, WeftError *err);

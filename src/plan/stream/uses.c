@@ -50,6 +50,8 @@ static WeftStatus check_kind(const WeftNodes *nodes, uint32_t index, WeftError *
         reason = "it reads another frame, and a core keeps none";
     if (stage->kind == WEFT_STAGE_PREVIOUS)
         reason = "it builds on its earlier results, and a core keeps no frame";
+    if (stage->fold || stage->kind == WEFT_STAGE_TOTALS)
+        reason = "a statistic needs the whole frame before its first pixel, and a core keeps none";
     if (stage->input > 0)
         reason = "it reads a second video, and a core takes one";
     return reason ? weft_spot_refuse(spot_of_reader(nodes, index), err, "%s", reason) : WEFT_OK;

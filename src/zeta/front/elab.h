@@ -37,7 +37,7 @@ typedef struct Fact {
     struct Fact *merged; /* With another number's, whose type this one shares. */
     WeftType decided;
     bool may_narrow; /* No arithmetic made the number, so it may be given 8 or 16 bits. */
-    bool unroll, in_memory;
+    bool unroll, roll, in_memory;
     const Type *shape; /* Of a join's variables. */
 } Fact;
 
@@ -262,6 +262,8 @@ typedef struct Elab {
     const WeftZetaArg *args; /* Of a filter that is being built. */
     uint32_t image_count;
     uint32_t unknowns[WEFT_TYPE_COUNT]; /* For each type, an array to load from, plus one. */
+    bool has_statistics;                /* A plane has been reduced. */
+    const struct Mirror *mirrors;
     ItemState *items;
     const struct Barrier *barriers;
     const struct Feedback *feedbacks;
@@ -544,6 +546,23 @@ Value weft_elab_remember(Elab *e, const Node *call);
 void weft_elab_check_previous(Elab *e, const Image *result);
 /* Whether an image that has stages is made from what this filter carries between frames. */
 bool weft_elab_is_fed_back(Elab *e, const Image *image);
+
+/* statistics.c */
+
+Value weft_elab_statistic(Elab *e, const Node *call, const Image *image, uint32_t which);
+Value weft_elab_histogram(Elab *e, const Node *call, const Image *image, uint32_t detail);
+/* weft_elab_memory_load(), which also remembers where the leaves of a long array lie. */
+Value weft_elab_load_array(Elab *e, Place place);
+/* Stores a long value that is being named. If nothing indexes it, that is dead code. */
+void weft_elab_mirror_value(Elab *e, const char *name, Value value);
+/* Whether it is a long variable that a closure is about to copy, and so belongs in memory. */
+bool weft_elab_wants_mirror(const Elab *e, Place place);
+/* These index a value, or store one in an array, if its leaves lie in memory. False if not. */
+bool weft_elab_load_mirrored(Elab *e, Place place, Value *out);
+bool weft_elab_store_mirrored(Elab *e, Place place, Value value);
+/* Whether a loop that is being unrolled to fold constants had better stay a loop, given the code
+ * that one turn has left. */
+bool weft_elab_should_roll(Elab *e, WeftValue since);
 
 /* images.c and stages.c */
 

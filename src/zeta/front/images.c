@@ -1,6 +1,7 @@
 /* Images as values: their fields and methods, and reading their pixels. */
 #include "zeta/front/elab.h"
 #include "zeta/front/light.h"
+#include "zeta/ir/reduce.h"
 
 enum { PLANE = 1 << WEFT_IMAGE_PLANE, YUV = 1 << WEFT_IMAGE_YUV, RGB = 1 << WEFT_IMAGE_RGB };
 enum { ANY = PLANE | YUV | RGB };
@@ -13,8 +14,7 @@ typedef struct Member {
     const char *name;
     uint32_t kinds;
     int arguments; /* -1 for a field. */
-    Value (*build)(Elab *e, const Node *node, const Image *image,
-                   uint32_t detail); /* NULL: not yet. */
+    Value (*build)(Elab *e, const Node *node, const Image *image, uint32_t detail);
     uint32_t detail;
 } Member;
 
@@ -388,11 +388,6 @@ static const Member members[] = {
     {"subsampling", PLANE, -1, fact, SUBSAMPLING},
     {"is_rgb", PLANE, -1, fact, IS_RGB},
     {"is_chroma", PLANE, -1, fact, IS_CHROMA},
-    {"sum", ANY, 0, NULL, 0},
-    {"mean", ANY, 0, NULL, 0},
-    {"minimum", ANY, 0, NULL, 0},
-    {"maximum", ANY, 0, NULL, 0},
-    {"histogram", ANY, 1, NULL, 0},
     {"peak", ANY, -1, weft_elab_peak, 0},
     {"to_linear", RGB, 0, weft_elab_convert_light, LIGHT_LINEAR},
     {"to_transfer", RGB, 1, weft_elab_convert_light, LIGHT_TRANSFER},
@@ -400,6 +395,11 @@ static const Member members[] = {
     {"to_sdr", RGB, OWN_COUNT, weft_elab_to_sdr, 0},
     {"with_transfer", ANY, 1, weft_elab_retag, LIGHT_TRANSFER},
     {"with_primaries", ANY, 1, weft_elab_retag, LIGHT_PRIMARIES},
+    {"sum", PLANE | RGB, 0, weft_elab_statistic, WEFT_STATISTIC_SUM},
+    {"mean", PLANE | RGB, 0, weft_elab_statistic, WEFT_STATISTIC_MEAN},
+    {"minimum", PLANE | RGB, 0, weft_elab_statistic, WEFT_STATISTIC_MINIMUM},
+    {"maximum", PLANE | RGB, 0, weft_elab_statistic, WEFT_STATISTIC_MAXIMUM},
+    {"histogram", PLANE, 1, weft_elab_histogram, 0},
 };
 
 static Value unknown_member(Elab *e, const Node *node, const Type *type, const Member *found)
@@ -407,14 +407,14 @@ static Value unknown_member(Elab *e, const Node *node, const Type *type, const M
     const bool is_method = node->kind == NODE_METHOD;
     WeftSuggestion suggestion = {.word = node->name};
     for (size_t i = 0; !found && i < WEFT_COUNT(members); i++)
-        if (members[i].build && members[i].kinds & 1u << type->image)
+        if (members[i].kinds & 1u << type->image)
             weft_elab_offer(e, &suggestion, members[i].name);
     const char *hint = "the Zeta reference lists what an image has";
     if (found && found->kinds & 1u << type->image)
         hint =
             is_method ? "it is a field; leave out the '()'" : "it is a method; call it with '()'";
     else if (found)
-        hint = found->kinds == PLANE ? "take it from one of the planes"
+        hint = found->kinds & PLANE  ? "take it from one of the planes"
                : found->kinds == YUV ? "declare the image as Image<Yuv>"
                                      : "declare the image as Image<Rgb>";
     return weft_elab_error(e, node->b, "%s has no %s '%s'\n%s", weft_elab_type_name(e, type),
@@ -428,11 +428,6 @@ Value weft_elab_image_member(Elab *e, const Node *node, Value image)
     for (size_t i = 0; i < WEFT_COUNT(members) && !member; i++)
         if (same(members[i].name, node->name))
             member = &members[i];
-    if (member && !member->build)
-        return weft_elab_error(e, node->b,
-                               "'%s' is not supported yet\nthe Zeta reference lists what an image "
-                               "has",
-                               node->name);
     const bool is_method = node->kind == NODE_METHOD;
     if (!member || !(member->kinds & 1u << image.type->image) ||
         is_method != (member->arguments >= 0))

@@ -322,7 +322,7 @@ static void for_turn(Elab *e, const Target *loop, const Sequence *sequence, Weft
     e->scope = scope;
 }
 
-static void unroll(Elab *e, Target *loop, const Sequence *sequence, uint64_t count)
+static void unroll(Elab *e, Target *loop, const Sequence *sequence, uint64_t count, Fact *fact)
 {
     const uint32_t copies = e->copies;
     e->copies = (uint32_t)WEFT_MIN(copies * WEFT_MIN(count, MAX_UNROLL), MAX_UNROLL);
@@ -332,7 +332,12 @@ static void unroll(Elab *e, Target *loop, const Sequence *sequence, uint64_t cou
             weft_elab_close_regions(e, loop->region);
             weft_elab_resume(e, loop->clock, false);
         }
+        const WeftValue since = (WeftValue)e->ir->inst_count;
         for_turn(e, loop, sequence, like(e, sequence->count, (int64_t)turn), 0);
+        if (!fact->unroll && !fact->roll && weft_elab_should_roll(e, since)) {
+            e->again = fact->roll = true;
+            break;
+        }
     }
     e->copies = copies;
 }
@@ -341,7 +346,7 @@ static bool should_unroll(const Elab *e, const Fact *fact, const Sequence *seque
 {
     if (e->constant || (count <= MAX_UNROLL && fact->unroll))
         return true;
-    if (count > FOLDED_NEST)
+    if (count > FOLDED_NEST || fact->roll)
         return false;
     if (e->is_filter && !e->stage)
         return count * e->copies <= FOLDED_NEST;
@@ -403,7 +408,7 @@ Value weft_elab_for(Elab *e, const Node *node)
         }
         e->scope = scope;
     } else if (counted && should_unroll(e, fact, sequence, count.u)) {
-        unroll(e, loop, sequence, count.u);
+        unroll(e, loop, sequence, count.u, fact);
         finish_turns(e, loop);
     } else {
         finish_turns(e, loop);

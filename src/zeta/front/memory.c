@@ -220,6 +220,8 @@ static bool is_fill(const Storage *storage, Value value)
 
 void weft_elab_memory_store(Elab *e, Place place, Value value)
 {
+    if (weft_elab_store_mirrored(e, place, value))
+        return;
     const Storage *storage = place.storage;
     const Address address = locate(e, storage, place.steps);
     Branch branch;

@@ -29,6 +29,7 @@ weft_sources += files(
   'report.c',
   'sources.c',
   'stages.c',
+  'statistics.c',
   'types.c',
   'values.c',
   'walk.c',

@@ -54,6 +54,8 @@ Place weft_elab_code(Elab *e, Callable code)
 
 Place weft_elab_declare(Elab *e, const Node *node, const char *name, Value value, bool writable)
 {
+    if (!writable)
+        weft_elab_mirror_value(e, name, value);
     if (!writable || failed(value.type))
         return named_value(e, name, value);
     value = weft_elab_settle(e, node, value);
@@ -218,6 +220,10 @@ static Value load_indexed(Elab *e, const Node *node, Place place)
     if (place.type->has_image || e->dead)
         return weft_elab_unknown(e, place.type);
 
+    Value mirrored;
+    if (weft_elab_load_mirrored(e, place, &mirrored))
+        return mirrored;
+
     const uint64_t count = count_choices(e, place.steps);
     const bool is_table = count > MOST_TABLE_CHOICES && holds_constants(e, storage);
     if (!is_table && storage->kind == STORAGE_CELLS && improve_cells(e, place))
@@ -252,7 +258,9 @@ Value weft_elab_load(Elab *e, const Node *node, Place place)
                                "a whole Vec is not a value\ntake an item with [i], or pass it as "
                                "an argument");
     if (place.storage->kind == STORAGE_ARRAY)
-        return weft_elab_memory_load(e, place);
+        return weft_elab_load_array(e, place);
+    if (weft_elab_wants_mirror(e, place) && !holds_constants(e, place.storage))
+        e->again = place.storage->fact->in_memory = true;
     uint32_t leaf;
     if (is_fixed(e, place.steps, &leaf))
         return read_leaves(e, place.storage, place.type, leaf);

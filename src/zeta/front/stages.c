@@ -7,6 +7,7 @@
 #include "zeta/front/elab.h"
 #include "zeta/front/light.h"
 #include "zeta/ir/passes.h"
+#include "zeta/ir/reduce.h"
 
 typedef struct Making {
     const Node *node;
@@ -111,6 +112,8 @@ static bool add_stage(Elab *e, const Making *making, Value pixel, const int32_t 
     bool alone = true;
     for (size_t i = 0; i < e->body->inst_count; i++)
         alone = alone && e->body->insts[i].op != WEFT_OP_PARAM;
+    if (alone && e->has_statistics)
+        weft_elab_check_status(e, weft_pipeline_hoist(e->pipeline, &e->body, err), err);
     stage.body = e->body;
     stage.body->param_count = 0;
     e->body = NULL;

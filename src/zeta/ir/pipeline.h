@@ -9,6 +9,7 @@ enum { WEFT_MAX_CHANNELS = 4, WEFT_MAX_STAGES = 1024, WEFT_MAX_PAST = 64 };
 
 typedef enum WeftStageKind {
     WEFT_STAGE_COMPUTED, /* By its body, which has only PRIVATE and CONSTANT arrays. */
+    WEFT_STAGE_TOTALS,   /* One row of u32: what the fold `source`, just before it, comes to. */
     WEFT_STAGE_INPUT,    /* The elements of one plane of an input frame; one channel. */
     WEFT_STAGE_TAPS,     /* Each row of stage `source`, resampled as WEFT_OP_TAPS defines. */
     WEFT_STAGE_PREVIOUS, /* A later stage, `source`, one frame ago. At first it holds anything. */
@@ -18,6 +19,20 @@ typedef enum WeftStageKind {
 /* A COMPUTED stage of one i32 channel may be a running sum, which wraps, of what its body gives.
  * The sum starts at any value, so only differences along the axis mean anything. */
 typedef enum WeftScan { WEFT_SCAN_NONE, WEFT_SCAN_X, WEFT_SCAN_Y } WeftScan;
+
+/* A COMPUTED stage may be part of a reduction, and what it reads then has no error from fixed
+ * point. From SUMMARY on it is a fold, which nothing reads but its TOTALS. */
+typedef enum WeftFold {
+    WEFT_FOLD_NONE,
+    WEFT_FOLD_STEP, /* An ordinary stage in a tree of float sums. */
+    /* Of unsigned integers. Two channels give their greatest in word 0. WEFT_SUM_CHANNEL has at
+     * most 16 bits, and gives its sum in words 0 and 1, the low one first. */
+    WEFT_FOLD_SUMMARY,
+    WEFT_FOLD_COUNT, /* Word i is the number of pixels whose one i32 channel is i. */
+    WEFT_FOLD_ONCE   /* Its one pixel stores every word itself, in a BUFFER array. */
+} WeftFold;
+
+enum { WEFT_SUM_CHANNEL = 2 };
 
 /* A way from the frame being made to another: `offset` frames on, stopping at the stream's first or
  * last, and from there as moment `then` says. Moments count from 1; 0 stays where it is. */
@@ -34,6 +49,8 @@ typedef struct WeftStage {
     WeftType types[WEFT_MAX_CHANNELS]; /* What Zeta reads and makes is always f32. */
     WeftIr *body;
     WeftScan scan;
+    WeftFold fold;
+    bool is_whole;                 /* It must be made by a pass of its own. */
     uint32_t source, age;          /* TAPS, PREVIOUS and PAST */
     WeftTaps taps;                 /* TAPS; its tables outlive the pipeline. */
     uint32_t input, plane, moment; /* INPUT. A PREVIOUS shows a result's planes from `plane` on. */
@@ -44,6 +61,11 @@ typedef struct WeftStage {
 static inline bool weft_stage_is_earlier(const WeftStage *stage)
 {
     return stage->kind == WEFT_STAGE_PAST || stage->kind == WEFT_STAGE_PREVIOUS;
+}
+
+static inline bool weft_stage_has_totals(const WeftStage *stage)
+{
+    return stage->fold >= WEFT_FOLD_SUMMARY;
 }
 
 typedef struct WeftChannel {

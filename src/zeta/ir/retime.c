@@ -77,7 +77,7 @@ static bool mark_sources(const WeftPipeline *pipeline, uint32_t last, uint32_t *
         for (uint32_t at = 0;
              stage->kind != WEFT_STAGE_PAST && weft_stage_next_read(stage, &at, &read); reads++)
             copies[read.stage] = 1;
-        cheap = cheap && stage->body && !stage->scan && reads <= stage->channels &&
+        cheap = cheap && stage->body && !stage->scan && !stage->fold && reads <= stage->channels &&
                 stage->body->inst_count <= CHEAP_INSTS * stage->channels;
     }
     return cheap;
