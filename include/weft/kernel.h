@@ -115,6 +115,16 @@ WEFT_API WeftStatus weft_dispatcher_set_text(WeftDispatcher *dispatcher, const c
 WEFT_API WeftStatus weft_dispatcher_run(WeftDispatcher *dispatcher, uint32_t x, uint32_t y,
                                         uint32_t z, WeftError *err);
 
+/* These two try such a run on the host, on copies of the buffers, and so change nothing.
+ * The first gives WEFT_FAILED and a diagnostic for the first access out of range, division by zero
+ * or NaN. The second gives a line for each value of the invocation with that global_id(); release
+ * `*out` with weft_free(). */
+WEFT_API WeftStatus weft_dispatcher_check(WeftDispatcher *dispatcher, uint32_t x, uint32_t y,
+                                          uint32_t z, WeftError *err);
+WEFT_API WeftStatus weft_dispatcher_probe(WeftDispatcher *dispatcher, uint32_t x, uint32_t y,
+                                          uint32_t z, const uint32_t id[3], char **out,
+                                          WeftError *err);
+
 /* Makes the run in progress, or else the next one, return WEFT_CANCELLED soon. Safe from any thread
  * and in a signal handler. */
 WEFT_API void weft_dispatcher_cancel(WeftDispatcher *dispatcher);

@@ -6,6 +6,7 @@ import inspect
 import logging
 import os
 import re
+import sys
 import warnings
 
 
@@ -99,10 +100,12 @@ def warn(message: str) -> None:
     warnings.warn(message, EngineWarning, stacklevel=level)
 
 
-def log(level: int, message: str) -> None:
+def log(level: int, message: str, *, shows_info: bool = False) -> None:
     message = harmless(message)
     if level == WARNING:
         warn(message)
+    elif level == _INFO and shows_info:
+        print(message, file=sys.stderr)
     else:
         logging.getLogger("frameweft").log(
             logging.INFO if level == _INFO else logging.DEBUG, "%s", message

@@ -1,12 +1,13 @@
 """Zeta's buffer kernels, as functions of arrays."""
 
+import contextlib
 import inspect
 import itertools
 import keyword
 import operator
 import os
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,19 @@ from frameweft._parameters import Parameter
 _LARGEST_COUNT = 2**32 - 1
 
 
-def _read_groups(groups: int | Sequence[int]) -> tuple[int, int, int]:
+def _read_axes(given: int | Sequence[int], fill: int, rule: str) -> tuple[int, int, int]:
     try:
-        counts = [operator.index(n) for n in (groups if isinstance(groups, Iterable) else [groups])]
+        counts = [operator.index(n) for n in (given if isinstance(given, Iterable) else [given])]
     except TypeError:
         counts = []
     if not 1 <= len(counts) <= 3 or min(counts) < 0 or max(counts) > _LARGEST_COUNT:
-        raise InvalidError(f"groups is one to three counts, as in (64,) or (8, 8), not {groups!r}")
-    x, y, z = (*counts, 1, 1)[:3]
+        raise InvalidError(f"{rule}, as in (64,) or (8, 8), not {given!r}")
+    x, y, z = (*counts, fill, fill)[:3]
     return x, y, z
+
+
+def _read_groups(groups: int | Sequence[int]) -> tuple[int, int, int]:
+    return _read_axes(groups, 1, "groups is one to three counts")
 
 
 def _python_name(name: str) -> str:
@@ -62,8 +67,14 @@ class Kernel:
         entry: str | None = None,
         device: str | None = None,
         threads: int | None = None,
+        checked: bool = False,
     ) -> None:
-        """Compiles a Zeta file, or source text. `entry` chooses one of several `pub fn`s."""
+        """Compiles a Zeta file, or source text. `entry` chooses one of several `pub fn`s.
+
+        With `checked`, a call raises at the first access out of range, division by zero or NaN,
+        before it has written anything.
+        """
+        self._checked = checked
         is_text = isinstance(source, str) and "{" in source and not os.path.isfile(source)
         path = None if is_text else os.fspath(source)
         self._kernel = _native.Kernel(path, str(source) if is_text else None, entry)
@@ -175,15 +186,38 @@ class Kernel:
 
         After Ctrl-C, the arrays that it writes may hold any part of the result.
         """
+        with self._lend(args, named) as (dispatcher, arguments):
+            dispatcher.run(arguments, *_read_groups(groups), self._checked)
+
+    def probe(
+        self,
+        invocation: int | Sequence[int],
+        /,
+        *args: Any,
+        groups: int | Sequence[int],
+        **named: Any,
+    ) -> str:
+        """A line for each value that the invocation with that `global_id()` has in such a call.
+
+        It runs on copies, so no array changes.
+        """
+        place = _read_axes(invocation, 0, "an invocation is one to three indices")
+        with self._lend(args, named) as (dispatcher, arguments):
+            return dispatcher.probe(arguments, _read_groups(groups), place)
+
+    @contextlib.contextmanager
+    def _lend(
+        self, args: tuple[Any, ...], named: Mapping[str, Any]
+    ) -> Iterator[tuple[_native.Dispatcher, tuple[_native.Buffer | bytes, ...]]]:
         if self._is_filter:
             raise InvalidError(
                 f"{self._name} is an image filter, not a buffer kernel; run it with a stream's"
                 " .zeta(), or as a node of a graph"
             )
-        counts, bound = _read_groups(groups), self._bind(args, named)
+        bound = self._bind(args, named)
         device, dispatcher = self._dispatcher()
         try:
-            dispatcher.run(self._arguments(bound, device), *counts)
+            yield dispatcher, self._arguments(bound, device)
         except InvalidError:
             self._idle.append((device, dispatcher))
             raise
@@ -210,7 +244,7 @@ class Kernel:
         return code if target == "spirv" else code.decode(errors="replace")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, self._recipe
+        return _restore, (*self._recipe, self._checked)
 
     def __repr__(self) -> str:
         if self._is_filter:
@@ -218,5 +252,7 @@ class Kernel:
         return f"<Kernel {self._name}{self.__signature__} on {self.device}>"
 
 
-def _restore(source: str, entry: str | None, device: str | None, threads: int | None) -> Kernel:
-    return Kernel(source, entry=entry, device=device, threads=threads)
+def _restore(
+    source: str, entry: str | None, device: str | None, threads: int | None, checked: bool
+) -> Kernel:
+    return Kernel(source, entry=entry, device=device, threads=threads, checked=checked)

@@ -291,7 +291,16 @@ class Kernel:
 
 @final
 class Dispatcher:
-    def run(self, arguments: tuple[Buffer | bytes, ...], x: int, y: int, z: int, /) -> None: ...
+    def run(
+        self, arguments: tuple[Buffer | bytes, ...], x: int, y: int, z: int, checked: bool = ..., /
+    ) -> None: ...
+    def probe(
+        self,
+        arguments: tuple[Buffer | bytes, ...],
+        groups: tuple[int, int, int],
+        invocation: tuple[int, int, int],
+        /,
+    ) -> str: ...
 
 def describe_devices() -> str: ...
 

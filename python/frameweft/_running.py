@@ -66,6 +66,7 @@ class Run:
         self._progress = progress if callable(progress) else self._bar
         self._warns, self._duration = warns, request.duration
         self._reword: Callable[[str], str] = str if request.is_typed else reword
+        self._probes = any(word.startswith("--probe") for word in request.words)
         self._job = _native.Job()
         self._calls: SimpleQueue[_Call | None] = SimpleQueue()
         self._waiting: set[SimpleQueue[Any]] = set()
@@ -126,7 +127,7 @@ class Run:
 
     def _log(self, level: int, message: str) -> None:
         if level != _errors.WARNING:
-            _errors.log(level, message)
+            _errors.log(level, message, shows_info=self._probes)
         elif self._warns:
             if self._bar:
                 self._bar.end_line()

@@ -18,7 +18,7 @@ from frameweft._running import ProgressOption, Request, Run
 from frameweft._samples import Samples
 from frameweft._wording import SAVING, option_words
 
-_OF_THE_RUN = ("device", "progress", "overwrite", "salvage")
+_OF_THE_RUN = ("device", "progress", "overwrite", "salvage", "checked", "probe")
 _CHAINS = {"video": ("vf", "filter:v"), "audio": ("af", "filter:a")}
 
 # Their muxers can hold video, but nobody who names them means that.
@@ -168,6 +168,8 @@ def save_all(
     progress: ProgressOption = None,
     overwrite: bool = True,
     salvage: bool = False,
+    checked: bool = False,
+    probe: tuple[int, int, int] | None = None,
 ) -> None:
     """Writes several files in one run: all of them, or after a failure none.
 
@@ -180,6 +182,8 @@ def save_all(
         if not overwrite and output._name and isinstance(output._path, str | os.PathLike):
             _destinations.check_absent(output._name)
     words = ["-y" if overwrite else "-n", *(["--salvage"] if salvage else [])]
+    words += ["--checked"] if checked else []
+    words += ["--probe", ",".join(map(str, probe))] if probe is not None else []
     with _destinations.replacing(output._path for output in outputs):
         plans = [_Plan(output) for output in outputs]
         request, writers = _request(plans, Context(device, threads), words)
@@ -206,6 +210,8 @@ def save(
     progress: ProgressOption = None,
     overwrite: bool = True,
     salvage: bool = False,
+    checked: bool = False,
+    probe: tuple[int, int, int] | None = None,
     **options: Any,
 ) -> None:
     """Saves a stream, or an iterable of arrays, tensors, `Frame`s or `Samples`.
@@ -224,6 +230,8 @@ def save(
         progress=progress,
         overwrite=overwrite,
         salvage=salvage,
+        checked=checked,
+        probe=probe,
     )
 
 

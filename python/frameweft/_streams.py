@@ -80,6 +80,8 @@ class _Stream(Recipe):
         progress: ProgressOption = None,
         overwrite: bool = True,
         salvage: bool = False,
+        checked: bool = False,
+        probe: tuple[int, int, int] | None = None,
         **options: Any,
     ) -> None:
         """Writes the stream to a path, a URL or a binary file object.
@@ -96,6 +98,8 @@ class _Stream(Recipe):
         - `video`: False to save an `AudioStream` without its source's picture.
         - `progress`: True for a bar, or a function that gets a `Progress`.
         - `salvage`: write what a damaged input still holds, with a warning.
+        - `checked`: raise at a Zeta filter's first access out of range, division by zero or NaN.
+        - `probe`: (x, y, frame), to print each value of the Zeta filters there, on `sys.stderr`.
         """
         _saving.save_all(
             [_saving.Output(self, path, **options)],
@@ -104,6 +108,8 @@ class _Stream(Recipe):
             progress=progress,
             overwrite=overwrite,
             salvage=salvage,
+            checked=checked,
+            probe=probe,
         )
 
     def explain(

@@ -146,6 +146,9 @@ static bool set_arguments(WeftPy *py, const Dispatcher *self, PyObject *argument
 typedef struct Run {
     WeftDispatcher *dispatcher;
     uint32_t x, y, z;
+    int is_checked;
+    uint32_t probed_id[3];
+    char *probed;
     WeftStatus status;
     WeftError err;
 } Run;
@@ -153,7 +156,18 @@ typedef struct Run {
 static void run_groups(void *user)
 {
     Run *run = user;
-    run->status = weft_dispatcher_run(run->dispatcher, run->x, run->y, run->z, &run->err);
+    run->status = run->is_checked
+                      ? weft_dispatcher_check(run->dispatcher, run->x, run->y, run->z, &run->err)
+                      : WEFT_OK;
+    if (run->status == WEFT_OK)
+        run->status = weft_dispatcher_run(run->dispatcher, run->x, run->y, run->z, &run->err);
+}
+
+static void probe_invocation(void *user)
+{
+    Run *run = user;
+    run->status = weft_dispatcher_probe(run->dispatcher, run->x, run->y, run->z, run->probed_id,
+                                        &run->probed, &run->err);
 }
 
 static void cancel_run(void *user)
@@ -167,11 +181,30 @@ static PyObject *dispatcher_run(PyObject *object, PyObject *args)
     const Dispatcher *self = (Dispatcher *)object;
     Run run = {.dispatcher = self->dispatcher};
     PyObject *arguments;
-    if (!PyArg_ParseTuple(args, "O!III:run", &PyTuple_Type, &arguments, &run.x, &run.y, &run.z) ||
+    if (!PyArg_ParseTuple(args, "O!III|p:run", &PyTuple_Type, &arguments, &run.x, &run.y, &run.z,
+                          &run.is_checked) ||
         !weft_py_check_generation(py, self->generation, "kernel") ||
         !set_arguments(py, self, arguments) || !weft_py_run(py, run_groups, cancel_run, &run))
         return NULL;
     return weft_py_none(py, run.status, &run.err);
+}
+
+static PyObject *dispatcher_probe(PyObject *object, PyObject *args)
+{
+    WeftPy *py = weft_py_of_type(Py_TYPE(object));
+    const Dispatcher *self = (Dispatcher *)object;
+    Run run = {.dispatcher = self->dispatcher};
+    uint32_t *id = run.probed_id;
+    PyObject *arguments;
+    if (!PyArg_ParseTuple(args, "O!(III)(III):probe", &PyTuple_Type, &arguments, &run.x, &run.y,
+                          &run.z, &id[0], &id[1], &id[2]) ||
+        !weft_py_check_generation(py, self->generation, "kernel") ||
+        !set_arguments(py, self, arguments) ||
+        !weft_py_run(py, probe_invocation, cancel_run, &run)) {
+        weft_free(run.probed);
+        return NULL;
+    }
+    return weft_py_text(py, run.status, run.probed, &run.err);
 }
 
 static PyObject *describe_devices(PyObject *module, PyObject *unused)
@@ -204,7 +237,11 @@ static PyType_Spec kernel_spec = {.name = "frameweft._native.Kernel",
                                   .flags = Py_TPFLAGS_DEFAULT,
                                   .slots = kernel_slots};
 
-static PyMethodDef dispatcher_methods[] = {{"run", dispatcher_run, METH_VARARGS, NULL}, {0}};
+static PyMethodDef dispatcher_methods[] = {
+    {"run", dispatcher_run, METH_VARARGS, NULL},
+    {"probe", dispatcher_probe, METH_VARARGS, NULL},
+    {0},
+};
 
 static PyType_Slot dispatcher_slots[] = {
     {Py_tp_dealloc, dispatcher_dealloc},

@@ -5,6 +5,7 @@ base_sources = files(
   'hash.c',
   'farewell.c',
   'hidden.c',
+  'indices.c',
   'input.c',
   'json.c',
   'library.c',

@@ -16,6 +16,8 @@ static const char help[] =
     "  --entry NAME         which 'pub fn' to run, if the file has several\n"
     "  --device NAME        auto (the default), cpu, vulkan, d3d11 or interpreter\n"
     "  --threads N          default: the cores that the process may use\n"
+    "  --probe X[,Y[,Z]]    print each value of the invocation with that global_id()\n"
+    "  --checked            stop at the first access out of range, division by zero or NaN\n"
     "  --capture FILE.rdc   record the GPU's work for RenderDoc\n"
     "  --verbose            say whether the code was compiled or found in the cache\n"
     "\n"

@@ -5,6 +5,7 @@
 
 #include "base/console.h"
 #include "base/file.h"
+#include "base/indices.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -25,6 +26,9 @@ struct CliLaunch {
     Argument *arguments; /* One per parameter. */
     size_t argument_count;
     uint32_t groups[3];
+    const char *probe;
+    uint32_t probed_id[3];
+    bool checked;
     WeftDeviceDesc device_desc;
     const char *capture_path;
     WeftCapture *capture;
@@ -150,6 +154,8 @@ static WeftStatus read_words(CliLaunch *launch, CliWords words, WeftError *err)
         {"--device", .value = &device->name},
         {"--threads", .value = &threads},
         {"--capture", .value = &launch->capture_path},
+        {"--probe", .value = &launch->probe},
+        {"--checked", .flag = &launch->checked},
         {"--verbose", .flag = &verbose},
         {"--entry", .value = &entry},
         {0},
@@ -166,6 +172,11 @@ static WeftStatus read_words(CliLaunch *launch, CliWords words, WeftError *err)
         return weft_fail(
             err, WEFT_INVALID,
             "--groups takes one to three positive whole numbers, as in 60,34, not '%s'", groups);
+    if (launch->probe && !weft_parse_indices(launch->probe, launch->probed_id, 3))
+        return weft_fail(
+            err, WEFT_INVALID,
+            "--probe takes an invocation's global_id(), as in 100 or 100,20,0, not '%s'",
+            launch->probe);
     if (words.count == 0)
         return weft_fail(err, WEFT_INVALID, "dispatch needs a Zeta file");
 
@@ -256,11 +267,30 @@ static void cancel(void *dispatcher)
     weft_dispatcher_cancel(dispatcher);
 }
 
+static WeftStatus inspect(const CliLaunch *launch, WeftError *err)
+{
+    const uint32_t *groups = launch->groups;
+    WeftStatus status = WEFT_OK;
+    char *text = NULL;
+    weft_console_on_interrupt(cancel, launch->dispatcher);
+    if (launch->probe)
+        status = weft_dispatcher_probe(launch->dispatcher, groups[0], groups[1], groups[2],
+                                       launch->probed_id, &text, err);
+    if (text)
+        weft_cli_tell("", text, '\n');
+    weft_free(text);
+    if (status == WEFT_OK && launch->checked)
+        status = weft_dispatcher_check(launch->dispatcher, groups[0], groups[1], groups[2], err);
+    weft_console_on_interrupt(NULL, NULL);
+    return status;
+}
+
 WeftStatus weft_cli_launch_run(CliLaunch *launch, WeftError *err)
 {
     const uint32_t *groups = launch->groups;
-    WeftStatus status =
-        launch->capture ? weft_capture_begin(launch->capture, launch->device, err) : WEFT_OK;
+    WeftStatus status = inspect(launch, err);
+    if (status == WEFT_OK && launch->capture)
+        status = weft_capture_begin(launch->capture, launch->device, err);
     if (status != WEFT_OK)
         return status;
     weft_console_on_interrupt(cancel, launch->dispatcher);

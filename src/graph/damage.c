@@ -20,6 +20,11 @@ bool weft_node_hold_damage(WeftNode *node, const WeftError *err)
     return true;
 }
 
+void weft_node_hold_fault(WeftNode *node)
+{
+    node->holds_fault = true;
+}
+
 void weft_node_mark_damage(WeftNode *node)
 {
     node->marks_damage = true;
@@ -59,7 +64,8 @@ static void release(WeftNode *node)
     WeftNetwork *graph = node->graph;
     if (node->damage) {
         WeftError err;
-        weft_network_fail(graph, weft_fail(&err, WEFT_DAMAGED, "%s", node->damage), &err);
+        const WeftStatus status = node->holds_fault ? WEFT_FAILED : WEFT_DAMAGED;
+        weft_network_fail(graph, weft_fail(&err, status, "%s", node->damage), &err);
         return;
     }
     graph->reached_damage = true;

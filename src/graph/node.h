@@ -126,6 +126,10 @@ void weft_node_finish(WeftNode *node);
  * waits until its consumers have used all that came before; see weft_network_reached_damage(). */
 void weft_node_mark_damage(WeftNode *node);
 
+/* The WEFT_FAILED that this step is about to give is due to one frame. Like WEFT_DAMAGED, it then
+ * fails the run only if the node's consumers want more than all that came before. */
+void weft_node_hold_fault(WeftNode *node);
+
 /* Takes no further step, not even `flush`, until `poked` has run and not called this again. If the
  * whole network then waits for it, the run fails, with `awaited` as what this node lacks. */
 void weft_node_pause(WeftNode *node, const char *awaited);

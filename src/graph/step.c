@@ -80,7 +80,8 @@ static WeftStatus end_step(WeftNode *node, WeftStatus status, WeftError *err)
 {
     if (status == WEFT_OK && node->marks_damage)
         weft_node_hold_at_mark(node);
-    if (status == WEFT_OK || (status == WEFT_DAMAGED && weft_node_hold_damage(node, err)))
+    const bool may_wait = status == (node->holds_fault ? WEFT_FAILED : WEFT_DAMAGED);
+    if (status == WEFT_OK || (may_wait && weft_node_hold_damage(node, err)))
         status = publish(node, err);
     node->is_routine = weft_node_is_routine(node);
     return status;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "device/device.h"
+#include "job/debugging.h"
 #include "job/given.h"
 #include "job/state.h"
 #include "job/translate.h"
@@ -115,11 +116,16 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         status = weft_frame_capture_create(weft_option_text(global, WEFT_OPT_CAPTURE),
                                            weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES),
                                            &job->capture, err);
+    if (status == WEFT_OK)
+        status = weft_debugging_read(job, err);
+    desc.debugging = job->debugging;
     desc.capture = job->capture;
     desc.device.name =
         weft_frame_capture_device(job->capture, weft_option_text(global, WEFT_OPT_DEVICE));
     if (status == WEFT_OK)
         status = weft_lower(&job->description, &desc, &job->lowered, err);
+    if (status == WEFT_OK)
+        status = weft_debugging_check(job, err);
     if (status == WEFT_OK)
         status = weft_capture_node_add(job->lowered.graph, job->capture, err);
     return status == WEFT_OK ? weft_translate_check_use(&job->command, &log, err) : status;
@@ -202,6 +208,7 @@ void weft_job_destroy(WeftJob *job)
     weft_frame_capture_destroy(job->capture);
     weft_lowered_release(&job->lowered);
     weft_description_release(&job->description);
+    weft_text_release(&job->probed);
     weft_warnings_release(&job->warnings);
     weft_monitor_destroy(job->monitor);
     free(job);
@@ -243,8 +250,10 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     job->started_ns = weft_clock_ns();
     status = weft_network_run(job->lowered.graph, err);
     job->run_ns = weft_clock_ns() - job->started_ns;
-    if (status == WEFT_OK)
+    if (status == WEFT_OK) {
         warn_of_empty_outputs(job);
+        weft_debugging_sum_up(job);
+    }
     weft_live_sum_up(job);
     weft_progress_close(job, status == WEFT_OK);
     if (status == WEFT_OK && has_salvaged(job))

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "device/device.h"
-#include "job/kernel.h"
+#include "job/kernel_inspect.h"
 #include "plan/filter.h"
 #include "zeta/ir/ops.h"
 
@@ -217,15 +217,28 @@ static WeftStatus check_tables(const WeftDispatcher *dispatcher, WeftError *err)
     return WEFT_OK;
 }
 
+static WeftDispatch dispatch_of(const WeftDispatcher *dispatcher, uint32_t x, uint32_t y,
+                                uint32_t z)
+{
+    return (WeftDispatch){.program = dispatcher->program,
+                          .buffers = dispatcher->buffers,
+                          .params = dispatcher->scalars,
+                          .buffer_count = dispatcher->buffer_count,
+                          .param_count = dispatcher->scalar_count,
+                          .groups = {x, y, z}};
+}
+
+static WeftStatus spend_cancel(WeftDispatcher *dispatcher, WeftStatus status)
+{
+    if (status == WEFT_CANCELLED)
+        weft_atomic_store(&dispatcher->cancel, 0);
+    return status;
+}
+
 WeftStatus weft_dispatcher_run(WeftDispatcher *dispatcher, uint32_t x, uint32_t y, uint32_t z,
                                WeftError *err)
 {
-    const WeftDispatch dispatch = {.program = dispatcher->program,
-                                   .buffers = dispatcher->buffers,
-                                   .params = dispatcher->scalars,
-                                   .buffer_count = dispatcher->buffer_count,
-                                   .param_count = dispatcher->scalar_count,
-                                   .groups = {x, y, z}};
+    const WeftDispatch dispatch = dispatch_of(dispatcher, x, y, z);
     WeftDevice *device = dispatcher->device;
     WeftTicket ticket = 0;
     WeftStatus status = check_all_set(dispatcher, err);
@@ -235,9 +248,30 @@ WeftStatus weft_dispatcher_run(WeftDispatcher *dispatcher, uint32_t x, uint32_t 
         status = weft_device_submit(device, &dispatch, 1, &dispatcher->cancel, &ticket, err);
     if (status == WEFT_OK)
         status = weft_device_wait(device, ticket, err);
-    if (status == WEFT_CANCELLED)
-        weft_atomic_store(&dispatcher->cancel, 0);
-    return status;
+    return spend_cancel(dispatcher, status);
+}
+
+WeftStatus weft_dispatcher_check(WeftDispatcher *dispatcher, uint32_t x, uint32_t y, uint32_t z,
+                                 WeftError *err)
+{
+    const WeftDispatch dispatch = dispatch_of(dispatcher, x, y, z);
+    WeftStatus status = check_all_set(dispatcher, err);
+    if (status == WEFT_OK)
+        status =
+            weft_kernel_check_dispatch(dispatcher->kernel, &dispatch, &dispatcher->cancel, err);
+    return spend_cancel(dispatcher, status);
+}
+
+WeftStatus weft_dispatcher_probe(WeftDispatcher *dispatcher, uint32_t x, uint32_t y, uint32_t z,
+                                 const uint32_t id[3], char **out, WeftError *err)
+{
+    *out = NULL;
+    const WeftDispatch dispatch = dispatch_of(dispatcher, x, y, z);
+    WeftStatus status = check_all_set(dispatcher, err);
+    if (status == WEFT_OK)
+        status = weft_kernel_probe_dispatch(dispatcher->kernel, &dispatch, id, &dispatcher->cancel,
+                                            out, err);
+    return spend_cancel(dispatcher, status);
 }
 
 void weft_dispatcher_cancel(WeftDispatcher *dispatcher)

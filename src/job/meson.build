@@ -1,6 +1,7 @@
-weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c', 'kernel_shader.c')
+weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c', 'kernel_inspect.c', 'kernel_shader.c')
 weft_sources += files(
   'catalogue.c',
+  'debugging.c',
   'draw.c',
   'explain.c',
   'export.c',

@@ -25,6 +25,8 @@ static const WeftOptionRow rows[] = {
     {"--memory", WEFT_OPT_MEMORY, WEFT_VALUE_BYTES, GLOBAL, ""},
     {"--capture", WEFT_OPT_CAPTURE, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--capture-frames", WEFT_OPT_CAPTURE_FRAMES, WEFT_VALUE_TEXT, GLOBAL, ""},
+    {"--probe", WEFT_OPT_PROBE, WEFT_VALUE_TEXT, GLOBAL, ""},
+    {"--checked", WEFT_OPT_CHECKED, WEFT_VALUE_ON, GLOBAL, ""},
     {"--report", WEFT_OPT_REPORT, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--trace", WEFT_OPT_TRACE, WEFT_VALUE_TEXT, GLOBAL, ""},
 
@@ -124,7 +126,7 @@ static const WeftOptionRow rows[] = {
 static const struct {
     const char *spellings, *why;
 } refusals[] = {
-    {" --probe --checked --resume ", "is not available in this release"},
+    {" --resume ", "is not available in this release"},
     {" --feed --print --side --module --module-path ",
      "is for a graph file, not for -i and outputs"},
     {" -hwaccel -hwaccel_device -hwaccel_output_format -init_hw_device -filter_hw_device "

@@ -172,6 +172,9 @@ static WeftStatus make_report(const WeftJob *job, char **out, WeftError *err)
     add_frames(&json, job);
     add_losses(&json, job);
     weft_report_add_warnings(&json, &job->warnings);
+    json.failed |= job->probed.failed;
+    if (job->probed.size > 0)
+        weft_json_add_text(&json, json.root, "probe", job->probed.data);
     weft_report_add_times(&json, job->prepare_ns, job->run_ns);
     const WeftDevice *device = job->lowered.device;
     if (device && weft_device_busy_seconds(device) >= 0)

@@ -16,6 +16,8 @@ struct WeftJob {
     WeftDescription description;
     WeftLowered lowered;
     struct WeftFrameCapture *capture; /* NULL unless one is asked for. */
+    struct WeftDebugging *debugging;  /* Likewise. */
+    WeftText probed;
     WeftAtomic cancel, stop;
     int64_t stopped_ns; /* When `stop` was first seen. */
     uint32_t threads;

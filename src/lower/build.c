@@ -219,6 +219,8 @@ static WeftStatus add_kernel(Builder *b, WeftKernelNodeDesc desc, WeftPart *part
     desc.name = part->title;
     desc.device = b->out->device;
     desc.capture = b->l->desc->capture;
+    desc.debugging = b->l->desc->debugging;
+    desc.stays_on_card = desc.stays_on_card && !desc.debugging;
     desc.follows_size =
         weft_has_only_taps(b->l->description) && !b->l->description->given.function_count;
     return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);

@@ -13,6 +13,7 @@ typedef struct WeftLowerDesc {
     WeftDevice *shared_device; /* Optional: it is lent, and used in place of `device`. */
     WeftNetworkDesc graph;
     struct WeftFrameCapture *capture; /* Optional. The kernels join it. */
+    struct WeftDebugging *debugging;  /* Optional. */
     double float_span;                /* As in WeftChain, for filters that make one kernel. */
     bool no_fuse;
     bool is_island; /* It is part of an application's graph, whose nodes wait on bounds. */

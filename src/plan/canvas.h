@@ -44,6 +44,7 @@ struct WeftCanvas {
     double largest;     /* The largest code of the deepest input. */
     bool dither;     /* Samples that are rounded to fewer bits than `deepest` get an ordered one. */
     uint8_t deepest; /* The most bits that any samples have been converted from. */
+    struct WeftInspection *inspection; /* As in WeftChain. */
 };
 
 void weft_canvas_release(WeftCanvas *canvas);

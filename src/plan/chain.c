@@ -4,6 +4,7 @@
 #include "plan/build.h"
 #include "plan/folds.h"
 #include "plan/gpu/gpu.h"
+#include "plan/inspect.h"
 #include "plan/pass.h"
 #include "plan/survey.h"
 
@@ -221,12 +222,13 @@ WeftStatus weft_plan_create(const WeftChain *chain, WeftPlan **out, WeftError *e
     WeftPlan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return weft_fail_memory(err);
-    WeftCanvas canvas = {0};
+    WeftCanvas canvas = {.inspection = chain->inspection};
     WeftNodes nodes = {0};
     WeftPicture picture = {0};
     WeftStatus status = weft_chain_build(chain, &canvas, &picture, NULL, err);
     if (status == WEFT_OK)
-        status = weft_picture_pack(&canvas, chain, &picture, plan->shares, err);
+        status = chain->inspection ? weft_inspect_pack(&canvas, &picture.format, err)
+                                   : weft_picture_pack(&canvas, chain, &picture, plan->shares, err);
     if (status == WEFT_OK)
         status = weft_nodes_create(&canvas, &nodes, err);
     if (status == WEFT_OK)
@@ -255,6 +257,20 @@ void weft_plan_destroy(WeftPlan *plan)
         weft_pass_release(&plan->passes[i]);
     weft_arena_release(&plan->arena);
     free(plan);
+}
+
+int64_t weft_plan_frames_back(const WeftPlan *plan)
+{
+    for (const WeftPass *pass = plan->passes; pass < plan->passes + plan->info.pass_count; pass++)
+        for (size_t i = 0; i < pass->slot_count; i++)
+            if (pass->slots[i].is_fed_back)
+                return INT64_MAX;
+    /* One stage's history may be made from another's. Its channels share theirs. */
+    int64_t frames = plan->back;
+    for (size_t i = 0; i < plan->store_count; i++)
+        if (i == 0 || plan->stores[i].channel.stage != plan->stores[i - 1].channel.stage)
+            frames += plan->stores[i].history;
+    return frames;
 }
 
 const WeftPlanInfo *weft_plan_info(const WeftPlan *plan)

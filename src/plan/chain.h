@@ -27,6 +27,7 @@ typedef struct WeftChain {
     bool no_fuse;
     bool dither;              /* Wherever the depth drops, and not only after a filter that asks. */
     const WeftGpuLimits *gpu; /* If set, the passes are scheduled for such a GPU, not the CPU. */
+    struct WeftInspection *inspection; /* Optional: see plan/inspect.h. */
 } WeftChain;
 
 /* Checks the chain against its input formats and gives the format of its result, which is far
@@ -74,5 +75,9 @@ typedef struct WeftPlanInfo {
 } WeftPlanInfo;
 
 const WeftPlanInfo *weft_plan_info(const WeftPlan *plan);
+
+/* A result is right if the plan began at least this many frames before it. With feedback no number
+ * is enough, and it is INT64_MAX. */
+int64_t weft_plan_frames_back(const WeftPlan *plan);
 
 #endif

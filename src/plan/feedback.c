@@ -1,5 +1,6 @@
 #include "plan/feedback.h"
 
+#include "plan/inspect.h"
 #include "zeta/ir/feedback.h"
 
 bool weft_canvas_is_opaque(const WeftCanvas *canvas, WeftChannel alpha)
@@ -56,6 +57,7 @@ static WeftStatus close_loops(WeftPipeline *pipeline, size_t first_stage, bool c
         planes[p] = result->planes[p].channel;
         needed[planes[p].stage] |= (uint8_t)(1U << planes[p].index);
     }
+    weft_inspect_mark_needs(pipeline, first_stage, needed);
     weft_pipeline_spread_needs(pipeline, needed);
     WeftStatus status = WEFT_OK;
     for (size_t i = first_stage; i < count && status == WEFT_OK; i++) {
@@ -91,6 +93,7 @@ WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
             return status == WEFT_OK ? weft_canvas_settle(canvas, &note, err) : status;
         }
         note.ranges[WEFT_ALPHA] = any;
+        weft_inspect_forget(pipeline, first_stage);
     }
 }
 

@@ -25,6 +25,7 @@ weft_sources += files(
   'gpu/tiles.c',
   'image_filter.c',
   'inline.c',
+  'inspect.c',
   'merge.c',
   'nodes.c',
   'packing.c',

@@ -238,6 +238,7 @@ WeftStatus weft_nodes_rewrite(WeftNodes *nodes, double float_span, WeftError *er
         return weft_fail_memory(err);
     WeftStatus status = WEFT_OK;
     for (uint32_t i = 0; i < nodes->count && status == WEFT_OK; i++) {
+        rewriter.choices[i].demoted = nodes->canvas->inspection != NULL;
         if (nodes->items[i].live)
             status = weft_fixed_work(nodes->canvas, i, &rewriter.choices[i].work, err);
         if (nodes->items[i].stage.fold)

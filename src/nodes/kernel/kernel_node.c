@@ -7,6 +7,7 @@
 #include "device/fpga/fpga.h"
 #include "nodes/core/video.h"
 #include "nodes/kernel/fpga_engine.h"
+#include "nodes/kernel/inspector.h"
 #include "nodes/kernel/runner.h"
 
 /* With no input to take, the node waits this long for the GPU before it looks for input again. */
@@ -35,11 +36,14 @@ typedef struct Kernel {
     int64_t earlier_cycles;
     WeftFrameCapture *capture; /* Until this node has passed its frames. */
     int64_t result_count;
+    WeftDebugging *debugging;
+    WeftInspector *inspector;
 } Kernel;
 
 static void destroy(void *self)
 {
     Kernel *kernel = self;
+    weft_inspector_destroy(kernel->inspector);
     weft_runner_destroy(kernel->runner);
     weft_plan_destroy(kernel->plan);
     weft_core_destroy(kernel->core);
@@ -97,7 +101,10 @@ static WeftStatus plan_again(Kernel *kernel, WeftError *err)
     if (!kernel->chain.output)
         kernel->chain.output_why = "the stream began in that format";
     kernel->chain.output = &kernel->output;
-    return plan_for(kernel, kernel->device, err);
+    weft_inspector_destroy(kernel->inspector);
+    const WeftStatus status =
+        weft_inspector_create(kernel->debugging, &kernel->chain, &kernel->inspector, err);
+    return status == WEFT_OK ? plan_for(kernel, kernel->device, err) : status;
 }
 
 /* What the filters alone would give; no pixels if they cannot say, which planning then explains. */
@@ -215,6 +222,20 @@ static WeftStatus drain(Kernel *kernel, WeftNode *node, WeftError *err)
     return status;
 }
 
+/* With no `inputs`, no more will come for this plan. The frames before a fault are all handed on,
+ * so that whether it is reached does not depend on how far the node has run ahead. */
+static WeftStatus inspect(Kernel *kernel, WeftNode *node, const WeftRunnerInput *inputs,
+                          WeftError *err)
+{
+    const WeftAtomic *cancel = weft_node_cancel_flag(node);
+    const WeftStatus status =
+        inputs ? weft_inspector_feed(kernel->inspector, kernel->device, inputs, cancel, err)
+               : weft_inspector_finish(kernel->inspector, cancel, err);
+    if (status == WEFT_FAILED && drain(kernel, node, NULL) == WEFT_OK)
+        weft_node_hold_fault(node);
+    return status;
+}
+
 /* Takes the chain that has as many inputs as the step has frames, and says if that is a change. */
 static bool choose_chain(Kernel *kernel, const WeftStep *step)
 {
@@ -265,11 +286,11 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, bool has_new_ch
     if (!changed)
         return WEFT_OK;
 
-    while (weft_runner_is_behind(kernel->runner)) {
-        const WeftStatus status = catch_up(kernel, node, err);
-        if (status != WEFT_OK)
-            return status;
-    }
+    WeftStatus status = inspect(kernel, node, NULL, err);
+    while (status == WEFT_OK && weft_runner_is_behind(kernel->runner))
+        status = catch_up(kernel, node, err);
+    if (status != WEFT_OK)
+        return status;
     const WeftFormat *had = kernel->formats[0].pixels;
     const WeftVideoFormat guessed = is_first ? unpinned_output(kernel) : kernel->output;
     for (size_t i = 0; i < kernel->chain.input_count; i++)
@@ -287,7 +308,7 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, bool has_new_ch
     weft_video_format_describe(changed, description, sizeof description);
     weft_log(weft_node_log(node), WEFT_LOG_DEBUG, "%s: planning again for %s", weft_node_name(node),
              description);
-    const WeftStatus status = plan_again(kernel, err);
+    status = plan_again(kernel, err);
     if (status != WEFT_OK)
         return weft_fail_within(err, status, "%s: at %.3f s the input becomes %s",
                                 weft_node_name(node), kernel->inputs[0].seconds, description);
@@ -340,6 +361,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     WeftStatus status = gather_inputs(kernel, node, step, err);
     if (status == WEFT_OK)
         status = follow_formats(kernel, node, has_new_chain, err);
+    if (status == WEFT_OK)
+        status = inspect(kernel, node, kernel->inputs, err);
     if (status != WEFT_OK)
         return status;
     /* Frames that are under way get the labels that held when they were begun. */
@@ -380,12 +403,13 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
 {
     (void)step;
     Kernel *kernel = self;
-    if (!weft_runner_is_behind(kernel->runner))
-        return WEFT_OK;
+    WeftStatus status = inspect(kernel, node, NULL, err);
+    if (status != WEFT_OK || !weft_runner_is_behind(kernel->runner))
+        return status;
     weft_node_again(node);
     if (weft_frame_capture_is_past(kernel->capture, kernel->result_count))
         leave_capture(kernel);
-    const WeftStatus status = weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
+    status = weft_frame_capture_reach(kernel->capture, kernel->result_count, err);
     return status == WEFT_OK ? catch_up(kernel, node, err) : status;
 }
 
@@ -467,7 +491,11 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
                          .stays_on_card = desc->stays_on_card};
     const bool copied = kernel->runner_desc.label && copy_chain(kernel, desc->chain) &&
                         (!desc->optional || leave_out(kernel, desc->optional));
-    const WeftStatus status = copied ? plan_for(kernel, desc->device, err) : weft_fail_memory(err);
+    WeftStatus status = copied ? plan_for(kernel, desc->device, err) : weft_fail_memory(err);
+    kernel->debugging = desc->debugging;
+    if (status == WEFT_OK)
+        status = weft_inspector_create(desc->debugging, &kernel->chain, &kernel->inspector, err);
+    weft_inspector_count(kernel->inspector);
     if (status != WEFT_OK) {
         destroy(kernel);
         return status;

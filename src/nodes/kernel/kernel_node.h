@@ -18,7 +18,8 @@ typedef struct WeftKernelNodeDesc {
     bool follows_size; /* When an input's size changes, so may the output's. */
     /* Only kernel nodes on the same device look at its pixels, so they need not leave a GPU. */
     bool stays_on_card;
-    WeftFrameCapture *capture; /* Optional. The node joins it if it has passes for a GPU. */
+    WeftFrameCapture *capture;       /* Optional. The node joins it if it has passes for a GPU. */
+    struct WeftDebugging *debugging; /* Optional. Its inputs must then be in host memory. */
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.

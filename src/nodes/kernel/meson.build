@@ -5,6 +5,7 @@ weft_sources += files(
   'ferry.c',
   'fpga_engine.c',
   'gpu_engine.c',
+  'inspector.c',
   'kernel_node.c',
   'reel.c',
   'runner.c',

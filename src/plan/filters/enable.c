@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "plan/filters/std.h"
+#include "plan/inspect.h"
 #include "plan/samples.h"
 
 enum { VAR_T, VAR_N, VAR_W, VAR_H, VAR_POS, VAR_COUNT };
@@ -78,7 +79,7 @@ static WeftStatus choose(WeftCanvas *canvas, const Timeline *timeline, const Wef
                          WeftPicture *picture, WeftError *err)
 {
     WeftPicture both[2] = {*input, *picture};
-    const WeftStatus status = match_format(canvas, &both[0], &picture->format, err);
+    WeftStatus status = match_format(canvas, &both[0], &picture->format, err);
     if (status != WEFT_OK)
         return status;
     const WeftSamples *before = both[0].samples, *after = both[1].samples;
@@ -96,7 +97,8 @@ static WeftStatus choose(WeftCanvas *canvas, const Timeline *timeline, const Wef
                               .args = args,
                               .arg_count = WEFT_COUNT(args),
                               .control = {evaluate_switch, timeline, sizeof *timeline}};
-    return weft_std_run(canvas, &call, both, picture, err);
+    status = weft_inspect_switch(canvas, input, &call.control, err);
+    return status == WEFT_OK ? weft_std_run(canvas, &call, both, picture, err) : status;
 }
 
 WeftStatus weft_enable_apply(const WeftFilter *filter, WeftCanvas *canvas,

@@ -158,6 +158,11 @@ const char *weft_filter_label(const WeftFilter *filter)
     return filter->label;
 }
 
+bool weft_filter_is_users(const WeftFilter *filter)
+{
+    return filter->binder == &weft_zeta_binder;
+}
+
 size_t weft_filter_input_count(const WeftFilter *filter)
 {
     return filter->input_count;

@@ -4,6 +4,7 @@
 
 #include "plan/chain.h"
 #include "plan/filters/binder.h"
+#include "plan/inspect.h"
 
 #define SOURCE_NAME "<source>"
 
@@ -186,7 +187,7 @@ static WeftStatus zeta_apply(const WeftFilter *filter, WeftCanvas *canvas,
                              const WeftPicture *inputs, WeftPicture *picture, WeftError *err)
 {
     const Program *program = filter->state;
-    return weft_picture_filter(canvas, program->zeta, program->args, inputs, picture, err);
+    return weft_inspect_filter(canvas, program->zeta, program->args, inputs, picture, err);
 }
 
 const WeftBinder weft_zeta_binder = {

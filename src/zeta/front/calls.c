@@ -1,5 +1,5 @@
 /* Calls of helpers, methods and closures, each of which is inlined. */
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 
 Place weft_elab_pass(Elab *e, const Node *node, Place place, const Node *type)
 {
@@ -147,6 +147,7 @@ Value weft_elab_invoke(Elab *e, const Node *call, const Callable *code, const Ar
     e->path = weft_elab_mix(path, (uintptr_t)call);
     if (bind_parameters(e, node, args, count) && call != node)
         frame.call = call;
+    weft_elab_show_bindings(e, node, code->scope);
 
     const Type *declared = weft_elab_declared_type(e, node->b);
     if (declared && declared->kind >= TYPE_VEC)

@@ -1,5 +1,5 @@
 /* Blocks, `let`, `if`, `match` and jumps. */
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 
 const Node *weft_elab_result_node(const Node *node)
 {
@@ -49,7 +49,10 @@ static Value statements(Elab *e, const Node *node)
         const Type *type = &e->unit;
         e->ir->line = ir_line(statement->span);
         if (statement->kind == NODE_LET) {
+            const Binding *before = e->scope;
             type = let(e, statement);
+            if (statement->c)
+                weft_elab_show_bindings(e, statement, before);
         } else if (statement->kind == NODE_CONST) {
             const Value value = weft_elab_constant_item(e, statement);
             weft_elab_bind(e, statement->name,
@@ -82,7 +85,7 @@ static WeftValue guarded(Elab *e, const Node *guard, WeftValue matches)
 {
     WeftScalar known;
     if (!(guard->flags & FLAG_EFFECTS) || (weft_ir_constant(e->ir, matches, &known) && known.u))
-        return weft_ir_binary(e->ir, WEFT_OP_AND, matches, weft_elab_condition(e, guard));
+        return weft_elab_eager_logic(e, WEFT_OP_AND, matches, guard);
     const WeftValue passed = weft_elab_variable(e, WEFT_BOOL);
     Branch branch;
     weft_elab_if(e, &branch, matches);

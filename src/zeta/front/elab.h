@@ -238,7 +238,8 @@ typedef struct Elab {
     WeftError error_text; /* For calls to other rooms; too large for a recursive frame. */
     uint64_t work;
     Fact **facts;
-    WeftValue *no_leaves; /* Stands for those of a value that has none. */
+    uint32_t first_sheet, first_rank; /* Of an inspection; the first is plus one. */
+    WeftValue *no_leaves;             /* Stands for those of a value that has none. */
     Type scalars[WEFT_TYPE_COUNT], literals[WEFT_TYPE_COUNT], images[3];
     Type error, never, unit, closure;
 
@@ -266,6 +267,7 @@ typedef struct Elab {
     const struct Mirror *mirrors;
     ItemState *items;
     const struct Barrier *barriers;
+    struct Notes *notes; /* NULL unless the program is being inspected. */
     const struct Feedback *feedbacks;
 } Elab;
 

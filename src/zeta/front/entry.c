@@ -1,5 +1,5 @@
 /* The entry function: its signature, and building it as a kernel or as a filter. */
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 #include "zeta/ir/passes.h"
 
 enum { MAX_OPTION_LEAVES = 4096 };
@@ -17,6 +17,7 @@ typedef struct Entry {
     const WeftZetaArg *args;
     WeftZetaImage *image;
     WeftIr **ir;
+    WeftInspection *inspection; /* Of a buffer kernel. */
 } Entry;
 
 static const Type *parameter_type(Elab *e, const Node *node, Value fallback)
@@ -310,8 +311,10 @@ static Place supply_to_kernel(Elab *e, const Entry *entry, uint32_t index)
 
 static void walk_kernel(Elab *e, void *user)
 {
-    read_parameters(e, user);
-    call_entry(e, user, supply_to_kernel);
+    Entry *entry = user;
+    weft_elab_start_notes(e, entry->inspection);
+    read_parameters(e, entry);
+    call_entry(e, entry, supply_to_kernel);
 }
 
 static void check_barriers(Elab *e)
@@ -336,6 +339,8 @@ static void check_barriers(Elab *e)
 static void finish_kernel(Elab *e, void *user)
 {
     const Entry *entry = user;
+    if (e->notes)
+        weft_sheet_record_kernel(e, &e->ir);
     weft_elab_check_status(e, weft_ir_optimise(&e->ir, NULL, &e->error_text), &e->error_text);
     if (e->barriers)
         check_barriers(e);
@@ -352,6 +357,14 @@ WeftStatus weft_zeta_build_kernel(const WeftZeta *zeta, WeftIr **out, WeftError 
         return weft_fail(err, WEFT_INVALID, "%s: '%s' is an image filter, not a buffer kernel",
                          zeta->modules[0]->source.path, zeta->signature.name);
     return weft_elab_run(zeta, NULL, walk_kernel, finish_kernel, &(Entry){.ir = out}, err);
+}
+
+WeftStatus weft_zeta_inspect_kernel(const WeftZeta *zeta, WeftInspection *inspection, WeftIr **out,
+                                    WeftError *err)
+{
+    *out = NULL;
+    return weft_elab_run(zeta, NULL, walk_kernel, finish_kernel,
+                         &(Entry){.ir = out, .inspection = inspection}, err);
 }
 
 static Place supply_to_filter(Elab *e, const Entry *entry, uint32_t index)
@@ -390,12 +403,14 @@ static Place supply_to_filter(Elab *e, const Entry *entry, uint32_t index)
 static void walk_filter(Elab *e, void *user)
 {
     Entry *entry = user;
+    weft_elab_start_notes(e, e->pipeline->inspection);
     read_parameters(e, entry);
     e->args = entry->args;
     const Value value = call_entry(e, entry, supply_to_filter);
     if (!failed(value.type) && !e->dead && !weft_elab_image_of(e, value.leaves[0])->unbuilt) {
         *entry->image = weft_elab_image_of(e, value.leaves[0])->base;
         weft_elab_check_previous(e, weft_elab_image_of(e, value.leaves[0]));
+        weft_elab_finish_filter_notes(e, value);
     } else if (e->run.error_count == 0) {
         weft_elab_error(e, e->zeta->entry->node,
                         "this filter never returns an image\nlet its loops end");

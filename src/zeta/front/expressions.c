@@ -1,7 +1,7 @@
 /* Expressions: the way in to all of them, literals, aggregates, fields and indices. */
 #include <inttypes.h>
 
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 
 Value weft_elab_literal(Elab *e, const Node *node, bool negated)
 {
@@ -177,6 +177,7 @@ Place weft_elab_index(Elab *e, const Node *node, Place whole, Value index)
                             weft_ir_int(ir, WEFT_U64, UINT32_MAX));
         at = weft_ir_cast(ir, WEFT_U32, at);
     }
+    weft_elab_check_index(e, node, whole, index, at);
     return weft_elab_step(e, whole, 0, at);
 }
 

@@ -3,7 +3,7 @@
  * A loop normally stays a loop, and the optimiser may unroll it. It is unrolled here only when
  * something in it needs each turn's constants: an image, a frame's age, an index into a small
  * variable, or a table that is being computed. */
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 
 enum { SMALL_LOOP = 32, SMALL_NEST = 256, FOLDED_NEST = 1024 };
 
@@ -318,6 +318,7 @@ static void for_turn(Elab *e, const Target *loop, const Sequence *sequence, Weft
         number =
             apply(e, WEFT_OP_ADD, sequence->first, apply(e, WEFT_OP_MUL, sequence->step, turn));
     bind_turn(e, loop->node->a, sequence, turn, number);
+    weft_elab_show_bindings(e, loop->node->a, scope);
     body(e, loop);
     e->scope = scope;
 }

@@ -91,6 +91,8 @@ static const Module *open_used(Loader *loader, const Module *user, const Node *n
         return NULL;
     }
 
+    if (!std && loader->desc->on_use)
+        loader->desc->on_use(loader->desc->user, path);
     size_t size = std ? strlen(std->text) : 0;
     const WeftStatus status =
         std ? WEFT_OK

@@ -1,7 +1,7 @@
 /* Maths, as methods and as free functions, on numbers and per element on vectors. */
 #include <math.h>
 
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 #include "zeta/ir/maths.h"
 
 enum { MOST_OPERANDS = 3 };
@@ -468,6 +468,8 @@ static Value apply(Elab *e, const Node *call, const Function *function, const Va
     for (uint32_t lane = 0; lane < lanes; lane++) {
         results[lane] = build(e, function, &x[4 * lane]);
         scalar = weft_ir_type(e->ir, results[lane]);
+        weft_elab_check_function(e, call, function->name, &x[4 * lane],
+                                 reduces ? 0 : function->operands, results[lane]);
     }
     const Value result =
         weft_elab_lanes_value(e, call, scalar == type->scalar ? type : &e->scalars[scalar], lanes);

@@ -1,7 +1,7 @@
 /* Unary and binary operators, and `as`. */
 #include <math.h>
 
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 #include "zeta/ir/maths.h"
 
 uint32_t weft_elab_lanes(Elab *e, const Node *node, const char *name, const Value *values,
@@ -189,6 +189,7 @@ Value weft_elab_binary(Elab *e, const Node *node, const Operator *op, Value a, V
         else
             result.leaves[i] =
                 weft_ir_binary(e->ir, op->op, op->swapped ? y : x, op->swapped ? x : y);
+        weft_elab_check_operator(e, node, op, x, y, result.leaves[i]);
     }
     return result;
 }
@@ -229,8 +230,7 @@ static Value logical(Elab *e, const Node *operand, const Node *left_node, Value 
     const WeftOp op = operand->op->op;
     /* Every operation is defined for every input, so only an effect needs a branch. */
     if (!(operand->a->flags & FLAG_EFFECTS))
-        return weft_elab_scalar(
-            e, type, weft_ir_binary(e->ir, op, first, weft_elab_condition(e, operand->a)));
+        return weft_elab_scalar(e, type, weft_elab_eager_logic(e, op, first, operand->a));
 
     Join join;
     Branch branch;
@@ -278,6 +278,8 @@ Value weft_elab_cast(Elab *e, const Node *node)
         value = weft_elab_settle(e, node, value);
     if (from->kind == TYPE_ARRAY && to == element)
         to = weft_elab_array_type(e, node, element, from->count);
+    if (is_integer(element))
+        weft_elab_check_numbers(e, node, "the number that is cast", value);
     const Value result = weft_elab_value(e, to);
     for (uint32_t i = 0; i < to->leaves; i++)
         result.leaves[i] = weft_ir_cast(e->ir, element->scalar, value.leaves[i]);

@@ -3,7 +3,7 @@
  * Each leaf of a `let mut` is a variable of the IR, but straight-line code never reads it: the last
  * value stored is used for as long as it is sure to be there. An array that is indexed at run time
  * is a row of selects while it is small, and otherwise moves to an array of the IR. */
-#include "zeta/front/elab.h"
+#include "zeta/front/notes.h"
 
 enum { MOST_CELLS = 256, MOST_CELL_CHOICES = 8, MOST_VALUE_CHOICES = 32, MOST_TABLE_CHOICES = 4 };
 
@@ -383,10 +383,15 @@ static void assign(Elab *e, const Node *node, const Node *target, Value value)
     }
     if (failed(value.type))
         return;
-    if (wraps || weft_elab_accepts(e, value.type, place.type, false))
-        weft_elab_store(e, target, place, weft_elab_coerce(e, node->b, value, place.type));
-    else
+    if (!wraps && !weft_elab_accepts(e, value.type, place.type, false)) {
         refuse_store(e, node->b, place, value.type);
+        return;
+    }
+    value = weft_elab_coerce(e, node->b, value, place.type);
+    if (place.storage->kind == STORAGE_ARRAY && place.storage->shared)
+        weft_elab_check_numbers(e, node->b, "the number that is stored", value);
+    weft_elab_show_assignment(e, target, value);
+    weft_elab_store(e, target, place, value);
 }
 
 Value weft_elab_assign(Elab *e, const Node *node)

@@ -4,8 +4,8 @@
  * position is a pair of parameters. A stage's body is a copy of that region and of the filter's own
  * code before it, less what the region does not need. That is how a `let` outside the closure comes
  * to be known inside it. */
-#include "zeta/front/elab.h"
 #include "zeta/front/light.h"
+#include "zeta/front/notes.h"
 #include "zeta/ir/passes.h"
 #include "zeta/ir/reduce.h"
 
@@ -42,6 +42,7 @@ static Making begin(Elab *e, const Node *node)
             weft_ir_append(ir, (WeftInst){.op = WEFT_OP_PARAM, .type = WEFT_I32, .ref = param});
     }
     e->stage = stage;
+    weft_elab_open_sheet(e);
     return making;
 }
 
@@ -84,6 +85,24 @@ static void copy_code(Elab *e, const Stage *stage, const Copy *copy)
     }
 }
 
+static Copy start_body(Elab *e, const Stage *stage, const char *label)
+{
+    const Copy copy = {NEW(e, WeftValue, e->ir->inst_count), NEW(e, uint32_t, e->ir->array_count)};
+    e->body = weft_ir_create(label);
+    if (!e->body)
+        weft_run_abandon(&e->run, WEFT_NO_MEMORY);
+    /* The positions of the closures around this one, which it must turn out not to need. */
+    for (uint32_t i = 0; i < 2 * stage->level; i++)
+        weft_ir_add_param(e->body, "outer", WEFT_I32);
+    copy_code(e, stage, &copy);
+    return copy;
+}
+
+void weft_elab_copy_code(Elab *e, const Stage *stage)
+{
+    start_body(e, stage ? stage : &(Stage){0}, e->zeta->entry->node->name);
+}
+
 /* Adds the stage that gives `pixel`. False after an error. */
 static bool add_stage(Elab *e, const Making *making, Value pixel, const int32_t size[2],
                       uint32_t *index)
@@ -93,14 +112,7 @@ static bool add_stage(Elab *e, const Making *making, Value pixel, const int32_t 
     weft_elab_check_status(e, weft_ir_status(e->ir, err), err);
     const char *label = weft_run_printf(&e->run, "%s:%u", e->zeta->entry->node->name,
                                         (unsigned)making->node->span.line);
-    const Copy copy = {NEW(e, WeftValue, e->ir->inst_count), NEW(e, uint32_t, e->ir->array_count)};
-    e->body = weft_ir_create(label);
-    if (!e->body)
-        weft_run_abandon(&e->run, WEFT_NO_MEMORY);
-    /* The positions of the closures around this one, which it must turn out not to need. */
-    for (uint32_t i = 0; i < 2 * making->stage->level; i++)
-        weft_ir_add_param(e->body, "outer", WEFT_I32);
-    copy_code(e, making->stage, &copy);
+    const Copy copy = start_body(e, making->stage, label);
     WeftStage stage = {.label = label, .width = size[0], .height = size[1]};
     for (; stage.channels < pixel.type->leaves; stage.channels++) {
         stage.types[stage.channels] = WEFT_F32;
@@ -139,6 +151,7 @@ static void finish(Elab *e, const Making *making, Value pixel, Image *image, uin
         image->unbuilt = true;
     for (uint32_t i = 0; i < pixel.type->leaves; i++)
         image->base.planes[first + i].channel = (WeftChannel){index, i};
+    const uint32_t sheet = weft_elab_close_sheet(e, kept ? image : NULL, first);
     e->stage = stage->outer;
     if (!stage->start)
         return;
@@ -146,6 +159,7 @@ static void finish(Elab *e, const Making *making, Value pixel, Image *image, uin
     stage->end = (WeftValue)e->ir->inst_count - 1;
     stage->next = e->finished_stages;
     e->finished_stages = stage;
+    weft_elab_show_sheet(e, making->node, sheet);
 }
 
 /* Calls the closure, and gives its result as one, three or four f32. */
@@ -169,6 +183,8 @@ static Value shade(Elab *e, const Node *call, const Node *closure, const Callabl
     const Value pixel = weft_elab_lanes_value(e, node, &e->scalars[WEFT_F32], type->leaves);
     for (uint32_t i = 0; i < type->leaves; i++)
         pixel.leaves[i] = weft_ir_cast(e->ir, WEFT_F32, result.leaves[i]);
+    weft_elab_check_numbers(e, node, "this pixel", pixel);
+    weft_elab_show(e, node, "pixel", weft_elab_temporary(e, pixel));
     return pixel;
 }
 

@@ -76,6 +76,9 @@ typedef struct WeftZetaDesc {
     bool first_of_many; /* If there are several and no `main`, the default is the first. */
     const WeftZetaConstant *constants;
     size_t constant_count;
+    /* Optional. Told the path of each file that a `use` is about to read, also a missing one. */
+    void (*on_use)(void *user, const char *path);
+    void *user;
 } WeftZetaDesc;
 
 /* Nothing of `desc` is kept. The other two are short forms. */

@@ -97,6 +97,7 @@ typedef struct WeftPipeline {
     WeftMoment *moments;
     size_t stage_count, stage_capacity, uniform_count, uniform_capacity;
     size_t moment_count, moment_capacity;
+    struct WeftInspection *inspection; /* Set while a filter that is inspected is being built. */
     WeftArena arena;
 } WeftPipeline;
 
