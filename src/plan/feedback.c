@@ -1,7 +1,14 @@
 #include "plan/feedback.h"
 
+#include "media/transfer.h"
 #include "plan/inspect.h"
 #include "zeta/ir/feedback.h"
+
+bool weft_result_is_light(const WeftZetaImage *result)
+{
+    return result->kind == WEFT_IMAGE_RGB && result->retagged &&
+           result->transfer == WEFT_TRANSFER_LINEAR;
+}
 
 bool weft_canvas_is_opaque(const WeftCanvas *canvas, WeftChannel alpha)
 {
@@ -74,26 +81,27 @@ WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
                                     WeftZetaImage *out, WeftError *err)
 {
     WeftPipeline *pipeline = &canvas->pipeline;
-    const WeftInterval any =
-        layout->unbounded ? weft_type_range(WEFT_F32) : (WeftInterval){0, 1, false};
     /* Alpha that went round a loop would never be known to be opaque, and the file would gain a
      * plane. So what comes back is first taken to be opaque, which is right if what goes in then
      * is. */
-    WeftStageNote note = {.largest = weft_layout_largest(layout),
-                          .ranges = {any, any, any, {1, 1, false}}};
     for (bool is_guess = true;; is_guess = false) {
         const size_t first_stage = pipeline->stage_count;
         WeftStatus status = weft_zeta_build_filter(zeta, args, pipeline, out, err);
-        if (status == WEFT_OK)
-            status = weft_canvas_settle(canvas, &note, err);
         if (status != WEFT_OK)
             return status;
-        if (!is_guess || loops_are_opaque(canvas, first_stage, out)) {
-            status = close_loops(pipeline, first_stage, !layout->unbounded, out, err);
-            return status == WEFT_OK ? weft_canvas_settle(canvas, &note, err) : status;
+        const bool clamps = !layout->unbounded && !weft_result_is_light(out);
+        const WeftInterval any = clamps ? (WeftInterval){0, 1, false} : weft_type_range(WEFT_F32);
+        const WeftStageNote note = {
+            .largest = weft_layout_largest(layout),
+            .ranges = {any, any, any, is_guess ? (WeftInterval){1, 1, false} : any}};
+        status = weft_canvas_settle(canvas, &note, err);
+        if (status == WEFT_OK && is_guess && !loops_are_opaque(canvas, first_stage, out)) {
+            weft_inspect_forget(pipeline, first_stage);
+            continue;
         }
-        note.ranges[WEFT_ALPHA] = any;
-        weft_inspect_forget(pipeline, first_stage);
+        if (status == WEFT_OK)
+            status = close_loops(pipeline, first_stage, clamps, out, err);
+        return status == WEFT_OK ? weft_canvas_settle(canvas, &note, err) : status;
     }
 }
 

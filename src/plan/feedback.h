@@ -11,6 +11,10 @@ WeftStatus weft_canvas_build_filter(WeftCanvas *canvas, const WeftZeta *zeta,
                                     const WeftZetaArg *args, const WeftLayout *layout,
                                     WeftZetaImage *out, WeftError *err);
 
+/* Whether a filter has made linear light. That is not clamped, so what is above white is kept for
+ * the filters that follow, for a format of floats, and for the next frame. */
+bool weft_result_is_light(const WeftZetaImage *result);
+
 /* Gives a PREVIOUS stage its ranges, from the note that its filter's stages were settled with. */
 void weft_loop_ranges(const WeftStage *stage, WeftStageNote *note);
 

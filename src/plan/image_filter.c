@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "media/primaries.h"
-#include "media/transfer.h"
 #include "plan/convert.h"
 #include "plan/feedback.h"
 #include "plan/resample.h"
@@ -248,8 +247,7 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
     call->made = image;
     const bool per_plane = kind_of(call, 0) == WEFT_IMAGE_PLANE && image.kind == WEFT_IMAGE_PLANE;
     result->layout = per_plane ? first->layout : result_layout(call, image.kind);
-    /* Light above white is kept for the filters that follow, and for a format of floats. */
-    if (image.kind == WEFT_IMAGE_RGB && image.retagged && image.transfer == WEFT_TRANSFER_LINEAR) {
+    if (weft_result_is_light(&image)) {
         result->layout.unbounded = true;
         result->layout.depth = 16;
     }

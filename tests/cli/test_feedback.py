@@ -141,6 +141,16 @@ def test_what_is_fed_back_is_clamped_as_the_result_is():
     assert_near(filtered("zeta=sum.zeta", clip, "gray"), [want], "gray")
 
 
+def test_light_above_white_comes_back():
+    Path("gather.zeta").write_text(
+        "pub fn f(s: Image<Rgb>) -> Image<Rgb> { let light = s.to_linear();"
+        " image(s.size, |p| light[p].rgb + previous(light)[p].rgb) }"
+    )
+    source = write("white.raw", [np.ones((3, 2, 2))] * 3, "gbrp")
+    data = run(f"{source} -vf zeta=gather.zeta -pix_fmt gbrpf32le -f rawvideo -").stdout
+    assert np.frombuffer(data, "<f4") == pytest.approx(np.repeat([2, 3, 4], 12), abs=1e-3)
+
+
 def test_a_fading_float_skips_the_denormals():
     plane = np.zeros((140, 2, 3))
     plane[0] = [-8, 1, 8]
