@@ -21,6 +21,13 @@ pub fn logo(src: Image<Rgb>) -> Image<Rgb> {
     })
 }
 """
+HDR = """
+use std::colour::{BT2020, PQ};
+pub fn hdr(src: Image<Rgb>) -> Image<Rgb> {
+    let light = src.to_linear().map(|c| c.rgb * (1.0 + 4.0 * (c.r * c.g).powi(2)));
+    light.to_primaries(BT2020).to_transfer(PQ)
+}
+"""
 # For each recipe, what gives the scene the fault that it mends, and then its options.
 RECIPES = {
     "auto_levels": ("lutyuv=y=70+0.45*val", ""),
@@ -32,6 +39,7 @@ RECIPES = {
     "film_grain": ("null", ":amount=10"),
     "lens": ("drawgrid=w=40:h=32:t=1:c=white,zeta=lens.zeta:k1=0.2", ":k1=-0.19:k2=0.055"),
     "watermark": ("null", ":place=0.42|0:opacity=0.8"),
+    "hdr_to_sdr": ("zeta=hdr.zeta,format=yuv420p10le", ""),
 }
 
 
@@ -64,6 +72,7 @@ def main() -> None:
         shutil.copytree(root / "examples" / "cookbook", folder, dirs_exist_ok=True)
         shutil.copy(workloads.HERE / "scene.zeta", folder)
         (folder / "logo.zeta").write_text(LOGO)
+        (folder / "hdr.zeta").write_text(HDR)
         for name in args.recipes:
             draw(os.path.abspath(args.weft), folder, name, pictures / f"{name}.jpg")
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import light
 import numpy as np
 import pytest
 from arrays import (
@@ -62,6 +63,39 @@ def scene(frames, sigma=0):
 
 def error(plane, clean):
     return 255 * np.sqrt(np.mean((plane - clean) ** 2))
+
+
+def dull_clip():
+    """A glint and a speck on frames that are dull, and then too flat to stretch."""
+    y, u, v = random_clip("yuv420p", 12, HEIGHT, WIDTH)
+    y = np.concatenate([70 + 90 * y[:4] ** 2, 150 + 20 * y[4:]]).round() / 255
+    y[:, 0, :2] = 0, 1
+    return [y, u, v]
+
+
+def test_auto_levels(device):
+    y, u, v = clip = dull_clip()
+    spare = int(0.005 * HEIGHT * WIDTH)
+    found = np.sort(y.reshape(len(y), -1))[:, [spare, -1 - spare]]
+    low, high = recurrence(lambda now, last: mix(now, last, 0.6), found).T[..., None, None]
+    gain = np.minimum((WHITE - BLACK) / (high - low), 4)
+    # The level that stays where it is.
+    pivot = mix(low, high, (low - BLACK) / (low - BLACK + WHITE - high))
+    want = (pivot + gain * (y - pivot)).clip(BLACK, WHITE)
+    got = filtered("zeta=auto_levels.zeta:steadiness=0.6", clip, "yuv420p", device)
+    assert_near(got, [want, u, v], "yuv420p")
+    assert list(np.quantile(got[0][0], [0.004, 0.996])) == [BLACK, WHITE]
+
+
+def test_equalise(device):
+    y, u, v = clip = dull_clip()
+    counts = np.array([np.histogram(frame, 64, (0, 1))[0] for frame in y])
+    below = np.pad(counts.clip(0, 8 * HEIGHT * WIDTH / 64).cumsum(axis=1), ((0, 0), (1, 0)))
+    curves = recurrence(lambda now, last: mix(now, last, 0.6), below / below[:, -1:])
+    want = [np.interp(y[i], np.linspace(0, 1, 65), curve) for i, curve in enumerate(curves)]
+    got = filtered("zeta=equalise.zeta:limit=8:steadiness=0.6", clip, "yuv420p", device)
+    assert_near(got, [mix(BLACK, WHITE, np.array(want)), u, v], "yuv420p")
+    assert np.quantile(got[0][0], 0.7) == pytest.approx(mix(BLACK, WHITE, 0.7), abs=0.05)
 
 
 def test_temporal_denoise(device):
@@ -162,6 +196,20 @@ def test_watermark(device):
     graph = "[0:v][1:v]zeta=watermark.zeta:margin=0.1:fade=0.2"
     data = run(f"{device} {inputs} -filter_complex {graph} -f rawvideo -").stdout
     assert_near(parse(data, "yuv420p", HEIGHT, WIDTH), want, "yuv420p")
+
+
+def test_hdr_to_sdr(device):
+    # Two frames of up to 4,000 nits, and then some of 100, which need no tone mapping.
+    levels = np.array([923, 923, 520, 520, 520])[:, None, None]
+    g, b, r = clip = [(p * levels).round() / 1023 for p in random_clip("gbrp", 5, HEIGHT, WIDTH)]
+    nits = light.pq_eotf(np.stack([r, g, b], axis=-1))
+    stops = np.log2(nits[:, ::4, ::4].max(axis=(1, 2, 3)).clip(light.WHITE))
+    peaks = 2 ** recurrence(lambda now, last: mix(now, last, 0.5), stops)
+    want = np.array(list(map(light.to_sdr, nits, peaks)))
+    chain = "setparams=color_trc=smpte2084:color_primaries=bt2020,zeta=hdr_to_sdr.zeta"
+    got = filtered(f"{chain}:steadiness=0.5", clip, "gbrp10le", device)
+    assert_near(got, [want[..., i] for i in (1, 2, 0)], "gbrp10le")
+    assert_near(filtered("zeta=hdr_to_sdr.zeta", clip, "gbrp10le"), clip, "gbrp10le", 0)
 
 
 def test_each_recipe_has_a_test_a_picture_and_a_command_that_runs():
