@@ -124,7 +124,7 @@ def command() -> Iterator[str | bytes]:
         "compile f.zeta --target llvm --isa avx2 -s 8x8 gain=2 -o out.ll",
         "graph g.pbtxt --feed a=- --print b --side n=1 --memory 1M",
         "nodes f.zeta --json",
-        "batch --jobs 2 -i in.y4m [a-i]*/**/?.yuv -vf zeta={stem}.zeta o/{dir}/{number:3}-%2d.{ext}",
+        "batch -i in.y4m [a-i]*/**/?.yuv -vf zeta={stem}.zeta o/{dir}/{number:3}-%2d.{ext}",
         "batch -n --timeout 9 --list s -i {parent}/{name} -vf zeta=f.zeta o/ -f null -",
     ]
     yield from ("\n".join(line.split()) + files for line in lines)

@@ -12,8 +12,10 @@ typedef struct WeftChannel WeftChannel;
 /* The file of the running program, or `otherwise`. NULL when memory runs out. */
 const char *weft_program_path(WeftArena *arena, const char *otherwise);
 
-/* Starts `words`, which end with NULL, with no shell. It shares our standard error. */
-WeftStatus weft_channel_start(const char *const *words, WeftChannel **out, WeftError *err);
+/* Starts `words`, which end with NULL, with no shell. It shares our standard error, unless it is
+ * to be quiet. */
+WeftStatus weft_channel_start(const char *const *words, bool is_quiet, WeftChannel **out,
+                              WeftError *err);
 /* In that child: takes its end from the standard streams. */
 WeftStatus weft_channel_adopt(WeftChannel **out, WeftError *err);
 

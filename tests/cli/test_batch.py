@@ -1,4 +1,4 @@
-"""`weft batch`: finding files, naming outputs, skipping finished ones, and going on after faults."""
+"""`weft batch`: finding files, naming outputs, skipping finished ones, and surviving faults."""
 
 import json
 import os
@@ -89,6 +89,7 @@ def test_a_folder_is_mirrored_and_reported():
     }
 
 
+@pytest.mark.thorough
 def test_each_output_is_what_a_single_run_gives():
     line = "-vf scale=48:32,zeta=sharpen.zeta -c:v ffv1 -metadata title={stem}"
     batch(f"-i in.mp4 beach.mp4 {line} 'out/{{stem}}.mkv' -frames:v 1 'out/{{number:3}}.png'")
@@ -105,19 +106,20 @@ def test_ways_to_name_the_inputs():
     assert plan(f"-i 'clips/**/[!a].y?m' {out}") == [f"{b} -> o/1-b.y4m", f"{c} -> o/day/2-c.y4m"]
     assert plan(f"-i 'c*s/*/*' {out}") == [f"{c} -> o/clips/day/1-c.y4m"]
     named = [f"{c} -> o/clips/day/1-c.y4m", f"{a} -> o/clips/2-a.y4m"]
-    assert plan(f"-i {c} {a} {c} {out}") == named
+    assert plan(f"-i {c} {a} {c} {out}") == [f"{c} -> o/1-c.y4m", f"{a} -> o/2-a.y4m"]
     assert plan(f"--list - {out}", data=f"{c}\0{a}\0".encode()) == named
     Path("list.txt").write_text(f"{c}\r\n\r\n{a}", encoding="utf-16", newline="")
     assert plan(f"--list=list.txt {out}") == named
     assert plan("-i clips/day '{dir}/{name}' '{parent}/x{{{stem}}}.y4m'") == [
         f"{c} -> c.y4m clips/day/x{{c}}.y4m"
     ]
-    assert plan("-i ../a.y4m o/", cwd="clips/day") == ["../a.y4m -> o/a.y4m"]
+    assert plan("--list - o/", data=b"../a.y4m", cwd="clips/day") == ["../a.y4m -> o/a.y4m"]
     os.symlink("..", "clips/day/round")
     assert len(plan(f"-i clips {out}")) == len(plan(f"-i 'clips/**' {out}")) == 3
     assert not Path("o").exists()
 
 
+@pytest.mark.thorough
 def test_ten_thousand_names():
     names = "".join(f"far/{number}.mp4\n" for number in range(10000))
     lines = plan("--list - 'o/{stem}.mkv'", data=names.encode())
@@ -163,11 +165,15 @@ def test_wrong_requests_are_refused_before_any_work():
     assert not Path("o").exists()
 
 
+@pytest.mark.thorough
 def test_a_request_that_suits_no_file_is_said_once():
     done = batch("--report r.json -i clips -c:v libx246 'out/{stem}.mp4'", 2)
     assert done.stderr.count("error: ") == done.stderr.count("libx246") == 1
     assert json.loads(Path("r.json").read_text())["status"] == "refused"
     assert not list(Path("out").iterdir())
+    # x264 says this itself, past any log.
+    once = weft("run -i clips/a.y4m -preset nope one.mp4", 2).stderr.count("nope")
+    assert batch("--jobs 1 -i clips -preset nope 'out/{stem}.mp4'", 2).stderr.count("nope") == once
 
 
 def test_a_request_that_suits_only_the_last_file_is_not_wrong():
@@ -191,6 +197,7 @@ def test_bad_files_do_not_stop_the_rest():
         assert file["status"] == "ok" or file["message"] in done.stderr
 
 
+@pytest.mark.thorough
 def test_a_salvaged_file_stays_salvaged():
     Path("clips/b.y4m").write_bytes(Path("clips/b.y4m").read_bytes()[:-3])
     batch("--salvage --report r.json -i clips out/", 3)
@@ -240,6 +247,7 @@ def test_a_rerun_does_not_take_outputs_for_inputs():
     assert len(plan("-i clips/made next/ --jobs 2")) == 3
 
 
+@pytest.mark.thorough
 def test_numbered_pictures():
     shutil.rmtree("clips")
     weft("run -i in.y4m -frames:v 1 50%.png")
@@ -289,6 +297,7 @@ def test_interrupts_leave_no_partial_file():
     assert statuses() == ["skipped", "ok", "ok"]
 
 
+@pytest.mark.thorough
 def test_jobs_run_side_by_side():
     for name in "ab":
         clip(f"clips/{name}.y4m", frames=25 * TIME_LIMIT_S)
@@ -298,6 +307,7 @@ def test_jobs_run_side_by_side():
         process.terminate()
 
 
+@pytest.mark.thorough
 def test_a_terminal_gets_one_bar():
     ours, theirs = pty.openpty()
     words = [PROGRAM, "batch", "-i", "clips", "-f", "null", "-"]

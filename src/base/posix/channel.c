@@ -34,20 +34,23 @@ const char *weft_program_path(WeftArena *arena, const char *otherwise)
     return size > 0 ? weft_arena_string(arena, path, (size_t)size) : otherwise;
 }
 
-static int spawn(const char *const *words, int end, pid_t *child)
+static int spawn(const char *const *words, bool is_quiet, int end, pid_t *child)
 {
     posix_spawn_file_actions_t actions;
     int code = posix_spawn_file_actions_init(&actions);
     if (code)
         return code;
     code = posix_spawn_file_actions_adddup2(&actions, end, STDIN_FILENO);
+    if (!code && is_quiet)
+        code = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     if (!code)
         code = posix_spawnp(child, words[0], &actions, NULL, (char *const *)words, environ);
     posix_spawn_file_actions_destroy(&actions);
     return code;
 }
 
-WeftStatus weft_channel_start(const char *const *words, WeftChannel **out, WeftError *err)
+WeftStatus weft_channel_start(const char *const *words, bool is_quiet, WeftChannel **out,
+                              WeftError *err)
 {
     *out = NULL;
     WeftChannel *channel = calloc(1, sizeof *channel);
@@ -55,7 +58,7 @@ WeftStatus weft_channel_start(const char *const *words, WeftChannel **out, WeftE
         return weft_fail_memory(err);
     int ends[2] = {-1, -1};
     const int code = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0
-                         ? spawn(words, ends[1], &channel->child)
+                         ? spawn(words, is_quiet, ends[1], &channel->child)
                          : errno;
     for (int i = code ? 0 : 1; i < 2; i++)
         if (ends[i] >= 0)

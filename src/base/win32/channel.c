@@ -70,7 +70,8 @@ static DWORD spawn(const wchar_t *program, wchar_t *line, HANDLE given[3], HANDL
     return code;
 }
 
-WeftStatus weft_channel_start(const char *const *words, WeftChannel **out, WeftError *err)
+WeftStatus weft_channel_start(const char *const *words, bool is_quiet, WeftChannel **out,
+                              WeftError *err)
 {
     *out = NULL;
     wchar_t found[MAX_PATH];
@@ -79,7 +80,9 @@ WeftStatus weft_channel_start(const char *const *words, WeftChannel **out, WeftE
         return weft_fail_windows(err, ERROR_FILE_NOT_FOUND, words[0], "run");
     WeftChannel *channel = calloc(1, sizeof *channel);
     wchar_t *line = weft_program_line(words), *named = weft_widen(words[0]);
-    HANDLE given[3] = {NULL, NULL, weft_handle_copy(GetStdHandle(STD_ERROR_HANDLE))};
+    HANDLE given[3] = {NULL, NULL,
+                       is_quiet ? weft_handle_open("NUL", GENERIC_WRITE, OPEN_EXISTING, 0)
+                                : weft_handle_copy(GetStdHandle(STD_ERROR_HANDLE))};
     DWORD code = ERROR_NOT_ENOUGH_MEMORY;
     if (channel && line && named)
         code = CreatePipe(&given[0], &channel->out, NULL, PIPE_BYTES) &&

@@ -14,6 +14,7 @@ typedef struct WeftAttempt {
     void (*progress)(void *user, double fraction, uint64_t bytes);
     bool (*give_up)(void *user);
     void *user;
+    bool is_quiet; /* A worker that is started for it has no standard error. */
 
     WeftError outcome;
     char *report; /* May stay NULL. The caller calls free(). */

@@ -263,10 +263,10 @@ static WeftStatus add_source(Finder *finder, const char *source)
     }
     size_t length;
     if (kind != WEFT_FILE_MISSING || weft_url_path(source, 0) != source)
-        return add(finder, source, 0);
+        return add(finder, source, SIZE_MAX);
     if (!source[strcspn(source, "*?[")])
         return weft_series_mark(source, &length)
-                   ? add(finder, source, 0)
+                   ? add(finder, source, SIZE_MAX)
                    : weft_fail(finder->err, WEFT_INVALID, "%s: no such file", source);
     char *folder = weft_arena_string(arena, source, strcspn(source, "*?["));
     if (!folder)

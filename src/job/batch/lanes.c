@@ -15,6 +15,7 @@ typedef struct Lane {
     WeftThread *thread;
     char threads[16];
     WeftChannel *worker;
+    bool is_quiet;
     WeftDevice *gpu;
     int64_t deadline_ns;
 
@@ -64,16 +65,18 @@ static bool gives_up(void *user)
     return is_cancelled(lane->lanes->batch) || weft_clock_ns() > lane->deadline_ns;
 }
 
-/* Making an output clears its folder of the hidden files of dead processes. */
-static void sweep_after_crash(const WeftBatchFile *file)
+/* Some encoders print their own refusals, which would then be said again for every file. */
+static void hush_while_refused(Lane *lane, WeftAttempt *attempt)
 {
-    for (size_t i = 0; i < file->info.output_count; i++) {
-        const char *path = file->outputs[i].path;
-        WeftOutput *output = NULL;
-        if (path && weft_file_kind(path, NULL) != WEFT_FILE_SPECIAL)
-            weft_output_open(path, &output, NULL);
-        weft_output_destroy(output);
+    WeftBatchJob *batch = lane->lanes->batch;
+    weft_monitor_lock(batch->monitor);
+    attempt->is_quiet = batch->held > 0;
+    weft_monitor_unlock(batch->monitor);
+    if (lane->is_quiet != attempt->is_quiet) {
+        weft_worker_dismiss(lane->worker);
+        lane->worker = NULL;
     }
+    lane->is_quiet = attempt->is_quiet;
 }
 
 static WeftStatus attempt_file(Lane *lane, WeftAttempt *attempt, WeftError *err)
@@ -104,8 +107,6 @@ static WeftStatus attempt_file(Lane *lane, WeftAttempt *attempt, WeftError *err)
     else
         weft_attempt_run(attempt, &lane->gpu);
     free((void *)words);
-    if (batch->desc.worker && !lane->worker)
-        sweep_after_crash(file);
     if (status == WEFT_OK && attempt->outcome.status == WEFT_CANCELLED && !is_cancelled(batch))
         weft_fail(&attempt->outcome, WEFT_FAILED, "its job was stopped, as it passed --timeout");
     return status;
@@ -144,6 +145,7 @@ static void run_lane(void *user)
         WeftAttempt attempt = {
             .log = pass_log, .progress = note_progress, .give_up = gives_up, .user = lane};
         WeftError fault;
+        hush_while_refused(lane, &attempt);
         if (weft_batch_job_begin(batch, index, &attempt.outcome) == WEFT_OK &&
             attempt_file(lane, &attempt, &fault) != WEFT_OK)
             note_fault(lane->lanes, &fault);

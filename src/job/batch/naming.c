@@ -200,7 +200,7 @@ static void check_output(Namer *n, WeftBatchFile *file, size_t index)
     else if (other)
         n->status = weft_fail(n->err, WEFT_INVALID,
                               "%s would be the output of both %s and %s; tell them apart with "
-                              "{dir}, {ext} or {number}",
+                              "{dir}, {parent}, {ext} or {number}",
                               name, other->info.input, file->info.input);
     else if (!weft_names_set(&n->writes, key, file))
         n->status = weft_fail_memory(n->err);

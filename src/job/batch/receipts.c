@@ -300,6 +300,15 @@ static void withdraw(const WeftBatchOutput *output, bool exists, WeftStatus stat
     weft_arena_release(&arena);
 }
 
+/* Making an output clears its folder of the hidden files of processes that have died. */
+static void sweep(const char *path)
+{
+    WeftOutput *output = NULL;
+    if (weft_file_kind(path, NULL) != WEFT_FILE_SPECIAL)
+        weft_output_open(path, &output, NULL);
+    weft_output_destroy(output);
+}
+
 WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
                                 const WeftError *outcome, WeftError *err)
 {
@@ -313,6 +322,8 @@ WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
             status = measure(output, &size, err);
         if (status != WEFT_OK || !output->path)
             continue;
+        if (outcome->status == WEFT_FAILED)
+            sweep(output->path);
         file->bytes += is_written && size > 0 ? (uint64_t)size : 0;
         if (is_written && size >= 0)
             status = certify(batch, file, i, size, is_salvaged ? outcome->message : NULL, err);

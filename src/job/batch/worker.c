@@ -62,7 +62,7 @@ void weft_worker_dismiss(WeftChannel *worker)
 static WeftStatus hire(WeftAttempt *attempt, const char *const *command, WeftChannel **worker,
                        WeftError *err)
 {
-    WeftStatus status = weft_channel_start(command, worker, err);
+    WeftStatus status = weft_channel_start(command, attempt->is_quiet, worker, err);
     if (status != WEFT_OK)
         return status;
     Message hello = {0};
@@ -175,7 +175,11 @@ static void run_job(void *user)
     Server *server = user;
     const char *text = server->job.text, *end = text + server->job.head.size;
     const char **words = calloc((size_t)server->job.head.size + 1, sizeof *words);
-    WeftAttempt attempt = {words, 0, pass_log, pass_progress, is_stopped, server, {0}, NULL};
+    WeftAttempt attempt = {.args = words,
+                           .log = pass_log,
+                           .progress = pass_progress,
+                           .give_up = is_stopped,
+                           .user = server};
     for (; words && text < end; text += strlen(text) + 1)
         words[attempt.arg_count++] = text;
     if (words)
