@@ -63,7 +63,8 @@ void weft_band_fold_pixel(WeftPassWriter *writer)
             continue;
         const WeftRowMemory *columns = &writer->channels[writer->index][c];
         const WeftValue before = weft_rows_touch(ir, columns, writer->at[0], 0, 0);
-        const WeftValue value = weft_ir_cast(ir, weft_ir_type(ir, before), writer->outputs[c]);
+        WeftValue value = weft_ir_cast(ir, weft_ir_type(ir, before), writer->outputs[c]);
+        value = c == WEFT_LEAST_CHANNEL ? weft_ir_unary(ir, WEFT_OP_NOT, value) : value;
         const WeftOp op = c == WEFT_SUM_CHANNEL ? WEFT_OP_ADD : WEFT_OP_MAX;
         weft_rows_touch(ir, columns, writer->at[0], 0, weft_ir_binary(ir, op, before, value));
     }
@@ -82,8 +83,12 @@ static void finish_channel(WeftPassWriter *writer, uint32_t channel)
     const WeftType type = adds ? WEFT_U64 : WEFT_U32;
     const WeftValue total = weft_ir_append(ir, (WeftInst){.op = WEFT_OP_VAR, .type = type});
     const WeftValue x = open_loop(ir, fold_of(writer)->stage.width);
-    const WeftValue column = weft_ir_cast(
-        ir, type, weft_rows_touch(ir, &writer->channels[writer->index][channel], x, 0, 0));
+    WeftValue column = weft_rows_touch(ir, &writer->channels[writer->index][channel], x, 0, 0);
+    /* A column's complement is only as wide as its samples. */
+    if (channel == WEFT_LEAST_CHANNEL)
+        column = weft_ir_unary(ir, WEFT_OP_NOT,
+                               weft_ir_cast(ir, type, weft_ir_unary(ir, WEFT_OP_NOT, column)));
+    column = weft_ir_cast(ir, type, column);
     const WeftValue before = weft_ir_unary(ir, WEFT_OP_GET, total);
     weft_ir_binary(ir, WEFT_OP_SET, total,
                    weft_ir_binary(ir, adds ? WEFT_OP_ADD : WEFT_OP_MAX, before, column));

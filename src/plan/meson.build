@@ -14,6 +14,7 @@ weft_sources += files(
   'form.c',
   'geometry.c',
   'gpu/block.c',
+  'gpu/curves.c',
   'gpu/fold_groups.c',
   'gpu/fuse.c',
   'gpu/habits.c',

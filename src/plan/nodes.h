@@ -95,6 +95,17 @@ WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err);
 /* The same for those of a pass's optimised kernel that also depend on its parameters. */
 WeftStatus weft_kernel_tabulate(WeftIr **kernel, WeftError *err);
 
+/* A costly function of one code and of what is fixed for a frame, which a GPU's groups look up. */
+typedef struct WeftCurve {
+    WeftValue code;       /* 0 if the value is no such function. */
+    int32_t low, entries; /* Of the code. */
+    uint32_t array;       /* The kernel's. */
+} WeftCurve;
+
+/* Gives one for each value of a node's body, or NULL if it has none. The caller calls free(). */
+WeftStatus weft_node_curves(const WeftNodes *nodes, uint32_t index, WeftCurve **out,
+                            WeftError *err);
+
 /* Puts the stored nodes in nests, and works out their rings and the rows of each step. */
 WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err);
 

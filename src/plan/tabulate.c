@@ -1,8 +1,9 @@
 /* Replaces costly functions of one small integer, or of x, with tables. A table holds what the
  * interpreter would compute, so no value changes.
  *
- * A node's tables are constants. A function that also needs a parameter waits until the pass is
- * written, whose kernel then fills the table before its loops. */
+ * A node's tables are constants. A function that also needs a parameter or a statistic waits until
+ * the pass is written, whose kernel then fills the table before its loops. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@
 enum {
     MAX_CODES = 4096,
     MAX_COLUMNS = 1 << 16,
+    MAX_CURVE_CODES = 1024,
     BYTE_CODES = 256,    /* Up to here a device can look up with permutes. */
     MAX_STEPS = 1 << 23, /* Spent on one node, so that planning stays quick. */
 };
@@ -36,7 +38,8 @@ typedef struct Facts {
 
 typedef struct Tabulator {
     const WeftIr *body;
-    const WeftNodes *nodes; /* NULL for a kernel. */
+    const WeftNodes *nodes; /* NULL if the tables are filled as the pass runs. */
+    bool finds_curves;      /* Then `body` is still a node's, and is left as it is. */
     const WeftInterval *ranges;
     Facts *facts;
     WeftValue *cone; /* What one value is computed from, in falling order. */
@@ -45,15 +48,26 @@ typedef struct Tabulator {
     size_t steps;
 } Tabulator;
 
-static bool is_function(const WeftIr *body, const WeftInst *inst)
-{
-    return weft_op_info(inst->op)->op_class == WEFT_CLASS_ARITHMETIC ||
-           (inst->op == WEFT_OP_LOAD && body->arrays[inst->ref].kind == WEFT_ARRAY_CONSTANT);
-}
-
 static bool is_column(const WeftInst *inst)
 {
     return inst->op == WEFT_OP_EACH || (inst->op == WEFT_OP_COORD && inst->ref == 0);
+}
+
+/* Whether it reads what an earlier pass, or the frame, holds. */
+static bool reads_frame(const WeftIr *body, const WeftInst *inst)
+{
+    return inst->op == WEFT_OP_READ ||
+           (inst->op == WEFT_OP_LOAD && body->arrays[inst->ref].kind == WEFT_ARRAY_BUFFER);
+}
+
+static bool is_function(const Tabulator *t, const WeftInst *inst)
+{
+    const WeftValue root = t->facts[inst->args[0]].root;
+    if (reads_frame(t->body, inst))
+        return !t->nodes && weft_inst_is_pure(t->body, inst) && root &&
+               !is_column(&t->body->insts[root]);
+    return weft_op_info(inst->op)->op_class == WEFT_CLASS_ARITHMETIC ||
+           (inst->op == WEFT_OP_LOAD && t->body->arrays[inst->ref].kind == WEFT_ARRAY_CONSTANT);
 }
 
 static uint32_t entries_of(const Tabulator *t, WeftValue root)
@@ -65,7 +79,7 @@ static WeftValue root_of(const Tabulator *t, WeftValue value, bool varies)
 {
     const WeftInst *inst = &t->body->insts[value];
     WeftValue root = 0;
-    bool is_shared = is_function(t->body, inst);
+    bool is_shared = is_function(t, inst);
     for (int i = 0; i < 3 && is_shared && inst->args[i]; i++) {
         if (t->facts[inst->args[i]].is_fixed)
             continue;
@@ -93,9 +107,11 @@ static void find_roots(Tabulator *t, const uint8_t *bits, unsigned along_x)
         const WeftInst *inst = &t->body->insts[v];
         t->facts[v].root = root_of(t, v, bits[v] & along_x);
         depth += weft_op_has(inst->op, WEFT_TRAIT_OPENS) - (inst->op == WEFT_OP_END);
-        t->facts[v].is_fixed = inst->op == WEFT_OP_CONST || (!t->nodes && depth == 0);
+        t->facts[v].is_fixed =
+            inst->op == WEFT_OP_CONST || (!t->nodes && depth == 0 && inst->op != WEFT_OP_COORD);
         for (int i = 0; i < 3 && inst->args[i]; i++) {
             Facts *operand = &t->facts[inst->args[i]];
+            t->facts[v].is_fixed &= operand->is_fixed || !t->finds_curves;
             operand->uses++;
             operand->escapes |= operand->root != t->facts[v].root;
         }
@@ -150,6 +166,12 @@ static double lookup_cost(WeftType type, uint32_t entries)
 static double table_cost(const Tabulator *t, WeftValue value)
 {
     const WeftValue root = t->facts[value].root;
+    const WeftType type = t->body->insts[value].type;
+    if (t->finds_curves)
+        return is_column(&t->body->insts[root]) || entries_of(t, root) > MAX_CURVE_CODES ||
+                       type == WEFT_BOOL || weft_type_info(type)->size > 4
+                   ? INFINITY
+                   : PERMUTE_COST;
     return is_column(&t->body->insts[root])
                ? COLUMN_COST
                : lookup_cost(table_type(t, value), entries_of(t, root));
@@ -168,6 +190,8 @@ static double inst_cost(const WeftIr *body, const WeftInst *inst)
 {
     if (inst->op == WEFT_OP_ASSUME || inst->op == WEFT_OP_BITCAST)
         return 0;
+    if (reads_frame(body, inst))
+        return GATHER_COST;
     if (inst->op == WEFT_OP_LOAD)
         return lookup_cost(inst->type, body->arrays[inst->ref].length);
     /* Devices divide a code by a constant with two multiplications. */
@@ -191,6 +215,7 @@ static bool is_worth_a_table(Tabulator *t, WeftValue value)
     for (size_t i = 0; i < count; i++) {
         const WeftInst *inst = &t->body->insts[t->cone[i]];
         cost += inst_cost(t->body, inst);
+        is_new |= reads_frame(t->body, inst);
         for (int k = 0; k < 3 && inst->args[k]; k++)
             is_new |=
                 t->facts[inst->args[k]].is_fixed && !weft_ir_constant(t->body, inst->args[k], NULL);
@@ -390,19 +415,26 @@ static WeftStatus copy_kernel(Tabulator *t, WeftIr **out, WeftError *err)
     return status;
 }
 
-/* `t` has its ranges, which like `bits` are NULL if memory has run out. Releases its arena. */
+/* `t` has its body and its ranges, which like `bits` are NULL if memory has run out. False if it
+ * has, or now does. */
+static bool survey(Tabulator *t, const uint8_t *bits, unsigned along_x, bool *has_any)
+{
+    t->facts = WEFT_NEW(&t->arena, Facts, t->body->inst_count);
+    t->cone = WEFT_NEW(&t->arena, WeftValue, t->body->inst_count);
+    t->scalars = WEFT_NEW(&t->arena, WeftScalar, t->body->inst_count);
+    if (!t->ranges || !bits || !t->facts || !t->cone || !t->scalars)
+        return false;
+    find_roots(t, bits, along_x);
+    return choose_tables(t, has_any);
+}
+
+/* Releases the arena of `t`. */
 static WeftStatus tabulate(Tabulator *t, WeftIr **ir, const uint8_t *bits, unsigned along_x,
                            WeftError *err)
 {
     t->body = *ir;
-    t->facts = WEFT_NEW(&t->arena, Facts, t->body->inst_count);
-    t->cone = WEFT_NEW(&t->arena, WeftValue, t->body->inst_count);
-    t->scalars = WEFT_NEW(&t->arena, WeftScalar, t->body->inst_count);
-    bool has_any = false, ready = t->ranges && bits && t->facts && t->cone && t->scalars;
-    if (ready) {
-        find_roots(t, bits, along_x);
-        ready = choose_tables(t, &has_any);
-    }
+    bool has_any = false;
+    const bool ready = survey(t, bits, along_x, &has_any);
     WeftStatus status = ready ? WEFT_OK : weft_fail_memory(err);
     WeftIr *copy = NULL;
     if (ready && has_any)
@@ -427,6 +459,30 @@ WeftStatus weft_node_tabulate(WeftNodes *nodes, uint32_t index, WeftError *err)
     free(dependence);
     free(ranges);
     return status;
+}
+
+WeftStatus weft_node_curves(const WeftNodes *nodes, uint32_t index, WeftCurve **out, WeftError *err)
+{
+    const WeftIr *body = nodes->items[index].stage.body;
+    *out = NULL;
+    if (!weft_body_is_straight(body))
+        return WEFT_OK;
+    WeftInterval *ranges = weft_node_ranges(nodes, index);
+    uint8_t *dependence = weft_body_dependence(body);
+    Tabulator t = {.body = body, .finds_curves = true, .ranges = ranges};
+    bool has_any = false;
+    const bool ready = survey(&t, dependence, WEFT_ON_X, &has_any);
+    WeftCurve *curves = *out = ready && has_any ? calloc(body->inst_count, sizeof *curves) : NULL;
+    for (WeftValue v = 1; curves && v < body->inst_count; v++) {
+        const WeftValue code = t.facts[v].root;
+        if (t.facts[v].is_looked_up)
+            curves[v] =
+                (WeftCurve){code, (int32_t)ranges[code].low, (int32_t)entries_of(&t, code), 0};
+    }
+    weft_arena_release(&t.arena);
+    free(dependence);
+    free(ranges);
+    return ready && has_any == (curves != NULL) ? WEFT_OK : weft_fail_memory(err);
 }
 
 WeftStatus weft_kernel_tabulate(WeftIr **kernel, WeftError *err)

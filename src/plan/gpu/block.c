@@ -45,7 +45,7 @@ static WeftValue write_read(WeftGpuWriter *writer, const WeftCopy *copy, const W
     return weft_read_bounded(ir, source, inst, element_of(ir, word, inst->type, position));
 }
 
-static bool write_inst(const WeftCopy *copy, WeftValue value)
+bool weft_block_write_inst(const WeftCopy *copy, WeftValue value)
 {
     WeftGpuWriter *writer = copy->user;
     const WeftInst *inst = &copy->from->insts[value];
@@ -58,6 +58,11 @@ static bool write_inst(const WeftCopy *copy, WeftValue value)
                                     value);
     copy->map[value] = write_read(writer, copy, inst);
     return true;
+}
+
+static bool write_inst(const WeftCopy *copy, WeftValue value)
+{
+    return weft_curves_look_up(copy->user, copy, value) || weft_block_write_inst(copy, value);
 }
 
 /* A body expects its PRIVATE arrays to be zero, also when it makes the invocation's next block. */

@@ -93,15 +93,18 @@ static void total_block(WeftGpuWriter *writer, const WeftBlock *block, uint32_t 
 {
     WeftIr *ir = writer->pass.ir;
     const int32_t *size = writer->tiling->tiles[block->index].block;
+    const bool is_least = channel == WEFT_LEAST_CHANNEL;
     WeftValue total = weft_ir_unary(ir, WEFT_OP_GET, writer->fold.own[channel]);
+    total = is_least ? weft_ir_unary(ir, WEFT_OP_NOT, total) : total;
     for (int32_t i = 0; i < size[0] * size[1]; i++) {
         const int32_t row = i / size[0], lane = i % size[0];
         const WeftValue value = weft_ir_cast(ir, WEFT_U32, block->values[row][lane][channel]);
         total =
             channel == WEFT_SUM_CHANNEL
                 ? weft_ir_binary(ir, WEFT_OP_ADD, total, if_inside(writer, block, row, lane, value))
-                : weft_ir_binary(ir, WEFT_OP_MAX, total, value);
+                : weft_ir_binary(ir, is_least ? WEFT_OP_MIN : WEFT_OP_MAX, total, value);
     }
+    total = is_least ? weft_ir_unary(ir, WEFT_OP_NOT, total) : total;
     weft_ir_binary(ir, WEFT_OP_SET, writer->fold.own[channel], total);
 }
 

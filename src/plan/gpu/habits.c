@@ -61,6 +61,11 @@ bool weft_node_habits(const WeftNodes *nodes, uint32_t index, WeftHabits *habits
     *habits = (WeftHabits){.insts = body->inst_count,
                            .turns = certain_turns(body, ranges, 1, (WeftValue)body->inst_count)};
     free(ranges);
+    WeftCurve *curves = NULL;
+    if (weft_node_curves(nodes, index, &curves, NULL) != WEFT_OK)
+        return false;
+    habits->has_curves = curves != NULL;
+    free(curves);
     habits->insts += weft_stage_has_totals(&nodes->items[index].stage) ? FOLD_INSTS : 0;
     for (WeftValue v = 1; v < body->inst_count; v++) {
         const WeftInst *inst = &body->insts[v];

@@ -9,6 +9,7 @@ typedef struct WeftHabits {
     bool shares_rows;   /* The pixels of a column have work in common. */
     bool looks_up_rows; /* Which rows it reads is no plain function of y. */
     bool tests_parity;  /* It halves or masks y. */
+    bool has_curves;
     size_t insts;
     size_t rounded; /* Those that divide or take a root in f32. */
     double turns;   /* That its loops are certain to make, if they are reached. */

@@ -1,4 +1,6 @@
 /* The outline of a GPU's kernel: tiles from the deepest to the roots, with barriers between. */
+#include <stdlib.h>
+
 #include "plan/gpu/writer.h"
 #include "zeta/ir/builder.h"
 
@@ -157,6 +159,7 @@ static void write_tile(void *user, uint32_t index)
     WeftIr *ir = writer->pass.ir;
     const WeftTile *tile = &writer->tiling->tiles[index];
     const int32_t across = tile->size[0] / tile->block[0], down = tile->size[1] / tile->block[1];
+    weft_curves_fill(writer, index);
     const WeftValue item = weft_gpu_open_items(writer, across * down);
     const WeftValue row = weft_body_with(ir, WEFT_OP_DIV, item, across);
     const WeftValue x =
@@ -165,6 +168,8 @@ static void write_tile(void *user, uint32_t index)
                 add(ir, writer->starts[index][1],
                     weft_body_affine(ir, row, tile->block[1] / tile->unit[1], 0)));
     weft_body_close(ir);
+    free(writer->curves);
+    writer->curves = NULL;
 }
 
 /* The blocks of a line that one invocation sums. */

@@ -14,8 +14,7 @@ enum {
     IDLE_PERCENT = 25,      /* What an invocation with no block to make costs. */
     PASS_INSTS = 40000,
     SCAN_LINES = 16,
-    /* Pixels for each invocation of a fold. A group's sum of 16-bit codes still fits 32 bits. */
-    FOLDED_PIXELS = 64,
+    MANY_PIXELS = 64, /* For an invocation. A group's sum of 16-bit codes still fits 32 bits. */
     NO_NEST = UINT16_MAX
 };
 
@@ -173,9 +172,10 @@ static WeftStatus place_plainly(const Tiler *tiler, WeftError *err)
                                                           : INVOCATIONS / 2;
     const uint32_t invocations = count_invocations(
         limits, stage->scan ? WEFT_MIN(INVOCATIONS, limits->shared_bytes / 4) : wanted);
-    /* A group ends with atomics on the frame's totals, so it first gathers many pixels. */
+    /* Filling curves, and atomics on the frame's totals, cost a group the same for few pixels. */
+    const WeftHabits *habits = &tiler->habits[root];
     const int32_t rows =
-        folds && tiler->habits[root].turns == 0 ? FOLDED_PIXELS / block[0] : block[1];
+        (folds || habits->has_curves) && habits->turns == 0 ? MANY_PIXELS / block[0] : block[1];
     const int32_t across = WEFT_MIN((int32_t)invocations, stage->scan ? SCAN_LINES : LANES);
     const int32_t shape[2] = {stage->scan == WEFT_SCAN_X ? stage->width : across * block[0],
                               stage->scan == WEFT_SCAN_Y ? stage->height

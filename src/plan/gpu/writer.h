@@ -60,6 +60,8 @@ typedef struct WeftGpuWriter {
     WeftValue invocation, group[2];
     WeftValue (*starts)[2]; /* Of each node's tile, in its units. */
     WeftGroupFold fold;
+    WeftCurve *curves;    /* Of the body that is being written, or NULL. */
+    uint32_t curve_words; /* In all the kernel. */
 } WeftGpuWriter;
 
 void weft_gpu_declare_uses(WeftGpuWriter *writer);
@@ -75,9 +77,18 @@ typedef struct WeftBlock {
     WeftValue values[WEFT_MAX_BLOCK_HEIGHT][WEFT_MAX_BLOCK_WIDTH][WEFT_MAX_CHANNELS];
 } WeftBlock;
 
+/* A WeftCopyFn for a node's body, whose user is the writer. */
+bool weft_block_write_inst(const WeftCopy *copy, WeftValue value);
 /* Pixels past the node's edge repeat the last one, and are stored only to fill its word. */
 void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block);
 void weft_block_store(WeftGpuWriter *writer, const WeftBlock *block);
+
+/* curves.c */
+
+/* Fills the tables of a node's curves, and sets the writer's `curves`, which the caller frees. */
+void weft_curves_fill(WeftGpuWriter *writer, uint32_t index);
+/* False if the value of the node's body has no table. */
+bool weft_curves_look_up(const WeftGpuWriter *writer, const WeftCopy *copy, WeftValue value);
 
 /* fold_groups.c, for a nest whose root is a fold. */
 

@@ -25,14 +25,14 @@ typedef enum WeftScan { WEFT_SCAN_NONE, WEFT_SCAN_X, WEFT_SCAN_Y } WeftScan;
 typedef enum WeftFold {
     WEFT_FOLD_NONE,
     WEFT_FOLD_STEP, /* An ordinary stage in a tree of float sums. */
-    /* Of unsigned integers. Two channels give their greatest in word 0. WEFT_SUM_CHANNEL has at
-     * most 16 bits, and gives its sum in words 0 and 1, the low one first. */
+    /* Of unsigned integers. Its channels give the complement of their least, so that zeros are a
+     * start; their greatest; and, of 16 bits at most, their sum in two words, the low one first. */
     WEFT_FOLD_SUMMARY,
     WEFT_FOLD_COUNT, /* Word i is the number of pixels whose one i32 channel is i. */
     WEFT_FOLD_ONCE   /* Its one pixel stores every word itself, in a BUFFER array. */
 } WeftFold;
 
-enum { WEFT_SUM_CHANNEL = 2 };
+enum { WEFT_LEAST_CHANNEL, WEFT_GREATEST_CHANNEL, WEFT_SUM_CHANNEL };
 
 /* A way from the frame being made to another: `offset` frames on, stopping at the stream's first or
  * last, and from there as moment `then` says. Moments count from 1; 0 stays where it is. */

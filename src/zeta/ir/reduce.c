@@ -130,7 +130,7 @@ static WeftValue float_of(WeftIr *ir, WeftValue key)
 }
 
 /* One fold serves all statistics of a plane, since the planner drops the channels that none reads.
- * The least sample is found as the greatest complement. */
+ */
 static WeftStatus summarise(WeftPipeline *pipeline, const Source *source, uint32_t *totals,
                             WeftError *err)
 {
@@ -144,12 +144,11 @@ static WeftStatus summarise(WeftPipeline *pipeline, const Source *source, uint32
     if (source->type == WEFT_F32) {
         const WeftValue key = key_of(ir, sample), zero = weft_ir_int(ir, WEFT_U32, 0);
         const WeftValue is_number = weft_ir_binary(ir, WEFT_OP_EQ, sample, sample);
-        give(&fold, weft_ir_select(ir, is_number, weft_ir_unary(ir, WEFT_OP_NOT, key), zero));
+        give(&fold, weft_ir_select(ir, is_number, key, weft_ir_unary(ir, WEFT_OP_NOT, zero)));
         give(&fold, weft_ir_select(ir, is_number, key, zero));
     } else {
-        give(&fold, weft_ir_unary(ir, WEFT_OP_NOT, sample));
-        give(&fold, sample);
-        give(&fold, sample);
+        while (fold.channels <= WEFT_SUM_CHANNEL)
+            give(&fold, sample);
     }
     return weft_pipeline_add_fold(pipeline, &fold, 2, totals, err);
 }
@@ -247,7 +246,8 @@ WeftStatus weft_pipeline_statistic(WeftPipeline *pipeline, WeftChannel plane, We
         value = word_of(reader, pipeline, (WeftChannel){stage, 0}, 0);
         value = is_mean ? with(reader, WEFT_OP_DIV, value, count) : value;
     } else {
-        value = word_of(reader, pipeline, (WeftChannel){stage, !is_least}, 0);
+        const WeftChannel end = {stage, is_least ? WEFT_LEAST_CHANNEL : WEFT_GREATEST_CHANNEL};
+        value = word_of(reader, pipeline, end, 0);
         value = is_least ? weft_ir_unary(reader, WEFT_OP_NOT, value) : value;
         value = has_codes ? weft_ir_cast(reader, WEFT_F32, weft_ir_cast(reader, source.type, value))
                           : float_of(reader, value);
