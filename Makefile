@@ -170,7 +170,7 @@ bench: setup-bench all
 	.venv/readers/bin/python bench/python/reading.py || status=1; \
 	.venv/readers/bin/python bench/python/writing.py || status=1; \
 	.venv/bin/python bench/python/modules.py || status=1; \
-	for table in chains filters transcode; do $(PYTHON) bench/versus.py $$table || status=1; done; \
+	for table in chains filters zeta transcode; do $(PYTHON) bench/versus.py $$table || status=1; done; \
 	exit $$status
 
 install: all

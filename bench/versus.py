@@ -52,7 +52,8 @@ class Race:
         source += ["-stream_loop", "-1", "-i", path]
 
         def run(program: list[str], frames: int) -> float:
-            output = ["-vf", work.graph, "-frames:v", str(frames), "-f", "null", "-"]
+            graph = work.graph if program is self.programs[0] else work.rival or work.graph
+            output = ["-vf", graph, "-frames:v", str(frames), "-f", "null", "-"]
             return self.seconds([*program, *source, *output])
 
         def long_run(program: list[str]) -> int:
@@ -108,7 +109,7 @@ def report(name: str, ms: list[float], target: float) -> float:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["chains", "filters", "transcode"])
+    parser.add_argument("table", choices=["chains", "filters", "zeta", "transcode"])
     parser.add_argument("--only", type=lambda names: names.split(","), help="names, with commas")
     parser.add_argument("--weft", default=str(workloads.HERE.parent / "build" / "weft"))
     parser.add_argument("--ffmpeg", action="append", help="repeat it, and the fastest counts")
@@ -120,7 +121,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = parse_arguments()
-    table = workloads.filters() if args.table == "filters" else workloads.chains()
+    table = {"filters": workloads.filters, "zeta": workloads.zeta}.get(
+        args.table, workloads.chains
+    )()
     only = args.only or (["shrink", "edit", "grade", "key"] if args.table == "transcode" else None)
     table = [work for work in table if not only or work.name in only]
     if not table:
@@ -136,6 +139,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="weft-bench-") as folder:
         race = Race(programs, Path(folder), args.rounds)
         workloads.write_look(race.folder)
+        workloads.copy_zeta(race.folder)
         for work in table:
             whole = args.table == "transcode"
             ms = race.transcode_ms(work.graph) if whole else race.ms_per_frame(work)

@@ -1,5 +1,6 @@
 """The tables of chains and of single filters, and the files that their graphs name."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ class Workload:
     size: str
     target: float  # Times FFmpeg's speed.
     graph: str
+    rival: str = ""  # FFmpeg's graph, if it has no such filter.
 
 
 def _rows(table: str) -> list[list[str]]:
@@ -27,6 +29,17 @@ def chains() -> list[Workload]:
 def filters() -> list[Workload]:
     rows = sorted(_rows("filters.tsv"))
     return [Workload(name, pixels, "1920x1080", 1, graph) for name, pixels, graph in rows]
+
+
+def zeta() -> list[Workload]:
+    return [
+        Workload(name, pixels, size, float(target), graph, rival)
+        for name, pixels, size, target, graph, rival in _rows("zeta.tsv")
+    ]
+
+
+def copy_zeta(folder: Path) -> None:
+    shutil.copytree(HERE / "zeta", folder, dirs_exist_ok=True)
 
 
 def write_look(folder: Path, points: int = 33) -> None:

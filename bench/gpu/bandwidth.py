@@ -24,10 +24,18 @@ workloads = importlib.import_module("workloads")
 
 SHARES = {"convert": 0.85, "tensor": 0.30, "edit": 0.15}  # Of the copy bandwidth.
 SPEED_UPS = {"convert": 1, "tensor": 5}  # Over every rival.
+REDUCTIONS = {
+    f"{name}-{height}": workloads.Workload(
+        f"{name}-{height}", "gray", f"{width}x{height}", 0, f"zeta={name}.zeta"
+    )
+    for name in ("extremes", "median", "energy", "stretch")
+    for width, height in ((1920, 1080), (3840, 2160))
+}
 # A rival may treat the picture's edge differently, but must make the same picture.
 MOST_CODES = 3
 # The planes of each format: bytes for a pixel, and how many pixels share them along each axis.
 PLANES = {
+    "gray": [(1, 1)],
     "yuv444p": 3 * [(1, 1)],
     "yuv420p": [(1, 1), (1, 2), (1, 2)],
     "uyvy422": [(2, 1)],
@@ -122,7 +130,7 @@ def copy_rate(bench: Bench, with_rivals: bool) -> float:
 
 
 def main() -> int:
-    chains = {chain.name: chain for chain in workloads.chains()}
+    chains = {chain.name: chain for chain in workloads.chains()} | REDUCTIONS
     rows = [*chains, "link"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default=",".join(rows), help="some of: %(default)s")
@@ -140,6 +148,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="weft-bench-") as folder:
         bench = Bench(args.build.resolve() / "bench" / "bench_gpu", args.device, Path(folder))
         workloads.write_look(bench.folder)
+        workloads.copy_zeta(bench.folder)
         try:
             copy = copy_rate(bench, not args.no_rivals)
         except (BenchError, OSError, ImportError) as error:

@@ -81,6 +81,10 @@ static const char *const standard[] = {
      " image(s.size, |p| 0.4 * (s.future(1)[p] + b.sample(p * 0.7)) + 0.2 * noise(p, s.index)) }"),
     ("pub fn f(s: Image<Rgb>) -> Image<Rgb> {"
      " image(s.size, |p| mix(s[p], previous(s)[p + [1, -1]], 0.8)) }"),
+    ("pub fn f(s: Plane) -> Plane { s.map(|v| (v - s.mean()) / (s.maximum() - s.minimum())"
+     " + s.map(|w| w * w).mean()) }"),
+    ("pub fn f(s: Plane) -> Plane { let mut sums = s.box_y(2).histogram(256); for i in 1..256 {"
+     " sums[i] += sums[i - 1]; } s.map(|v| sums[(v * 255.0) as i32] as f32 / sums[255] as f32) }"),
     ("pub fn f(s: Plane) -> Plane { let v = remember([1, 0], |v| v.yx + s[[1, 2]]);"
      " remember(s, |b| image(s.size, |p| mix(s[p], b[p], v.x / v.sum()))) }"),
 };
@@ -304,6 +308,33 @@ static void windows_resizes_and_transposes_use_tiles(void **state)
     assert_described(&(TestChain){{"sobel", "rotate=1"}, .gpu = &roomy}, "gray", 2, "whole frame");
 }
 
+static bool has_curve(const char *filter, const char *pixels, const WeftGpuLimits *limits)
+{
+    const WeftVideoFormat input = test_format(pixels, 1920, 1080);
+    WeftPlan *plan = test_plan(&(TestChain){{filter}, .gpu = limits}, &input);
+    const WeftIr *kernel = plan->passes[plan->info.pass_count - 1].kernel;
+    bool found = false;
+    for (size_t i = 0; i < kernel->array_count; i++)
+        found |= strcmp(kernel->arrays[i].name, "curve") == 0;
+    weft_plan_destroy(plan);
+    return found;
+}
+
+static void costly_functions_of_a_code_are_looked_up(void **state)
+{
+    (void)state;
+    static const char stretch[] = "pub fn f(s: Plane) -> Plane { s.map(|v| v / s.maximum()) }";
+    WeftGpuLimits limits = roomy;
+    assert_true(has_curve(stretch, "gray", &limits));
+    assert_true(has_curve(stretch, "gray10le", &limits));
+    assert_true(
+        has_curve("pub fn f(s: Plane) -> Plane { s.map(|v| v.powf(s.time)) }", "gray", &limits));
+    assert_false(has_curve(stretch, "gray16le", &limits));
+    assert_false(has_curve("fade=in:0:9", "gray", &limits));
+    limits.block_insts = 500;
+    assert_true(has_curve(stretch, "gray", &limits));
+}
+
 static void planes_are_shared_only_in_the_same_layout(void **state)
 {
     (void)state;
@@ -392,6 +423,7 @@ int main(void)
 {
     const struct CMUnitTest plans[] = {
         cmocka_unit_test(windows_resizes_and_transposes_use_tiles),
+        cmocka_unit_test(costly_functions_of_a_code_are_looked_up),
         cmocka_unit_test(planes_are_shared_only_in_the_same_layout),
         cmocka_unit_test(what_no_schedule_can_fit_is_refused),
         cmocka_unit_test(every_native_filter_has_a_case),

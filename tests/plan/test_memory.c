@@ -73,6 +73,23 @@ static void feedback(void **state)
     check(*state, "gbrp", &chain);
 }
 
+static void statistics(void **state)
+{
+    TestChain chain = {.filters = {"pub fn f(s: Plane) -> Plane { let mut sums = s.histogram(33);"
+                                   " for i in 1..33 { sums[i] += sums[i - 1]; } let gain = "
+                                   "s.mean() / s.map(|v| v * v).sum();"
+                                   " s.map(|v| gain * sums[(v * 32.0) as i32]) }"}};
+    check(*state, "gray", &chain);
+    chain.filters[0] = "pub fn f(s: Plane) -> Plane { s.map(|v| v / s.maximum()) }";
+    chain.gpu = &(WeftGpuLimits){16, {16, 16, 1},          {8, 8, 1},          4096,
+                                 4,  .buffer_bytes = 4096, .is_software = true};
+    const WeftVideoFormat input = test_format("gray", 64, 16);
+    TestBoundChain bound;
+    test_chain_bind(&chain, &input, &bound);
+    test_each_path_failing(plan_chain, &(Attempt){.chain = bound.chain});
+    test_chain_release(&bound);
+}
+
 static void expressions_and_switches(void **state)
 {
     check(*state, "gray",
@@ -102,6 +119,7 @@ int main(void)
         cmocka_unit_test(resizes_and_conversions),
         cmocka_unit_test(boxes_loops_and_other_frames),
         cmocka_unit_test(feedback),
+        cmocka_unit_test(statistics),
         cmocka_unit_test(expressions_and_switches),
         cmocka_unit_test(plans_for_a_gpu),
     };

@@ -10,7 +10,7 @@ tools=$(dirname "$0")
 
 build=$1
 suites=("${@:2}")
-((${#suites[@]})) || suites=(plan_gpu device_random_zeta compute_{sort,bwt,field,mandelbrot,shapes,yuv})
+((${#suites[@]})) || suites=(plan_{gpu,statistics} device_random_zeta compute_{sort,bwt,field,mandelbrot,shapes,yuv})
 compiler=$("$tools/d3dcompiler.sh")
 folder=$(mktemp --directory)
 trap 'rm -rf "$folder"' EXIT
