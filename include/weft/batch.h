@@ -77,7 +77,7 @@ WEFT_API WeftStatus weft_batch_job_run(WeftBatchJob *batch, WeftError *err);
  * handler. */
 WEFT_API void weft_batch_job_cancel(WeftBatchJob *batch);
 
-/* The JSON that `--report` writes, as things stand. Release `*out` with weft_free(). */
+/* The JSON that `--report` writes, before the run or after it. Release `*out` with weft_free(). */
 WEFT_API WeftStatus weft_batch_job_report(WeftBatchJob *batch, char **out, WeftError *err);
 
 /* For a program that has a pending file made elsewhere, as on a cluster, before the run. The first

@@ -261,6 +261,20 @@ def test_numbered_pictures():
     assert Path("50%-01.png").exists()
 
 
+@pytest.mark.thorough
+def test_a_playlist_and_its_segments_are_one_output():
+    Path("hls").mkdir()
+    shutil.copy("in.mp4", "hls")
+    line = "--report r.json -i hls -c copy -hls_time 0.4 -hls_list_size 0 '{parent}/{stem}.m3u8'"
+    batch(line)
+    batch(line)
+    assert statuses() == ["skipped"]
+    Path("hls/in1.ts").unlink()
+    assert "hls/in.m3u8 has changed" in batch(line, 2).stderr
+    batch("-i in.mp4 -c copy -map 0 -var_stream_map 'v:0 a:0' 'ladder/{stem}/%v.m3u8'")
+    assert Path("ladder/in/1.m3u8").exists()
+
+
 def test_a_crash_costs_one_file():
     clip("clips/a.y4m", frames=25 * TIME_LIMIT_S)
     with start("--jobs 1 --report r.json -re -i clips 'out/{name}'") as process:

@@ -124,3 +124,15 @@ def test_a_module_is_a_dll():
 
     Path("модули/Shout.dll").write_text("not a library")
     assert "cannot load the module" in weft(*words, status=2, WEFT_MODULE_PATH=folders).stderr
+
+
+def test_a_batch_expands_its_own_globs_and_knows_one_name_in_two_cases():
+    Path("клипы/day").mkdir(parents=True)
+    for name in ["клипы/A.GRAY", "клипы/day/b.gray"]:
+        shutil.copy("in.gray", name)
+    Path("клипы/bad.gray").write_bytes(FRAME[:-1])
+    line = ["batch", "--jobs", "2", *RAW, "-i", "клипы\\**\\*.gray", "-vf", "hflip", *RAW[:2]]
+    assert "3 files: 2 made, 1 failed" in weft(*line, "out\\", status=1).stderr
+    assert Path("out/day/b.gray").read_bytes() == mirrored(2 * FRAME)
+    assert "3 files: 2 skipped, 1 failed" in weft(*line, "out\\", status=1).stderr
+    assert "but is an input" in weft(*line, "-y", "КЛИПЫ/{dir}/{stem}.gray", status=2).stderr

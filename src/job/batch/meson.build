@@ -5,6 +5,7 @@ weft_sources += files(
   'finding.c',
   'fingerprint.c',
   'lanes.c',
+  'members.c',
   'naming.c',
   'receipts.c',
   'request.c',

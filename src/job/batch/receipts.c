@@ -2,7 +2,6 @@
  * machines share no file. A receipt that cannot be read is a claim: the job began and did not end.
  * None is synced, since one that is lost or torn costs only that file's work. */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,44 +70,6 @@ WeftStatus weft_receipt_kind(const WeftBatchJob *batch, const char *path, WeftRe
             *kind = WEFT_RECEIPT_OURS;
     json_decref(receipt.facts);
     return status;
-}
-
-static void write_member(WeftText *name, const char *series, int64_t number)
-{
-    size_t length = 0;
-    const char *mark = weft_series_mark(series, &length);
-    name->size = 0;
-    for (const char *at = series; *at; at += at == mark                     ? length
-                                             : at[0] == '%' && at[1] == '%' ? 2
-                                                                            : 1) {
-        if (at == mark)
-            weft_text_printf(name, "%0*" PRId64, (int)WEFT_MIN(strtol(at + 1, NULL, 10), 255),
-                             number);
-        else
-            weft_text_append(name, at, 1);
-    }
-}
-
-bool weft_batch_output_visit(const WeftBatchOutput *output,
-                             void (*visit)(void *user, const char *path, uint64_t size), void *user)
-{
-    uint64_t size;
-    const bool is_one = weft_file_kind(output->path, &size) == WEFT_FILE_REGULAR;
-    if (is_one)
-        visit(user, output->path, size);
-    WeftText name = {0};
-    /* Segments count from 0, and pictures from 1. */
-    for (int64_t n = WEFT_MAX(output->first, 0); !is_one && output->is_series && n < INT64_MAX;
-         n++) {
-        write_member(&name, output->path, n);
-        if (!name.failed && weft_file_kind(name.data, &size) == WEFT_FILE_REGULAR)
-            visit(user, name.data, size);
-        else if (name.failed || n > 0)
-            break;
-    }
-    const bool failed = name.failed;
-    weft_text_release(&name);
-    return !failed;
 }
 
 static void add_size(void *user, const char *path, uint64_t size)
@@ -284,9 +245,7 @@ static WeftStatus certify(const WeftBatchJob *batch, const WeftBatchFile *file, 
  * names, or any file if the job died. Otherwise a file that is there now is another program's. */
 static void withdraw(const WeftBatchOutput *output, bool exists, WeftStatus status)
 {
-    const char *dot = strrchr(output->path, '.');
-    const bool grows =
-        output->is_series || (dot && (!strcmp(dot, ".m3u8") || !strcmp(dot, ".mpd")));
+    const bool grows = weft_batch_output_grows(output);
     if (!output->is_claimed ||
         (exists && (grows || status == WEFT_FAILED || status == WEFT_CANCELLED)))
         return;
@@ -329,8 +288,8 @@ WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
             status = certify(batch, file, i, size, is_salvaged ? outcome->message : NULL, err);
         else
             withdraw(output, size >= 0, outcome->status);
-        /* A series may be numbered in ways that we cannot follow, and is then never skipped. */
-        if (is_written && size < 0 && !output->is_series &&
+        /* A muxer may fill in a name in ways that we cannot follow. It is then never skipped. */
+        if (is_written && size < 0 && !strchr(output->path, '%') &&
             weft_file_kind(output->path, NULL) == WEFT_FILE_MISSING)
             status = weft_fail(err, WEFT_IO, "%s: its job ended, but there is no such file",
                                output->path);

@@ -101,6 +101,13 @@ const char *weft_batch_value(WeftBatchJob *batch, const WeftOption *option,
 /* fingerprint.c: fills in the file's digests and weight, and refuses a filter that is wrong. */
 WeftStatus weft_batch_fingerprint(WeftBatchJob *batch, WeftBatchFile *file, WeftError *err);
 
+/* members.c */
+typedef void (*WeftVisitFileFn)(void *user, const char *path, uint64_t size);
+/* Visits each file of the output that exists. False when memory runs out. */
+bool weft_batch_output_visit(const WeftBatchOutput *output, WeftVisitFileFn visit, void *user);
+/* Whether it appears under its name before it is complete. */
+bool weft_batch_output_grows(const WeftBatchOutput *output);
+
 /* receipts.c */
 typedef enum WeftReceiptKind {
     WEFT_RECEIPT_NONE,
@@ -110,10 +117,6 @@ typedef enum WeftReceiptKind {
 
 WeftStatus weft_receipt_kind(const WeftBatchJob *batch, const char *path, WeftReceiptKind *kind,
                              WeftError *err);
-/* Calls `visit` for each file of the output that exists. False when memory runs out. */
-bool weft_batch_output_visit(const WeftBatchOutput *output,
-                             void (*visit)(void *user, const char *path, uint64_t size),
-                             void *user);
 /* Sets each file's state, and refuses to replace what needs -y. */
 WeftStatus weft_receipts_judge(WeftBatchJob *batch, WeftError *err);
 WeftStatus weft_receipts_claim(const WeftBatchJob *batch, WeftBatchFile *file, WeftError *err);
