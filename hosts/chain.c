@@ -101,6 +101,14 @@ WeftStatus weft_host_chain_apply(WeftHostChain *chain, const void *pixels, size_
     return err->status = status;
 }
 
+void weft_host_chain_change(WeftHostChain *chain, const WeftHostFilters *filters)
+{
+    if (!chain->graph || chain->failure.status != WEFT_OK ||
+        !weft_host_change_filters(chain->graph, &chain->filters, filters))
+        weft_host_chain_reset(chain);
+    chain->filters = *filters;
+}
+
 void weft_host_chain_reset(WeftHostChain *chain)
 {
     weft_graph_destroy(chain->graph);

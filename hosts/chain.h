@@ -25,6 +25,9 @@ typedef struct WeftHostChain {
 WeftStatus weft_host_chain_apply(WeftHostChain *chain, const void *pixels, size_t stride,
                                  int64_t time, WeftVideo *out);
 
+/* Takes other filters, by a reset unless only live options change. The old ones are still read. */
+void weft_host_chain_change(WeftHostChain *chain, const WeftHostFilters *filters);
+
 /* Forgets earlier frames and any failure. The next frame is planned anew, so `filters` may change.
  */
 void weft_host_chain_reset(WeftHostChain *chain);

@@ -1,32 +1,48 @@
 #include "filters.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <weft/job.h>
+#include <weft/change.h>
 
 #define SPACES " \t\r\n"
 #define DIVIDERS ",;[]"
 
-typedef struct Builder {
-    WeftGraph *graph;
-    char stream[32]; /* The last node's output. */
-    unsigned count;
-} Builder;
+typedef struct Step {
+    char *type, *options;
+} Step;
 
-static WeftStatus add_node(Builder *b, const char *type, const char *options, bool is_last,
-                           WeftError *err)
+typedef struct Steps {
+    Step *items;
+    size_t count;
+} Steps;
+
+enum { NAME_SIZE = 32 };
+
+static WeftStatus out_of_memory(WeftError *err)
 {
-    char input[sizeof b->stream];
-    memcpy(input, b->stream, sizeof input);
-    snprintf(b->stream, sizeof b->stream, "step%u", ++b->count);
-    const WeftGraphNodeDesc node = {.struct_size = sizeof node,
-                                    .type = type,
-                                    .options = options && *options ? options : NULL,
-                                    .inputs = input,
-                                    .outputs = is_last ? WEFT_HOST_OUTPUT : b->stream};
-    return weft_graph_add_node(b->graph, &node, err);
+    (void)weft_error(err, WEFT_NO_MEMORY, "out of memory");
+    return WEFT_NO_MEMORY;
+}
+
+static void release_steps(Steps *steps)
+{
+    for (size_t i = 0; i < steps->count; i++)
+        free(steps->items[i].type);
+    free(steps->items);
+}
+
+static WeftStatus add_step(Steps *steps, const char *type, const char *options, WeftError *err)
+{
+    Step *items = realloc(steps->items, (steps->count + 1) * sizeof *items);
+    steps->items = items ? items : steps->items;
+    const size_t type_size = strlen(type) + 1, options_size = strlen(options) + 1;
+    char *both = items ? malloc(type_size + options_size) : NULL;
+    if (!both)
+        return out_of_memory(err);
+    items[steps->count++] =
+        (Step){memcpy(both, type, type_size), memcpy(both + type_size, options, options_size)};
+    return WEFT_OK;
 }
 
 /* Copies up to one of `stops`, without one level of quoting or the spaces around. Returns the rest.
@@ -70,8 +86,8 @@ static WeftStatus check_name(const char *name, WeftError *err)
 }
 
 /* `name` and `options` each have room for the text and the further options. */
-static WeftStatus add_chain(Builder *b, const WeftHostFilters *filters, char *name, char *options,
-                            WeftError *err)
+static WeftStatus read_chain(Steps *steps, const WeftHostFilters *filters, char *name,
+                             char *options, WeftError *err)
 {
     for (const char *at = filters->text;; at++) {
         at = read_token(at, "=" DIVIDERS, name);
@@ -86,9 +102,7 @@ static WeftStatus add_chain(Builder *b, const WeftHostFilters *filters, char *na
             return weft_error(err, WEFT_INVALID, "a filter of '%s' has no name", filters->text);
         if (!*at && filters->options && *filters->options)
             sprintf(options + strlen(options), "%s%s", *options ? ":" : "", filters->options);
-        WeftStatus status = has_zeta_ending(name) ? WEFT_OK : check_name(name, err);
-        if (status == WEFT_OK)
-            status = add_node(b, name, options, false, err);
+        const WeftStatus status = add_step(steps, name, options, err);
         if (status != WEFT_OK || !*at)
             return status;
     }
@@ -104,27 +118,111 @@ static bool is_zeta_file(const char *text)
     return true;
 }
 
-static WeftStatus add_text(Builder *b, const WeftHostFilters *filters, WeftError *err)
+static WeftStatus read_steps(const WeftHostFilters *filters, Steps *steps, WeftError *err)
 {
     if (!filters->text[strspn(filters->text, SPACES)])
         return WEFT_OK;
+    const char *options = filters->options ? filters->options : "";
     if (is_zeta_file(filters->text))
-        return add_node(b, filters->text, filters->options, false, err);
-    const size_t room =
-        strlen(filters->text) + (filters->options ? strlen(filters->options) : 0) + sizeof ":";
+        return add_step(steps, filters->text, options, err);
+    const size_t room = strlen(filters->text) + strlen(options) + sizeof ":";
     char *tokens = calloc(2, room);
     if (!tokens)
-        return weft_error(err, WEFT_NO_MEMORY, "out of memory");
-    const WeftStatus status = add_chain(b, filters, tokens, tokens + room, err);
+        return out_of_memory(err);
+    const WeftStatus status = read_chain(steps, filters, tokens, tokens + room, err);
     free(tokens);
     return status;
 }
 
+/* Only a Zeta filter needs a name, for its changes. Messages call the others by their types. */
+static const char *name_of(const Steps *steps, size_t index, char name[NAME_SIZE])
+{
+    const char *type = steps->items[index].type;
+    (void)snprintf(name, NAME_SIZE, "filter%zu", index + 1);
+    return has_zeta_ending(type) || strcmp(type, "zeta") == 0 ? name : NULL;
+}
+
+static WeftStatus add_node(WeftGraph *graph, const Steps *steps, size_t index, WeftError *err)
+{
+    const Step *step = &steps->items[index];
+    char name[NAME_SIZE], input[NAME_SIZE], output[NAME_SIZE];
+    (void)snprintf(input, sizeof input, "step%zu", index);
+    (void)snprintf(output, sizeof output, "step%zu", index + 1);
+    const WeftGraphNodeDesc node = {.struct_size = sizeof node,
+                                    .type = step->type,
+                                    .name = name_of(steps, index, name),
+                                    .options = *step->options ? step->options : NULL,
+                                    .inputs = index ? input : WEFT_HOST_INPUT,
+                                    .outputs =
+                                        index + 1 < steps->count ? output : WEFT_HOST_OUTPUT};
+    const WeftStatus status = has_zeta_ending(step->type) ? WEFT_OK : check_name(step->type, err);
+    return status == WEFT_OK ? weft_graph_add_node(graph, &node, err) : status;
+}
+
 WeftStatus weft_host_add_filters(WeftGraph *graph, const WeftHostFilters *filters, WeftError *err)
 {
-    Builder b = {.graph = graph, .stream = WEFT_HOST_INPUT};
+    Steps steps = {0};
     WeftStatus status = weft_graph_add_input(graph, WEFT_HOST_INPUT, "video", err);
     if (status == WEFT_OK)
-        status = add_text(&b, filters, err);
-    return status == WEFT_OK ? add_node(&b, "format", filters->format, true, err) : status;
+        status = read_steps(filters, &steps, err);
+    if (status == WEFT_OK)
+        status = add_step(&steps, "format", filters->format, err);
+    for (size_t i = 0; i < steps.count && status == WEFT_OK; i++)
+        status = add_node(graph, &steps, i, err);
+    release_steps(&steps);
+    return status;
+}
+
+/* Makes `text` its own first option, without the quoting, and returns the rest. */
+static char *cut_option(char *text, bool *is_last)
+{
+    const char *end = text;
+    for (bool is_quoted = false; *end && (is_quoted || *end != ':'); end++) {
+        is_quoted ^= *end == '\'';
+        end += !is_quoted && *end == '\\' && end[1];
+    }
+    const size_t length = (size_t)(end - text);
+    *is_last = !*end;
+    text[length] = '\0';
+    (void)read_token(text, "", text);
+    return text + length + !*is_last;
+}
+
+static bool change_options(WeftGraph *graph, const char *name, char *was, char *now)
+{
+    for (bool is_last = false; !is_last;) {
+        char *old_option = was, *option = now;
+        was = cut_option(was, &is_last);
+        bool ends_too;
+        now = cut_option(now, &ends_too);
+        if (is_last != ends_too)
+            return false;
+        if (strcmp(old_option, option) == 0)
+            continue;
+        const size_t length = strcspn(option, "=");
+        if (!name || !option[length] || strncmp(old_option, option, length + 1) != 0)
+            return false;
+        option[length] = '\0';
+        if (weft_graph_set(graph, name, option, option + length + 1, NULL) != WEFT_OK)
+            return false;
+    }
+    return true;
+}
+
+bool weft_host_change_filters(WeftGraph *graph, const WeftHostFilters *was,
+                              const WeftHostFilters *now)
+{
+    Steps old_steps = {0}, steps = {0};
+    WeftError err;
+    bool changed = read_steps(was, &old_steps, &err) == WEFT_OK &&
+                   read_steps(now, &steps, &err) == WEFT_OK && old_steps.count == steps.count;
+    for (size_t i = 0; changed && i < steps.count; i++) {
+        char name[NAME_SIZE];
+        changed = strcmp(old_steps.items[i].type, steps.items[i].type) == 0 &&
+                  change_options(graph, name_of(&steps, i, name), old_steps.items[i].options,
+                                 steps.items[i].options);
+    }
+    release_steps(&old_steps);
+    release_steps(&steps);
+    return changed;
 }

@@ -30,6 +30,7 @@ endif
 
 native_sources = files(
   'native/batch.c',
+  'native/change.c',
   'native/compute.c',
   'native/compute_grids.c',
   'native/capture.c',

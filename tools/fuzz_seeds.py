@@ -66,7 +66,7 @@ def matching(pattern: str) -> list[str]:
 
 def chains() -> list[str]:
     names = "|".join(path.stem for path in ROOT.glob("docs/gallery/*.jpg"))
-    return matching(rf"^(\[[\w:]+\])*({names}|format|split)[=,]")
+    return matching(rf"^(\[[\w:]+\])*({names}|format|sendcmd|split)[=,]")
 
 
 def zeta() -> Iterator[str | bytes]:

@@ -189,24 +189,27 @@ static char *spell_out(const char *text, const double *knobs)
     return NULL;
 }
 
-/* Hosts set parameters before every frame, so only a change in the outcome restarts the chain. */
+/* Hosts set parameters before every frame, so only a change in the outcome reaches the chain. */
 static bool follow_params(Instance *self)
 {
-    for (Text *text = self->texts; text < self->texts + TEXT_COUNT; text++) {
-        char *now = spell_out(text->given, self->knobs);
-        if (!now)
-            return false;
-        if (text->running && strcmp(text->running, now) == 0) {
-            free(now);
-            continue;
-        }
-        weft_host_chain_reset(&self->chain);
-        free(text->running);
-        text->running = now;
+    char *now[TEXT_COUNT];
+    bool is_spelt = true, differs = false;
+    for (int i = 0; i < TEXT_COUNT; i++) {
+        const Text *text = &self->texts[i];
+        now[i] = spell_out(text->given, self->knobs);
+        is_spelt = is_spelt && now[i];
+        differs = differs || !now[i] || !text->running || strcmp(text->running, now[i]) != 0;
     }
-    self->chain.filters.text = self->texts[FILTER].running;
-    self->chain.filters.options = self->texts[OPTIONS].running;
-    return true;
+    const bool changes = is_spelt && differs;
+    if (changes)
+        weft_host_chain_change(&self->chain, &(WeftHostFilters){now[FILTER], now[OPTIONS],
+                                                                self->chain.filters.format});
+    for (int i = 0; i < TEXT_COUNT; i++) {
+        free(changes ? self->texts[i].running : now[i]);
+        if (changes)
+            self->texts[i].running = now[i];
+    }
+    return is_spelt;
 }
 
 /* A host's "no time" comes as a huge number. A step back is a seek, and what came before is void.

@@ -11,6 +11,7 @@
 
 #include <weft/batch.h>
 #include <weft/capture.h>
+#include <weft/change.h>
 #include <weft/compute.h>
 #include <weft/device.h>
 #include <weft/graph.h>

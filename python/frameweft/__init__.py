@@ -25,6 +25,7 @@ from frameweft._errors import (
 from frameweft._frames import Frame
 from frameweft._functions import node
 from frameweft._graph import Graph, Poller
+from frameweft._jobs import Job
 from frameweft._kernel import Kernel
 from frameweft._media import Media, open
 from frameweft._nodes import Context, Contract, Node
@@ -52,6 +53,7 @@ __all__ = [
     "Frame",
     "Graph",
     "InvalidError",
+    "Job",
     "Kernel",
     "Media",
     "Node",

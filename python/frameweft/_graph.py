@@ -11,6 +11,7 @@ from frameweft import _drawing, _functions, _lifetime, _native, _process, _value
 from frameweft._errors import CancelledError, Error, InvalidError
 from frameweft._functions import Definition
 from frameweft._nodes import NodeType
+from frameweft._recipes import live_values
 
 _Path = str | os.PathLike[str]
 _Source = _Path | Mapping[str, Any]
@@ -323,6 +324,18 @@ class Graph:
     def reset_node(self, name: str, options: Mapping[str, Any]) -> None:
         """Lays `options` over a node's, between two of its calls. A refusal changes nothing."""
         self._run().reset_node(name, _values.to_json(dict(options), "the options"))
+
+    def set(
+        self,
+        node: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        /,
+        *,
+        at: float | None = None,
+        **more: Any,
+    ) -> None:
+        """Changes `#[live]` options of a Zeta filter's node, as `Job.set` does."""
+        self._run().change(node, live_values({**(options or {}), **more}), at)
 
     def update(self, change: str | Mapping[str, Any]) -> None:
         """Adds all the nodes and inputs of MediaPipe's text, or none; or applies BMF's update."""

@@ -8,6 +8,8 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from frameweft._errors import InvalidError
 
 if TYPE_CHECKING:
@@ -135,21 +137,27 @@ def _quoted(text: str, special: str) -> str:
 
 
 def _value(name: str, value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf":
+        return "|".join(map(str, value.ravel().tolist()))
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, bool):
-        return str(value).lower()
+        return str(int(value))
     if isinstance(value, numbers.Real):
         return str(value if isinstance(value, int) else float(value))
     if isinstance(value, str):
         return value
     if isinstance(value, os.PathLike):
         return os.path.abspath(os.fsdecode(value))
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | bytes):
         return "|".join(_value(name, item) for item in value)
     raise TypeError(
-        f"the option {name} must be a number, a bool, text, a path or a list,"
+        f"the option {name} must be a number, a bool, text, a path, a list or an array,"
         f" not {type(value).__name__}"
     )
+
+
+def live_values(options: Mapping[str, Any]) -> tuple[tuple[str, bytes], ...]:
+    return tuple((name, os.fsencode(_value(name, value))) for name, value in options.items())
 
 
 def zeta_text(program: str | os.PathLike[str], options: Mapping[str, Any]) -> str:
@@ -159,9 +167,15 @@ def zeta_text(program: str | os.PathLike[str], options: Mapping[str, Any]) -> st
         arguments = ["source=" + _quoted(program, ":=")]
     else:
         arguments = ["file=" + _quoted(os.path.abspath(os.fsdecode(program)), ":=")]
+    head = "zeta"
     for name, value in options.items():
+        if name == "name" and isinstance(value, str):
+            if not re.fullmatch(r"[\w.-]+", value):
+                raise InvalidError(f"a name has only letters, digits, _, - and ., unlike {value!r}")
+            head = f"zeta@{value}"
+            continue
         if not name.isidentifier():
             raise InvalidError(f"{name!r} cannot be the name of an option")
         if value is not None:
             arguments.append(f"{name}={_quoted(_value(name, value), ':=')}")
-    return "zeta=" + _quoted(":".join(arguments), r"\[\],;")
+    return f"{head}=" + _quoted(":".join(arguments), r"\[\],;")

@@ -50,7 +50,10 @@ class Request:
 
 
 class Run:
-    """A context in which a job is planned, and then explained or run. Leaving it cancels that."""
+    """A context in which a job is planned, and then explained or run. Leaving it cancels that.
+
+    If it `is_held`, the first `take` returns once it is planned, and it runs after `resume`.
+    """
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Run:
         progress: ProgressOption = None,
         explains: bool = False,
         warns: bool = True,
+        is_held: bool = False,
     ) -> None:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise TypeError(f"progress must be a bool or a function, not {progress!r}")
@@ -70,7 +74,9 @@ class Run:
         self._job = _native.Job()
         self._calls: SimpleQueue[_Call | None] = SimpleQueue()
         self._waiting: set[SimpleQueue[Any]] = set()
-        self._is_cancelled = False
+        self._is_held = is_held
+        self._resumed, self._left = threading.Event(), threading.Event()
+        self.is_cancelled = self.is_stopped = self.is_exiting = False
         self._text = ""
         self._failure: BaseException | None = None
         self._process = os.getpid()
@@ -82,7 +88,7 @@ class Run:
         answers: SimpleQueue[Any] = SimpleQueue()
         self._waiting.add(answers)
         self._calls.put((function, arguments, answers))
-        answer = _CANCELLED if self._is_cancelled else answers.get()
+        answer = _CANCELLED if self.is_cancelled else answers.get()
         self._waiting.discard(answers)
         if answer is _CANCELLED:
             raise CancelledError("the run was cancelled")
@@ -112,15 +118,25 @@ class Run:
             _process.shared_device(request.device),
         )
 
+    def _pause(self, until: threading.Event) -> None:
+        if self._is_held:
+            self._ask(None, None)
+            until.wait()
+            if self.is_cancelled:
+                raise CancelledError("the run was cancelled")
+
     def _work(self, request: Request, explains: bool) -> None:
         try:
             try:
                 self._plan(request)
+                self._pause(self._resumed)
                 self._text = self._job.explain() if explains else self._job.run()
+                if request.taker:  # So that a change is still checked while the last frame is used.
+                    self._pause(self._left)
             finally:
                 self._job.close()
         except BaseException as failure:
-            self._failure = None if self._is_cancelled else failure
+            self._failure = None if self.is_cancelled else failure
         finally:
             _running.discard(self)
             self._calls.put(None)
@@ -160,16 +176,17 @@ class Run:
         """Serves the job's calls until it gives a frame, or ends."""
         if self._process != os.getpid():
             raise InvalidError("this iterator was begun before the process forked; begin another")
-        while not self._is_cancelled and (call := self._next_call()):
+        while not self.is_cancelled and (call := self._next_call()):
             function, arguments, answers = call
             answers.put(function(*arguments) if function else None)
             if not function:
-                packet: _native.Packet = arguments[0]
+                packet: _native.Packet | None = arguments[0]
                 return packet
-        if self._is_cancelled and threading.current_thread().daemon:
+        if self.is_exiting and threading.current_thread().daemon:
             raise SystemExit  # Quietly, as Python ends such a thread.
-        if self._is_cancelled:
-            raise CancelledError("the run was cancelled, because Python is exiting")
+        if self.is_cancelled:
+            reason = ", because Python is exiting" if self.is_exiting else ""
+            raise CancelledError(f"the run was cancelled{reason}")
         failure, self._failure = self._failure, None
         if isinstance(failure, Error):
             failure.args = (self._reword(str(failure)),)
@@ -183,15 +200,29 @@ class Run:
             self.take()
         except KeyboardInterrupt:
             # As on the command line, the first Ctrl-C completes a live job's outputs.
-            if not self._job.stop():
+            if not self.stop():
                 raise
             self._answer_all(None)  # The interrupt may have come during a call.
             self.take()
         return self._text
 
+    def resume(self) -> None:
+        self._resumed.set()
+
+    def change(
+        self, filter: str | None, values: tuple[tuple[str, bytes], ...], time: float | None
+    ) -> None:
+        self._job.change(filter, values, time)
+
+    def stop(self) -> bool:
+        self.is_stopped = self._job.stop()
+        return self.is_stopped
+
     def cancel(self) -> None:
-        self._is_cancelled = True
+        self.is_cancelled = True
         self._job.cancel()
+        self._resumed.set()
+        self._left.set()
         self._answer_all(_CANCELLED)
 
     def _answer_all(self, answer: object) -> None:
@@ -212,7 +243,7 @@ class Run:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._process == os.getpid() and not self._is_cancelled:
+        if self._process == os.getpid() and not self.is_cancelled:
             self.cancel()
             self.wait()
         if self._bar:
@@ -227,6 +258,7 @@ def _cancel_all() -> None:
     """Unfinished files are removed by their jobs, which must therefore end."""
     runs = _running.copy()
     for run in runs:
+        run.is_exiting = True
         run.cancel()
     for run in runs:
         run.wait()

@@ -1,9 +1,10 @@
 """Saving is a job, so it keeps and fuses just what the command line does."""
 
+import contextlib
 import json
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -160,6 +161,41 @@ def explain(stream: Recipe, path: Destination, context: Context, options: dict[s
         return job.finish()
 
 
+class Saving:
+    """The request that writes some outputs, and what their files need around its run."""
+
+    def __init__(
+        self, outputs: list[Output], context: Context, words: list[str], *, overwrite: bool
+    ) -> None:
+        if not outputs or not all(isinstance(output, Output) for output in outputs):
+            raise TypeError("save_all takes a list of one or more of Output(stream, path)")
+        for output in outputs:
+            if not overwrite and output._name and isinstance(output._path, str | os.PathLike):
+                _destinations.check_absent(output._name)
+        words = ["-y" if overwrite else "-n", *words]
+        self._paths = [output._path for output in outputs]
+        with _destinations.replacing(self._paths):
+            plans = [_Plan(output) for output in outputs]
+            self.request, self._writers = _request(plans, context, words)
+        feeder = plans[0].feeder
+        self.request.duration = feeder.duration if feeder else None
+
+    @contextlib.contextmanager
+    def guard(self) -> Iterator[None]:
+        """The job's calls are served within this."""
+        try:
+            with _destinations.replacing(self._paths):
+                yield
+        except BaseException:
+            for writer in self._writers:
+                writer.withdraw()
+            raise
+
+    def finish(self) -> None:
+        for writer in self._writers:
+            writer.finish()
+
+
 def save_all(
     outputs: Iterable[Output],
     *,
@@ -175,29 +211,13 @@ def save_all(
 
     Whatever their streams share, a decoder, a filter or a function, runs once.
     """
-    outputs = list(outputs)
-    if not outputs or not all(isinstance(output, Output) for output in outputs):
-        raise TypeError("save_all takes a list of one or more of Output(stream, path)")
-    for output in outputs:
-        if not overwrite and output._name and isinstance(output._path, str | os.PathLike):
-            _destinations.check_absent(output._name)
-    words = ["-y" if overwrite else "-n", *(["--salvage"] if salvage else [])]
+    words = ["--salvage"] if salvage else []
     words += ["--checked"] if checked else []
     words += ["--probe", ",".join(map(str, probe))] if probe is not None else []
-    with _destinations.replacing(output._path for output in outputs):
-        plans = [_Plan(output) for output in outputs]
-        request, writers = _request(plans, Context(device, threads), words)
-        feeder = plans[0].feeder
-        request.duration = feeder.duration if feeder else None
-        try:
-            with Run(request, progress=progress) as job:
-                job.finish()
-        except BaseException:
-            for writer in writers:
-                writer.withdraw()
-            raise
-    for writer in writers:
-        writer.finish()
+    saving = Saving(list(outputs), Context(device, threads), words, overwrite=overwrite)
+    with saving.guard(), Run(saving.request, progress=progress) as job:
+        job.finish()
+    saving.finish()
 
 
 def save(
@@ -240,6 +260,10 @@ def words_of(arguments: str | Sequence[str | os.PathLike[str]], command: str) ->
     return words[2:] if words[:2] == ["weft", command] else words
 
 
+def typed_request(arguments: str | Sequence[str | os.PathLike[str]]) -> Request:
+    return Request(["-stats", *words_of(arguments, "run")], is_typed=True)
+
+
 def run(
     arguments: str | Sequence[str | os.PathLike[str]], *, progress: ProgressOption = None
 ) -> dict[str, Any]:
@@ -247,7 +271,6 @@ def run(
 
     Text is split as a shell splits it, but nothing is expanded. Replacing a file needs `-y`.
     """
-    words = words_of(arguments, "run")
-    with Run(Request(["-stats", *words], is_typed=True), progress=progress) as job:
+    with Run(typed_request(arguments), progress=progress) as job:
         report: dict[str, Any] = json.loads(job.finish())
     return report

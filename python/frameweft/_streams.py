@@ -12,6 +12,7 @@ from frameweft._arrays import Array
 from frameweft._batch import Batch
 from frameweft._destinations import Destination
 from frameweft._frames import Frame, check_is_one_array
+from frameweft._jobs import Job
 from frameweft._reading import AudioReading, VideoReading
 from frameweft._recipes import Decode, Filter, Kind, Map, Recipe, Step
 from frameweft._running import ProgressOption, Run
@@ -165,7 +166,8 @@ class VideoStream(_Stream):
         """This stream after a filter in Zeta, given as a path or as source text.
 
         This stream and `others` are its images, in order, and `options` its other parameters:
-        numbers, bools, colours, lists for arrays, and paths for tables.
+        numbers, bools, colours, lists or NumPy arrays, and for a table also a path. `name="look"`
+        makes it `zeta@look`, for `Job.set` and `sendcmd`.
         """
         return self.filter(_recipes.zeta_text(program, options), *others)
 
@@ -184,6 +186,33 @@ class VideoStream(_Stream):
         """
         check_is_one_array(format)
         return self._map(function, f"format={format}", timed)
+
+    def job(
+        self,
+        path: Destination | None = None,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        progress: ProgressOption = None,
+        overwrite: bool = True,
+        salvage: bool = False,
+        **options: Any,
+    ) -> Job:
+        """A `Job`, in which `#[live]` options can be set, and which has yet to run.
+
+        With the arguments of `save` it saves the stream. With no path it gives the frames.
+        """
+        context = _commands.Context(device, threads)
+        words = ["--salvage"] if salvage else []
+        if path is not None:
+            output = _saving.Output(self, path, **options)
+            saving = _saving.Saving([output], context, words, overwrite=overwrite)
+            return Job._of(saving.request, progress, saving)
+        if options:
+            raise TypeError(f"{next(iter(options))}= is an option of saving, so it needs a path")
+        request = _commands.taking(self._step, context)
+        request.words[:0] = words
+        return Job._of(request, progress, None)
 
     def _repr_png_(self) -> bytes | None:
         """Its first frame. A pipe can be read only once, so drawing leaves it alone."""

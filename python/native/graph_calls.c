@@ -239,6 +239,20 @@ static PyObject *reset_node(WeftPyGraph *self, PyObject *args)
     return finish(self, python, weft_graph_reset_node(self->graph, name, options, &err), &err);
 }
 
+static PyObject *change(WeftPyGraph *self, PyObject *args)
+{
+    WeftPyChange given;
+    if (!weft_py_change_read(args, &given))
+        return NULL;
+    PyThreadState *python = weft_py_graph_enter(self);
+    WeftError err;
+    PyObject *result =
+        python ? finish(self, python, weft_graph_change(self->graph, &given.desc, &err), &err)
+               : NULL;
+    weft_py_change_release(&given);
+    return result;
+}
+
 static PyObject *update(WeftPyGraph *self, PyObject *args)
 {
     return call_with_text(self, args, "s:update", weft_graph_update);
@@ -342,6 +356,7 @@ const PyMethodDef weft_py_graph_methods[] = {
     {"stop", (PyCFunction)stop, METH_NOARGS, NULL},
     {"cancel", (PyCFunction)cancel, METH_NOARGS, NULL},
     {"remove_node", (PyCFunction)remove_node, METH_VARARGS, NULL},
+    {"change", (PyCFunction)change, METH_VARARGS, NULL},
     {"reset_node", (PyCFunction)reset_node, METH_VARARGS, NULL},
     {"update", (PyCFunction)update, METH_VARARGS, NULL},
     {"side_packet", (PyCFunction)side_packet, METH_VARARGS, NULL},

@@ -1,5 +1,6 @@
-/* `Job`. One thread plans it, runs it and closes it; `cancel` and `stop` are for any other. The
- * engine's threads call its Python functions, and the first exception is raised by `plan` or `run`.
+/* `Job`. One thread plans it, runs it and closes it; `cancel`, `stop` and `change` are for any
+ * other. The engine's threads call its Python functions, and the first exception is raised by
+ * `plan` or `run`.
  */
 #include "native.h"
 
@@ -320,6 +321,19 @@ static PyObject *job_stop(PyObject *object, PyObject *unused)
     return PyBool_FromLong(job && weft_job_stop(job));
 }
 
+/* It keeps the GIL, so that the job cannot be closed under it. */
+static PyObject *job_change(PyObject *object, PyObject *args)
+{
+    const Job *self = (Job *)object;
+    WeftPyChange change;
+    if (!weft_py_change_read(args, &change))
+        return NULL;
+    WeftError err;
+    const WeftStatus status = self->job ? weft_job_change(self->job, &change.desc, &err) : WEFT_OK;
+    weft_py_change_release(&change);
+    return status == WEFT_OK ? Py_NewRef(Py_None) : weft_py_fail(self->py, &err);
+}
+
 static void release(Job *self)
 {
     WeftJob *job = self->job;
@@ -361,13 +375,10 @@ static void job_dealloc(PyObject *object)
 }
 
 static PyMethodDef methods[] = {
-    {"plan", job_plan, METH_VARARGS, NULL},
-    {"run", job_run, METH_NOARGS, NULL},
-    {"explain", job_explain, METH_NOARGS, NULL},
-    {"cancel", job_cancel, METH_NOARGS, NULL},
-    {"stop", job_stop, METH_NOARGS, NULL},
-    {"close", job_close, METH_NOARGS, NULL},
-    {0},
+    {"plan", job_plan, METH_VARARGS, NULL},      {"run", job_run, METH_NOARGS, NULL},
+    {"explain", job_explain, METH_NOARGS, NULL}, {"cancel", job_cancel, METH_NOARGS, NULL},
+    {"stop", job_stop, METH_NOARGS, NULL},       {"change", job_change, METH_VARARGS, NULL},
+    {"close", job_close, METH_NOARGS, NULL},     {0},
 };
 
 static PyType_Slot slots[] = {

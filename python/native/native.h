@@ -38,6 +38,17 @@ int weft_py_path_converter(PyObject *path, void *bytes);
 /* Fills `list` with what a tuple of bytes lends. False, with an exception, if it fails. */
 bool weft_py_list_words(PyObject *words, const char **list);
 
+typedef struct WeftPyChange {
+    WeftChangeDesc desc;
+    WeftLiveValue *values;
+    const WeftLiveValue **list;
+} WeftPyChange;
+
+/* From (filter or None, ((option, text), ...), seconds or None), which it borrows. False, with an
+ * exception, if it fails. */
+bool weft_py_change_read(PyObject *args, WeftPyChange *out);
+void weft_py_change_release(WeftPyChange *change);
+
 /* Each file adds its part of the module, and gives -1 if it fails. */
 int weft_py_add_errors(PyObject *module, WeftPy *py);
 int weft_py_add_threads(PyObject *module, WeftPy *py);

@@ -34,6 +34,8 @@ static const char help[] =
     "  --no-fuse            one pass per stage; the same bytes come out\n"
     "  --live               inputs are awaited and reconnect, damage is a warning, late frames\n"
     "                       are dropped and counted, and Ctrl-C completes the output\n"
+    "  --commands PIPE      change #[live] options while running, by lines such as\n"
+    "                       'zeta@NAME gain 1.2'; - is standard input\n"
     "  --memory SIZE        the budget for queued frames, as 512M\n"
     "  --salvage            write what a damaged input still holds, list the losses, and exit 3\n"
     "  --probe X,Y,FRAME    print each 'let' of your Zeta filters at that pixel; all count from 0\n"

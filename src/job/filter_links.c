@@ -14,6 +14,7 @@ typedef struct Linker {
     WeftTranslation *t;
     WeftFilterText *graph;
     PadList inputs, outputs;
+    size_t filter_count;
 } Linker;
 
 static WeftStatus blame(WeftTranslation *t, const WeftOpenPad *pad)
@@ -86,6 +87,8 @@ static WeftStatus add_filter(Linker *k, const WeftWrittenFilter *written, const 
         .options = written->options,
         .place = weft_filter_text_place(t->arena, k->graph, written->offset),
         .scale_flags = scale_flags,
+        .graph = k->graph,
+        .position = k->filter_count++,
     };
     if (!desc.place)
         return weft_fail_memory(t->err);
@@ -120,7 +123,7 @@ static WeftStatus read_graph(WeftTranslation *t, const WeftOption *option, WeftF
         char *text;
         size_t size;
         const WeftStatus status =
-            weft_file_read_text(option->text, WEFT_MAX_FILTER_TEXT, &text, &size, t->err);
+            weft_file_read_text(option->text, WEFT_MAX_FILTER_SCRIPT, &text, &size, t->err);
         if (status != WEFT_OK)
             return weft_fail_within(t->err, status == WEFT_IO ? WEFT_INVALID : status, "%s",
                                     option->written);

@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 
-enum { WEFT_MAX_FILTERS = 4096, WEFT_MAX_FILTER_TEXT = 1 << 20 };
+enum { WEFT_MAX_FILTERS = 4096, WEFT_MAX_FILTER_SCRIPT = 1 << 20 };
+enum { WEFT_MAX_FILTER_TEXT = 1 << 27 }; /* A program may write a whole table out in it. */
 
 typedef struct WeftLabel {
     const char *name;

@@ -43,6 +43,16 @@ WeftStatus weft_islands_connect(WeftIslands *islands, WeftStream *const *streams
 /* Adds an entry for each island to the array `groups`. Any thread may call it. */
 void weft_islands_explain(WeftIslands *islands, WeftJson *json, json_t *groups);
 
+typedef struct WeftElementList {
+    struct WeftElement **items;
+    size_t count, capacity;
+} WeftElementList;
+
+/* The first appends their filters, which stay until the second; false when memory runs out. Any
+ * thread may call them, and both accept NULL. */
+bool weft_islands_lock_filters(WeftIslands *islands, WeftElementList *list);
+void weft_islands_unlock_filters(WeftIslands *islands);
+
 /* Whether one of their nodes can be removed from a run: it is alone in its island, or is all that
  * feeds one that writes no file. The second ends the island's streams. */
 bool weft_islands_can_remove(const WeftIslands *islands, const WeftCheckedNode *node);

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "device/device.h"
+#include "job/change.h"
 #include "job/debugging.h"
 #include "job/given.h"
+#include "job/remote.h"
 #include "job/state.h"
 #include "job/translate.h"
 #include "nodes/kernel/capture_node.h"
@@ -113,6 +115,8 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     if (status == WEFT_OK)
         status = weft_job_check_paths(job, err);
     if (status == WEFT_OK)
+        status = weft_remote_check(job, err);
+    if (status == WEFT_OK)
         status = weft_frame_capture_create(weft_option_text(global, WEFT_OPT_CAPTURE),
                                            weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES),
                                            &job->capture, err);
@@ -120,6 +124,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         status = weft_debugging_read(job, err);
     desc.debugging = job->debugging;
     desc.capture = job->capture;
+    desc.graph.queue_packets = weft_job_is_steered(job) ? 1 : 0;
     desc.device.name =
         weft_frame_capture_device(job->capture, weft_option_text(global, WEFT_OPT_DEVICE));
     if (status == WEFT_OK)
@@ -248,7 +253,11 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     if (status != WEFT_OK)
         return status;
     job->started_ns = weft_clock_ns();
-    status = weft_network_run(job->lowered.graph, err);
+    WeftRemote *remote;
+    status = weft_remote_start(job, &remote, err);
+    if (status == WEFT_OK)
+        status = weft_network_run(job->lowered.graph, err);
+    weft_remote_stop(remote);
     job->run_ns = weft_clock_ns() - job->started_ns;
     if (status == WEFT_OK) {
         warn_of_empty_outputs(job);

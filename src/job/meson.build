@@ -2,6 +2,7 @@ weft_sources += files('kernel.c', 'kernel_dispatch.c', 'kernel_emit.c', 'kernel_
 weft_sources += files(
   'catalogue.c',
   'debugging.c',
+  'change.c',
   'draw.c',
   'explain.c',
   'export.c',
@@ -17,6 +18,7 @@ weft_sources += files(
   'graph_explain.c',
   'graph_looking.c',
   'graph_run.c',
+  'graph_set.c',
   'graph_update.c',
   'job.c',
   'live.c',
@@ -26,6 +28,7 @@ weft_sources += files(
   'outputs.c',
   'paths.c',
   'progress.c',
+  'remote.c',
   'report.c',
   'specifier.c',
   'translate.c',

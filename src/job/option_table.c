@@ -22,6 +22,7 @@ static const WeftOptionRow rows[] = {
     {"--no-fuse", WEFT_OPT_NO_FUSE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--salvage", WEFT_OPT_SALVAGE, WEFT_VALUE_ON, GLOBAL, ""},
     {"--live", WEFT_OPT_LIVE, WEFT_VALUE_ON, GLOBAL, ""},
+    {"--commands", WEFT_OPT_COMMANDS, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--memory", WEFT_OPT_MEMORY, WEFT_VALUE_BYTES, GLOBAL, ""},
     {"--capture", WEFT_OPT_CAPTURE, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--capture-frames", WEFT_OPT_CAPTURE_FRAMES, WEFT_VALUE_TEXT, GLOBAL, ""},

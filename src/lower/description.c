@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-void weft_description_release(WeftDescription *description)
+#include "plan/live/knobs.h"
+
+void weft_description_close_files(WeftDescription *description)
 {
-    for (size_t i = 0; i < description->element_count; i++)
-        weft_filter_destroy(description->elements[i]->native);
     for (size_t i = 0; i < description->source_count; i++) {
         const WeftSource *source = description->sources[i];
         weft_raw_source_destroy(source->raw);
@@ -16,6 +16,15 @@ void weft_description_release(WeftDescription *description)
     for (size_t i = 0; i < description->sink_count; i++)
         free(description->sinks[i]->tracks);
     weft_av_destroy(description->av);
+    description->av = NULL;
+    description->source_count = description->sink_count = 0;
+}
+
+void weft_description_release(WeftDescription *description)
+{
+    for (size_t i = 0; i < description->element_count; i++)
+        weft_filter_destroy(description->elements[i]->native);
+    weft_description_close_files(description);
     free(description->sources);
     free(description->elements);
     free(description->sinks);
@@ -82,6 +91,16 @@ static void write_filter(const WeftFilterDesc *filter, WeftText *text)
 void weft_element_write(const WeftElement *element, WeftText *text)
 {
     write_filter(&element->filter, text);
+}
+
+WeftKnobs *weft_element_knobs(const WeftElement *element)
+{
+    return element->native ? weft_filter_knobs(element->native) : NULL;
+}
+
+bool weft_element_has_live_options(const WeftElement *element)
+{
+    return weft_element_knobs(element) && weft_knobs_first_name(weft_element_knobs(element));
 }
 
 bool weft_element_keeps_time(const WeftElement *element)

@@ -39,6 +39,9 @@ typedef struct WeftFilterDesc {
     const char *id, *options; /* Either may be NULL. */
     const char *place;        /* Where it was written, or why it was added. For messages. */
     const char *scale_flags;  /* For `scale`, and conversions that libavfilter inserts. Optional. */
+    /* Stands for the graph that it was written in, where it is number `position`. Optional. */
+    const void *graph;
+    size_t position;
 } WeftFilterDesc;
 
 /* A stream of a source, or a filter. */
@@ -123,6 +126,7 @@ typedef struct WeftDescription {
 } WeftDescription;
 
 void weft_description_release(WeftDescription *description);
+void weft_description_close_files(WeftDescription *description); /* Only its filters are left. */
 WeftStatus weft_description_need_av(WeftDescription *description, WeftError *err);
 
 /* Opens the input, and adds an element for each of its streams. */
@@ -170,6 +174,9 @@ const WeftAvStreamInfo *weft_element_stream(const WeftElement *element);
 void weft_element_write(const WeftElement *element, WeftText *text);
 /* Leaves a native filter to libavfilter. `err` says why, and stays if there is no such filter. */
 WeftStatus weft_element_demote(WeftDescription *description, WeftElement *element, WeftError *err);
+
+struct WeftKnobs *weft_element_knobs(const WeftElement *element); /* NULL unless it is `zeta`. */
+bool weft_element_has_live_options(const WeftElement *element);
 
 /* Whether it is a filter of one input that gives each frame, if at all, at that frame's time. */
 bool weft_element_keeps_time(const WeftElement *element);

@@ -81,28 +81,6 @@ static WeftStatus apply_display_matrices(WeftLowering *l)
     return status;
 }
 
-/* A command reaches only filters of the libavfilter graph that sends it. */
-static WeftStatus gather_commanded_filters(WeftLowering *l)
-{
-    static const char *const senders[] = {"sendcmd", "zmq"};
-    WeftDescription *description = l->description;
-    const char *sender = NULL;
-    for (size_t i = 0; i < description->element_count; i++) {
-        const char *name = description->elements[i]->filter.name;
-        for (size_t j = 0; name && j < WEFT_COUNT(senders); j++)
-            if (strcmp(name, senders[j]) == 0)
-                sender = name;
-    }
-    for (size_t i = 0; sender && i < description->element_count; i++) {
-        if (!description->elements[i]->native)
-            continue;
-        weft_fail(l->err, WEFT_UNSUPPORTED, "%s may send it commands", sender);
-        if (weft_element_demote(description, description->elements[i], l->err) == WEFT_NO_MEMORY)
-            return WEFT_NO_MEMORY;
-    }
-    return WEFT_OK;
-}
-
 WeftStatus weft_lower_check(WeftDescription *description, const WeftLowerDesc *desc, WeftError *err)
 {
     WeftLowering l = {
@@ -122,7 +100,7 @@ WeftStatus weft_lower_settle(WeftDescription *description, const WeftLowerDesc *
     if (status == WEFT_OK)
         status = apply_display_matrices(l);
     if (status == WEFT_OK)
-        status = gather_commanded_filters(l);
+        status = weft_lower_commands(l);
     for (bool again = true; again && status == WEFT_OK;) {
         status = weft_lower_wiring(l);
         if (status == WEFT_OK)
@@ -132,6 +110,8 @@ WeftStatus weft_lower_settle(WeftDescription *description, const WeftLowerDesc *
         if (status == WEFT_OK)
             status = weft_lower_groups(l);
         if (status == WEFT_OK)
+            status = weft_lower_relays(l, &again);
+        if (status == WEFT_OK && !again)
             status = weft_lower_formats(l, &again);
     }
     return status == WEFT_OK ? weft_lower_endings(l) : status;

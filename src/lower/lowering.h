@@ -64,7 +64,8 @@ struct WeftLowering {
     WeftMemo *memos;
     WeftPort *written_ends; /* Of each route. */
     size_t last_mark;
-    bool heeds_time; /* The groups depend on which filters do. */
+    struct WeftSender *senders; /* Of commands. */
+    bool heeds_time;            /* The groups depend on which filters do. */
 };
 
 static inline WeftVertex *weft_vertex_of(const WeftLowering *l, const WeftElement *element)
@@ -90,10 +91,13 @@ static inline bool weft_route_takes_packets(const WeftRoute *route)
 
 /* The steps, in order. */
 WeftStatus weft_lower_routes(WeftLowering *l);
+WeftStatus weft_lower_commands(WeftLowering *l);
 WeftStatus weft_lower_wiring(WeftLowering *l);
 WeftStatus weft_lower_retiming(WeftLowering *l);
 WeftStatus weft_lower_kernels(WeftLowering *l);
 WeftStatus weft_lower_groups(WeftLowering *l);
+/* Sets `*again` if it has added filters. */
+WeftStatus weft_lower_relays(WeftLowering *l, bool *again);
 /* Sets `*again` if a native filter fell to libavfilter or showed a trait that matters, so that all
  * from the wiring on must be done anew. */
 WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
@@ -102,6 +106,8 @@ WeftStatus weft_lower_endings(WeftLowering *l);
 WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
 WeftStatus weft_lower_choose_device(WeftLowering *l, WeftLowered *out);
 
+/* Puts the edges back as they were written, so that filters can be added before the next round. */
+void weft_lower_unwire(WeftLowering *l);
 /* Lists the filters, producers first, and counts the readers of each edge. */
 WeftStatus weft_lower_sort(WeftLowering *l);
 /* Whether it is one of libavfilter's that only choose frames or change their times. */

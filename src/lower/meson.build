@@ -1,6 +1,7 @@
 weft_sources += files(
   'build.c',
   'choice.c',
+  'commands.c',
   'description.c',
   'endings.c',
   'formats.c',

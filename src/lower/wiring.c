@@ -27,7 +27,7 @@ static bool is_split(const WeftElement *element)
 static bool ignores_pixels(const WeftElement *element)
 {
     return weft_element_retimes(element) || is_split(element) ||
-           is_one_of(element, (const char *const[]){"null", "setdar", "setsar", NULL});
+           is_one_of(element, (const char *const[]){"null", "sendcmd", "setdar", "setsar", NULL});
 }
 
 static bool is_wiring(const WeftLowering *l, const WeftElement *element)
@@ -55,6 +55,23 @@ static WeftStatus remember_edges(WeftLowering *l)
     return WEFT_OK;
 }
 
+static void restore_edges(const WeftLowering *l)
+{
+    for (size_t i = 0; i < l->description->element_count; i++) {
+        WeftElement *element = l->description->elements[i];
+        memcpy(element->inputs, l->memos[i].inputs, element->pads.input_count * sizeof(WeftPort));
+        element->placement = NULL;
+    }
+    for (size_t i = 0; i < l->route_count; i++)
+        l->routes[i].track->from = l->written_ends[i];
+}
+
+void weft_lower_unwire(WeftLowering *l)
+{
+    restore_edges(l);
+    l->memos = NULL;
+}
+
 static WeftStatus start_round(WeftLowering *l)
 {
     const WeftDescription *description = l->description;
@@ -68,11 +85,8 @@ static WeftStatus start_round(WeftLowering *l)
             .joined = i, .edges = WEFT_NEW(l->arena, WeftEdge, element->pads.output_count)};
         if (!l->vertices[i].edges)
             return weft_fail_memory(l->err);
-        memcpy(element->inputs, l->memos[i].inputs, element->pads.input_count * sizeof(WeftPort));
-        element->placement = NULL;
     }
-    for (size_t i = 0; i < l->route_count; i++)
-        l->routes[i].track->from = l->written_ends[i];
+    restore_edges(l);
     return WEFT_OK;
 }
 

@@ -12,6 +12,7 @@ void weft_canvas_release(WeftCanvas *canvas)
     free(canvas->notes);
     free(canvas->conversions);
     free(canvas->controls);
+    free(canvas->tables);
     *canvas = (WeftCanvas){0};
 }
 

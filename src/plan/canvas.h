@@ -40,6 +40,9 @@ struct WeftCanvas {
     size_t conversion_count, conversion_capacity;
     WeftControl *controls;
     size_t control_count, control_capacity;
+    size_t input_count;
+    WeftVideoFormat *tables; /* Of live options. They are further inputs, after the chain's. */
+    size_t table_count, table_capacity;
     const char *filter; /* Given to new stages. */
     double largest;     /* The largest code of the deepest input. */
     bool dither;     /* Samples that are rounded to fewer bits than `deepest` get an ordered one. */

@@ -35,6 +35,7 @@ WeftStatus weft_chain_build(const WeftChain *chain, WeftCanvas *canvas, WeftPict
     WeftStatus status = WEFT_OK;
     size_t count = 0;
     canvas->filter = "input";
+    canvas->input_count = chain->input_count;
     for (; count < chain->input_count && status == WEFT_OK; count++) {
         const WeftVideoFormat *format = &chain->inputs[count];
         if (format->width < 1 || format->height < 1 || format->width > WEFT_MAX_SIDE ||
@@ -171,9 +172,13 @@ static bool keep_facts(WeftPlan *plan, const WeftChain *chain, const WeftCanvas 
     WeftArena *arena = &plan->arena;
     WeftConversionInfo *conversions =
         WEFT_NEW(arena, WeftConversionInfo, canvas->conversion_count + 1);
-    plan->inputs =
-        weft_arena_copy(arena, chain->inputs, chain->input_count * sizeof *chain->inputs);
-    plan->input_count = chain->input_count;
+    plan->table_count = canvas->table_count;
+    plan->input_count = chain->input_count + canvas->table_count;
+    WeftVideoFormat *inputs = WEFT_NEW(arena, WeftVideoFormat, plan->input_count + 1);
+    for (size_t i = 0; inputs && i < plan->input_count; i++)
+        inputs[i] =
+            i < chain->input_count ? chain->inputs[i] : canvas->tables[i - chain->input_count];
+    plan->inputs = inputs;
     plan->info.conversions = conversions;
     plan->info.conversion_count = canvas->conversion_count;
     for (int p = 0; p < WEFT_MAX_PLANES; p++)
@@ -205,6 +210,7 @@ static bool keep_timing(WeftPlan *plan, const WeftCanvas *canvas)
     for (size_t i = 0; moments && i < pipeline->moment_count; i++)
         moments[i] = pipeline->moments[i];
 
+    plan->control_count = canvas->control_count;
     plan->controls = WEFT_NEW(&plan->arena, WeftControl, canvas->control_count + 1);
     for (size_t i = 0; plan->controls && i < canvas->control_count; i++) {
         WeftControl *control = &plan->controls[i];

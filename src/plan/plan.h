@@ -62,11 +62,13 @@ struct WeftPlan {
     WeftPlanInfo info;
     const WeftVideoFormat *inputs;
     size_t input_count;
-    WeftPass *passes; /* As many as `info` has. */
+    size_t table_count; /* The last of the inputs are live options, which the reel fetches. */
+    WeftPass *passes;   /* As many as `info` has. */
     WeftStore *stores;
     size_t store_count;
     WeftShare shares[WEFT_MAX_PLANES];
     WeftControl *controls;
+    size_t control_count;
     const WeftMoment *moments;
     /* How far from the frame being made the passes look: for pixels, and for those or for times. */
     int32_t pixels_back, back, ahead;

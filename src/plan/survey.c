@@ -33,6 +33,9 @@ static unsigned traits_of_stage(const WeftPipeline *pipeline, const WeftSurvey *
     unsigned traits = traits_of_use(pipeline, survey, index);
     if (stage->kind == WEFT_STAGE_PREVIOUS && !stage->moved_by)
         traits |= WEFT_TRAIT_FEEDBACK | WEFT_TRAIT_PAST;
+    /* The only input that a filter adds is a live table. */
+    if (stage->kind == WEFT_STAGE_INPUT && !stage->moved_by)
+        traits |= WEFT_TRAIT_TIME;
     for (uint32_t c = 0; c < stage->channels; c++)
         if (stage->types[c] == WEFT_F32 || stage->kind == WEFT_STAGE_TAPS)
             traits |= WEFT_TRAIT_COSTLY;

@@ -120,7 +120,9 @@ def test_printed_source_is_checked_and_runs():
         tables = "".join(f":{o['name']}=table" for o in described["options"] if not o["default"])
         graph = f"{pads}zeta=mine.zeta{tables}"
         assert run(f"--device interpreter -i in.y4m -lavfi {graph} -frames:v 1 {RAW}").stdout, name
-    assert " ".join(built_in) == "crop format hflip null scale setdar setsar split vflip zeta"
+    assert " ".join(built_in) == (
+        "crop format hflip null scale sendcmd setdar setsar split vflip zeta"
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@
 #include "fuzz/fuzz.h"
 #include "job/filter_text.h"
 #include "plan/harness.h"
+#include "plan/live/script.h"
 
 enum { MOST_STEPS = 4, WIDTH = 18, HEIGHT = 10, MOST_PIXELS = 4096, MOST_WORK = 200000 };
 
@@ -20,12 +21,39 @@ typedef struct Bound {
 
 static WeftDevice *interpreter;
 
+/* A script that is written out again must say the same. */
+static void check_script(const char *options)
+{
+    WeftArena arena = {0};
+    WeftText text = {0};
+    WeftError err = {0};
+    WeftScript script, again;
+    const bool is_read = fuzz_ok(weft_script_read(&arena, options, &script, &err), &err);
+    for (size_t i = 0; is_read && i < script.count; i++)
+        weft_script_write(&script.commands[i], &text);
+    if (is_read && !text.failed) {
+        assert_ok(weft_script_read(&arena, text.data, &again, &err), &err);
+        assert_int_equal(again.count, script.count);
+    }
+    for (size_t i = 0; is_read && !text.failed && i < script.count; i++) {
+        const WeftScriptCommand *a = &script.commands[i], *b = &again.commands[i];
+        assert_true(a->start == b->start && a->end == b->end && a->flags == b->flags);
+        assert_string_equal(a->target, b->target);
+        assert_string_equal(a->option, b->option);
+        assert_string_equal(a->value, b->value);
+    }
+    weft_text_release(&text);
+    weft_arena_release(&arena);
+}
+
 /* Each input of a filter is the result of the one before. */
 static bool bind_filters(const WeftWrittenFilter *written, Bound *bound)
 {
     WeftError err = {0};
     for (uint32_t i = 0; written && i < MOST_STEPS; written = written->next, i++) {
         WeftFilter **filter = &bound->filters[i];
+        if (strcmp(written->name, "sendcmd") == 0)
+            check_script(written->options);
         if (!fuzz_ok(weft_filter_bind(written->name, written->options, filter, &err), &err))
             return false;
         bound->steps[i] = (WeftChainStep){*filter, {i, i, i, i, i, i, i, i}};

@@ -88,6 +88,28 @@ static void test_feedback_lasts_until_a_seek(void **state)
     f0r_destruct(instance);
 }
 
+/* A chain that started again would count its frames from 0. */
+static void test_a_live_option_changes_without_a_restart(void **state)
+{
+    (void)state;
+    f0r_instance_t instance = make(
+        "hflip,zeta=source=\\''pub fn f(s: Plane, #[live] #[range(0..=99)] more: i32, fixed: i32)"
+        " -> Plane { s.map(|v| (more + fixed + s.index) as f32 / 255.0) }'\\'");
+    set_text(instance, OPTIONS, "more=10*{a}:fixed={b}");
+    assert_int_equal(flat(instance, 1, GREY(0)), GREY(0));
+    f0r_set_param_value(instance, &(double){2}, KNOB_A);
+    assert_int_equal(flat(instance, 2, GREY(0)), GREY(21));
+    f0r_set_param_value(instance, &(double){3}, KNOB_A);
+    assert_int_equal(flat(instance, 3, GREY(0)), GREY(32));
+    f0r_set_param_value(instance, &(double){100}, KNOB_B);
+    assert_int_equal(flat(instance, 4, GREY(0)), GREY(130));
+    f0r_set_param_value(instance, &(double){10}, KNOB_A);
+    kit_listen();
+    (void)flat(instance, 5, GREY(0));
+    assert_non_null(strstr(kit_heard(), "more='10*10': it must be 0 to 99"));
+    f0r_destruct(instance);
+}
+
 static void test_a_failure_is_striped_and_told_once(void **state)
 {
     (void)state;
@@ -156,6 +178,7 @@ int main(void)
         cmocka_unit_test(test_parameters_change_between_frames),
         cmocka_unit_test(test_only_a_seek_forgets_earlier_frames),
         cmocka_unit_test(test_feedback_lasts_until_a_seek),
+        cmocka_unit_test(test_a_live_option_changes_without_a_restart),
         cmocka_unit_test(test_a_failure_is_striped_and_told_once),
         cmocka_unit_test(test_threads_use_their_own_instances_and_share_one),
     };

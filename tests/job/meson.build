@@ -10,3 +10,4 @@ unit_tests += {'name': 'job_memory', 'sources': files('test_memory.c'), 'deps': 
 unit_tests += {'name': 'given', 'sources': files('test_given.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'reader', 'sources': files('test_reader.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'batch', 'sources': files('test_batch.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'change', 'sources': files('test_change.c'), 'deps': [failing_allocations]}

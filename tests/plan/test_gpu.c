@@ -242,7 +242,8 @@ static void standard_filters_match(void **state)
 static void every_native_filter_has_a_case(void **state)
 {
     (void)state;
-    static const char others[] = "null setdar setsar split zeta"; /* With no code of their own. */
+    static const char others[] =
+        "null sendcmd setdar setsar split zeta"; /* With no code of their own. */
     const WeftFilterInfo *info;
     for (size_t i = 0; (info = weft_filter_info_at(i)) != NULL; i++) {
         bool found = strstr(others, info->name) != NULL;

@@ -281,11 +281,10 @@ WeftStatus weft_member_blame(const WeftMember *member, WeftStatus status, WeftEr
     return weft_fail_within(err, status, "%s", member->place);
 }
 
-WeftStatus weft_island_describe(WeftIsland *island, const WeftMember **culprit, WeftError *err)
+static WeftStatus describe(WeftIsland *island, const WeftMember **culprit, WeftError *err)
 {
     WeftDescription *description = &island->description;
-    weft_description_release(description);
-    description->av_desc = island->all->av_desc;
+    *description = (WeftDescription){.av_desc = island->all->av_desc};
     const Describer d = {island, description, &description->arena, ++island->all->editions, err};
     for (size_t i = 0; i < island->entrance_count; i++)
         island->entrances[i].feed = NULL;
@@ -304,6 +303,16 @@ WeftStatus weft_island_describe(WeftIsland *island, const WeftMember **culprit, 
         entrance->is_optional = entrance->feed && is_optional(description, entrance->feed);
     }
     return weft_member_blame(*culprit, status, err);
+}
+
+WeftStatus weft_island_describe(WeftIsland *island, const WeftMember **culprit, WeftError *err)
+{
+    WeftDescription older = island->description;
+    weft_description_close_files(&older);
+    const WeftStatus status = describe(island, culprit, err);
+    weft_island_inherit_changes(island, &older);
+    weft_description_release(&older);
+    return status;
 }
 
 WeftStatus weft_island_check_use(const WeftIsland *island, const WeftMember **culprit,

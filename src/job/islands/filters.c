@@ -62,13 +62,18 @@ static WeftStatus place_zeta_file(const Builder *b, const char **options)
 }
 
 static WeftStatus add_element(const Builder *b, const char *name, const char *options,
-                              WeftElement **out)
+                              size_t position, WeftElement **out)
 {
     *out = NULL;
     WeftStatus status = strcmp(name, "zeta") == 0 ? place_zeta_file(b, &options) : WEFT_OK;
     if (status != WEFT_OK)
         return status;
-    const WeftFilterDesc desc = {.name = name, .options = options, .place = b->place};
+    const WeftFilterDesc desc = {.name = name,
+                                 .id = strcmp(name, "zeta") == 0 ? b->node->name : NULL,
+                                 .options = options,
+                                 .place = b->place,
+                                 .graph = b->node,
+                                 .position = position};
     status = weft_description_add_filter(b->description, &desc, out, b->err);
     const WeftLookalike found = weft_lookalike_find(options ? options : "", SIZE_MAX);
     if (status != WEFT_OK && status != WEFT_NO_MEMORY && found.at)
@@ -118,7 +123,7 @@ static WeftStatus fail_count(const Builder *b, const WeftElement *filter, const 
 static WeftStatus add_single(const Builder *b, const char *name, const char *options)
 {
     WeftElement *filter;
-    const WeftStatus status = add_element(b, name, options, &filter);
+    const WeftStatus status = add_element(b, name, options, 0, &filter);
     if (!filter)
         return status;
     const size_t inputs = b->node->ports[WEFT_INPUT].count;
@@ -278,7 +283,7 @@ static WeftStatus add_merged(const Builder *b, const json_t *list)
     for (size_t i = 0; i < count; i++) {
         status = read_bmf_filter(b, &bmf_member, json_array_get(list, i), &written[i]);
         if (status == WEFT_OK && written[i].name)
-            status = add_element(b, written[i].name, written[i].para, &filters[i]);
+            status = add_element(b, written[i].name, written[i].para, i, &filters[i]);
         if (!filters[i])
             return status;
         inputs += json_array_size(written[i].inputs);

@@ -115,6 +115,9 @@ WeftStatus weft_island_check_use(const WeftIsland *island, const WeftMember **cu
 /* Lowers the island into the running network. Its first frames are there. */
 WeftStatus weft_island_start(WeftIsland *island, WeftError *err);
 
+/* live.c: hands on the changes that were made to the filters of the description before. */
+void weft_island_inherit_changes(WeftIsland *island, const WeftDescription *older);
+
 /* textures.c */
 
 /* If a first frame is a texture, chooses the island's device by it, and lets the results stay on

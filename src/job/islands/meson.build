@@ -7,6 +7,7 @@ weft_sources += files(
   'explain.c',
   'filters.c',
   'islands.c',
+  'live.c',
   'settings.c',
   'survey.c',
   'textures.c',

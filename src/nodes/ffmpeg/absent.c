@@ -234,6 +234,13 @@ WeftStatus weft_av_filters_add(WeftNetwork *graph, WeftAvFilters *filters,
     return absent(err);
 }
 
+bool weft_av_filter_takes_command(const char *name, const char *command)
+{
+    (void)name;
+    (void)command;
+    return false;
+}
+
 bool weft_av_filter_keeps_time(const char *name)
 {
     (void)name;

@@ -40,6 +40,22 @@ bool weft_av_filter_keeps_time(const char *name)
                       weft_av_is_one_of(name, others));
 }
 
+bool weft_av_filter_takes_command(const char *name, const char *command)
+{
+    const AVFilter *filter = avfilter_get_by_name(name);
+    if (!filter)
+        return false;
+    if (strcmp(command, "enable") == 0)
+        return filter->flags & AVFILTER_FLAG_SUPPORT_TIMELINE;
+    /* Older releases of overlay take these without marking them. */
+    if (strcmp(command, "ping") == 0 ||
+        (strcmp(name, "overlay") == 0 && weft_av_is_one_of(command, "x,y")))
+        return true;
+    const AVClass *kind = filter->priv_class;
+    return kind &&
+           av_opt_find(&kind, command, NULL, AV_OPT_FLAG_RUNTIME_PARAM, AV_OPT_SEARCH_FAKE_OBJ);
+}
+
 typedef enum Stored { AS_INTEGER, AS_DOUBLE, AS_TEXT, AS_OTHER } Stored;
 
 static const struct {

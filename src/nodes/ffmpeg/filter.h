@@ -9,6 +9,8 @@ const char *weft_av_filter_name(size_t index);        /* NULL past the end. */
 const char *weft_av_filter_summary(const char *name); /* NULL if there is no such filter. */
 /* Whether it is known to answer each frame at once, at that frame's time or not at all. */
 bool weft_av_filter_keeps_time(const char *name);
+/* Whether it is known to take the command. Some take others, which are not options. */
+bool weft_av_filter_takes_command(const char *name, const char *command);
 
 typedef struct WeftAvFilterOption {
     const char *name, *type, *help;

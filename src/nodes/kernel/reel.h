@@ -13,7 +13,10 @@ typedef struct WeftHeld {
 
 typedef struct WeftReel {
     const WeftPlan *plan;
-    WeftHeld *held; /* Per input, a ring of `window`. */
+    WeftHeld *held;       /* Per input, a ring of `window`. */
+    WeftScalar *settings; /* A ring of `window` too: the scalars of all live options. */
+    size_t setting_count;
+    WeftFrame *tables; /* Room for those of one frame. */
     size_t window;
     int64_t given; /* Frames. */
     int64_t made;  /* The number of the frame that is being made. */

@@ -210,6 +210,7 @@ extern const WeftBinder weft_overlay_binder;
 extern const WeftBinder weft_pad_binder;
 extern const WeftBinder weft_rotate_binder;
 extern const WeftBinder weft_scale_binder;
+extern const WeftBinder weft_sendcmd_binder;
 extern const WeftBinder weft_setdar_binder;
 extern const WeftBinder weft_setsar_binder;
 extern const WeftBinder weft_sobel_binder;

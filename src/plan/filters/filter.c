@@ -42,6 +42,7 @@ static const WeftBinder *const binders[] = {
     &weft_pad_binder,
     &weft_rotate_binder,
     &weft_scale_binder,
+    &weft_sendcmd_binder,
     &weft_setdar_binder,
     &weft_setsar_binder,
     &weft_sobel_binder,

@@ -42,6 +42,7 @@ weft_sources += files(
   'paint.c',
   'rotate.c',
   'scale.c',
+  'sendcmd.c',
   'sobel.c',
   'spline.c',
   'split.c',

@@ -2,9 +2,10 @@
  * function. */
 #include <string.h>
 
-#include "plan/chain.h"
+#include "plan/canvas.h"
 #include "plan/filters/binder.h"
 #include "plan/inspect.h"
+#include "plan/live/knobs.h"
 
 #define SOURCE_NAME "<source>"
 
@@ -12,6 +13,7 @@ typedef struct Program {
     const WeftZeta *zeta;
     WeftZeta *owned;   /* The same, if the filter loaded it. */
     WeftZetaArg *args; /* One per parameter. */
+    WeftKnobs *knobs;
 } Program;
 
 static const WeftFilterOptionInfo file_option[] = {
@@ -84,7 +86,7 @@ static WeftStatus read_args(WeftFilter *filter, const WeftZetaSignature *signatu
             return weft_option_blame(filter, option, status, err);
         option++;
     }
-    return WEFT_OK;
+    return weft_knobs_create(signature, program->args, &program->knobs, err);
 }
 
 /* A table that is written out may run to megabytes. */
@@ -180,14 +182,27 @@ WeftStatus weft_filter_bind_zeta(const WeftZeta *zeta, const char *options, Weft
 static void zeta_release(WeftFilter *filter)
 {
     const Program *program = filter->state;
+    weft_knobs_destroy(program->knobs);
     weft_zeta_destroy(program->owned);
+}
+
+WeftKnobs *weft_filter_knobs(const WeftFilter *filter)
+{
+    return filter->binder == &weft_zeta_binder ? ((const Program *)filter->state)->knobs : NULL;
 }
 
 static WeftStatus zeta_apply(const WeftFilter *filter, WeftCanvas *canvas,
                              const WeftPicture *inputs, WeftPicture *picture, WeftError *err)
 {
     const Program *program = filter->state;
-    return weft_inspect_filter(canvas, program->zeta, program->args, inputs, picture, err);
+    const size_t count = weft_zeta_signature(program->zeta)->param_count;
+    WeftZetaArg *args =
+        weft_arena_copy(&canvas->pipeline.arena, program->args, count * sizeof *args);
+    const WeftStatus status =
+        args ? weft_knobs_attach(program->knobs, canvas, inputs, args, err) : weft_fail_memory(err);
+    return status == WEFT_OK
+               ? weft_inspect_filter(canvas, program->zeta, args, inputs, picture, err)
+               : status;
 }
 
 const WeftBinder weft_zeta_binder = {

@@ -121,8 +121,11 @@ static bool is_list(const char *text)
 
 static WeftStatus read_table(Table *table, const char *text, WeftError *err)
 {
-    if (!*text)
-        return weft_fail(err, WEFT_INVALID, "name a file, or give numbers with '|' between them");
+    if (!*text) {
+        table->size = (size_t)table->param->count * weft_type_info(table->param->type)->size;
+        table->items = weft_arena_alloc(table->arena, 1, table->size);
+        return table->items ? WEFT_OK : weft_fail_memory(err);
+    }
     const bool is_file = weft_file_kind(text, NULL) != WEFT_FILE_MISSING;
     if (!is_file && *text == '@')
         return read_text_file(table, text + 1, err);
@@ -138,6 +141,9 @@ WeftStatus weft_zeta_table_read(WeftArena *arena, const WeftZetaParam *param, co
     /* A file that an option names is part of the request. */
     if (status != WEFT_OK)
         return status == WEFT_NO_MEMORY ? status : WEFT_INVALID;
+    if (table.size == 0 || table.size > WEFT_ZETA_MAX_TABLE)
+        return weft_fail(err, WEFT_INVALID, "it has %zu bytes, but a table has 1 to %d", table.size,
+                         WEFT_ZETA_MAX_TABLE);
     out->table = table.items;
     out->table_size = table.size;
     return weft_zeta_check_table(param, table.items, table.size, err);

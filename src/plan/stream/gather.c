@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plan/build.h"
+#include "plan/live/knobs.h"
 #include "plan/samples.h"
 #include "plan/stream/uses.h"
 #include "zeta/ir/builder.h"
@@ -352,6 +353,20 @@ static WeftStatus add_sinks(WeftCanvas *canvas, WeftPicture *picture, WeftError 
     return status;
 }
 
+static WeftStatus check_options(const WeftChain *chain, WeftError *err)
+{
+    for (size_t i = 0; i < chain->step_count; i++) {
+        const WeftChainStep *step = &chain->steps[i];
+        const WeftKnobs *knobs = weft_filter_knobs(step->filter);
+        if (knobs && weft_knobs_first_name(knobs))
+            return weft_fail(err, WEFT_UNSUPPORTED,
+                             "%s: '%s' is #[live], but a core's options are built into its logic\n"
+                             "hint: remove #[live], or use another device",
+                             weft_filter_label(step->filter), weft_knobs_first_name(knobs));
+    }
+    return WEFT_OK;
+}
+
 WeftStatus weft_circuit_gather(const WeftChain *chain, bool sampled, WeftCircuit *out,
                                WeftError *err)
 {
@@ -359,7 +374,9 @@ WeftStatus weft_circuit_gather(const WeftChain *chain, bool sampled, WeftCircuit
     WeftCanvas canvas = {0};
     WeftNodes nodes = {0};
     WeftPicture picture = {0};
-    WeftStatus status = weft_chain_build(chain, &canvas, &picture, NULL, err);
+    WeftStatus status = check_options(chain, err);
+    if (status == WEFT_OK)
+        status = weft_chain_build(chain, &canvas, &picture, NULL, err);
     out->output = picture.format;
     if (status == WEFT_OK && picture.format.pixels != out->input.pixels)
         status = weft_fail(err, WEFT_UNSUPPORTED,

@@ -371,10 +371,15 @@ static Place supply_to_filter(Elab *e, const Entry *entry, uint32_t index)
 {
     const Parameter *param = &entry->params[index];
     const WeftZetaArg *arg = &entry->args[index];
-    if (arg->source)
-        return (Place){.storage = weft_elab_live_table(e, param->node->a->name, param->type, arg),
-                       .type = param->type,
-                       .borrowed = true};
+    if (arg->source) {
+        const Place table = {.storage =
+                                 weft_elab_live_table(e, param->node->a->name, param->type, arg),
+                             .type = param->type,
+                             .borrowed = true};
+        return is_writable(param->node)
+                   ? weft_elab_temporary(e, weft_elab_load(e, param->node, table))
+                   : table;
+    }
     if (param->type->kind == TYPE_VEC)
         return (Place){.storage = weft_elab_table(e, param->node->a->name, param->type, arg->table,
                                                   arg->table_size),
