@@ -349,6 +349,7 @@ WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFram
         return weft_fail_memory(err);
     const bool wraps = track->codec->id == AV_CODEC_ID_WRAPPED_AVFRAME && frame;
     WeftStatus status = WEFT_OK;
+    track->has_sent |= frame != NULL;
     int code = avcodec_send_frame(track->encoder, frame);
     while (status == WEFT_OK && code >= 0 &&
            (code = avcodec_receive_packet(track->encoder, packet)) >= 0) {
@@ -366,9 +367,30 @@ WeftStatus weft_av_encoder_send(WeftNode *node, WeftAvTrack *track, const AVFram
                         track->codec->name);
 }
 
+/* As it closes, SVT-AV1 1.4 waits for its last packet, and for ever if it has had no frame. */
+static void send_blank_frame(AVCodecContext *encoder)
+{
+    AVFrame *frame = av_frame_alloc();
+    if (!frame)
+        return;
+    frame->format = encoder->pix_fmt;
+    frame->width = encoder->width;
+    frame->height = encoder->height;
+    frame->pts = 0;
+    if (av_frame_get_buffer(frame, 0) >= 0) {
+        memset(frame->buf[0]->data, 0, frame->buf[0]->size);
+        avcodec_send_frame(encoder, frame);
+    }
+    av_frame_free(&frame);
+}
+
 void weft_av_encoder_close(WeftAvTrack *track)
 {
     weft_av_enter(&track->scope);
+    if (track->encoder && avcodec_is_open(track->encoder) && !track->has_sent &&
+        strcmp(track->codec->name, "libsvtav1") == 0)
+        send_blank_frame(track->encoder);
+    track->has_sent = false;
     avcodec_free_context(&track->encoder);
 }
 

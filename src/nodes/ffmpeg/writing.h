@@ -87,6 +87,7 @@ struct WeftAvTrack {
     WeftAvFormat given;
     AVFrame *shape; /* What the encoder was opened for. */
     AVCodecContext *encoder;
+    bool has_sent; /* A frame, to that encoder. */
     /* The encoder is told frame numbers, since it cannot count in the track's time base. */
     bool counts_frames;
 };
