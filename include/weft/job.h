@@ -21,6 +21,9 @@ typedef struct WeftProgressInfo {
     double elapsed_s;  /* Wall time since the run began. */
     int finished;      /* Non-zero on the last call of a run that succeeded. */
     uint64_t dropped;  /* Video frames that `--live` has dropped for being late. */
+    /* How much of `frames` and `position_s` earlier runs did, with `--resume`. */
+    uint64_t resumed_frames;
+    double resumed_s;
 } WeftProgressInfo;
 
 typedef void (*WeftProgressFn)(void *user, const WeftProgressInfo *progress);
@@ -107,6 +110,18 @@ WEFT_API WeftStatus weft_job_prepare(WeftJob *job, WeftError *err);
  * `--salvage` is there WEFT_SALVAGED: the outputs are under their names, and `err` and the report
  * list what they lack. After any other status, files of those names are as they were. */
 WEFT_API WeftStatus weft_job_run(WeftJob *job, WeftError *err);
+
+/* The next three let other processes make the chunks of a job whose arguments have `--resume`.
+ * weft_job_run() then makes any that are missing, adds the other streams, joins and cleans up. */
+
+/* Takes the output's lock until the job has run or is destroyed, and writes the manifest, or checks
+ * the one that is there. Optional: weft_job_run() does so if this has not. */
+WEFT_API WeftStatus weft_job_split(WeftJob *job, size_t *count, WeftError *err);
+/* Non-zero if weft_job_split() found the chunk whole. */
+WEFT_API int weft_job_chunk_is_done(const WeftJob *job, size_t index);
+/* Makes one chunk of a job that this or another process has split with the same arguments. It takes
+ * no lock, and may be called any number of times before weft_job_run(), also after a failure. */
+WEFT_API WeftStatus weft_job_run_chunk(WeftJob *job, size_t index, WeftError *err);
 
 /* Makes weft_job_run() return WEFT_CANCELLED soon. Safe from any thread and in a signal handler. */
 WEFT_API void weft_job_cancel(WeftJob *job);

@@ -51,13 +51,13 @@ static void format_line(const WeftProgressInfo *info, size_t columns, char *line
 {
     const double elapsed = WEFT_MAX(info->elapsed_s, 1e-3);
     const double position = WEFT_MAX(info->position_s, 0);
-    const double speed = position / elapsed;
+    const double speed = (position - info->resumed_s) / elapsed;
     const bool bounded = info->duration_s > 0;
 
     char counts[64] = "", drops[32] = "", time[64] = "", figures[196];
     if (info->frames > 0)
         (void)snprintf(counts, sizeof counts, "%" PRIu64 " frames  %.0f fps  ", info->frames,
-                       (double)info->frames / elapsed);
+                       (double)(info->frames - info->resumed_frames) / elapsed);
     if (info->dropped > 0)
         (void)snprintf(drops, sizeof drops, "%" PRIu64 " dropped  ", info->dropped);
     if (info->finished)

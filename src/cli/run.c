@@ -40,6 +40,8 @@ static const char help[] =
     "  --salvage            write what a damaged input still holds, list the losses, and exit 3\n"
     "  --probe X,Y,FRAME    print each 'let' of your Zeta filters at that pixel; all count from 0\n"
     "  --checked            stop at their first access out of range, division by zero or NaN\n"
+    "  --resume             work in chunks, and carry on after an interruption\n"
+    "  --chunk-length TIME  the longest chunk; default: a minute, or a tenth of the job\n"
     "  --report FILE        write the status, frame counts, warnings and times as JSON\n"
     "  --trace FILE         write each node's steps and each queue's depth, for Perfetto\n"
     "  --capture FILE.rdc   record the GPU's work on one frame, for RenderDoc\n"

@@ -124,6 +124,10 @@ bool weft_job_is_steered(const WeftJob *job)
 
 WeftStatus weft_job_change(WeftJob *job, const WeftChangeDesc *desc, WeftError *err)
 {
+    if (job->chunks)
+        return weft_fail(err, WEFT_INVALID,
+                         "--resume: a later run could not repeat a change; "
+                         "give it by sendcmd");
     return weft_change_make(desc, job->description.elements, job->description.element_count, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "job/state.h"
+#include "job/chunks/chunks.h"
 #include "nodes/kernel/kernel_node.h"
 
 static const char *const part_kinds[] = {
@@ -267,6 +267,7 @@ static void render(const json_t *root, WeftText *text)
         weft_text_printf(text, "Why: %s.\n", weft_json_text(root, "device_why"));
     weft_text_printf(text, "\n");
     weft_explain_render_parts(root, text);
+    weft_chunks_render(root, text);
 }
 
 WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out, WeftError *err)
@@ -282,5 +283,9 @@ WeftStatus weft_job_explain(const WeftJob *job, WeftStyle style, char **out, Wef
                       json_pack("{s:f, s:f}", "cpu_s", times->cpu_s, "gpu_s", times->gpu_s));
     weft_json_add(&json, json.root, "threads", json_integer(job->threads));
     weft_explain_add_parts(&json, json.root, &job->lowered);
-    return weft_json_finish(&json, style, render, out, err);
+    const WeftStatus status = job->chunks ? weft_chunks_explain(job, &json, err) : WEFT_OK;
+    if (status == WEFT_OK)
+        return weft_json_finish(&json, style, render, out, err);
+    json_decref(json.root);
+    return status;
 }

@@ -4,10 +4,10 @@
 
 #include "device/device.h"
 #include "job/change.h"
+#include "job/chunks/chunks.h"
 #include "job/debugging.h"
 #include "job/given.h"
 #include "job/remote.h"
-#include "job/state.h"
 #include "job/translate.h"
 #include "nodes/kernel/capture_node.h"
 #include "nodes/kernel/kernel_node.h"
@@ -24,14 +24,21 @@ static WeftLogLevel most_detailed(const WeftJob *job)
                                                 : WEFT_LOG_WARNING;
 }
 
-/* The report gets the warnings whatever the level. */
+/* The report gets the warnings whatever the level. Each pass of a job in chunks would repeat them.
+ */
 static void log_message(void *user, WeftLogLevel level, const char *message)
 {
     WeftJob *job = user;
+    if (job->whole) {
+        level = level == WEFT_LOG_INFO ? WEFT_LOG_DEBUG : level;
+        job = job->whole;
+    }
     weft_monitor_lock(job->monitor);
-    if (level == WEFT_LOG_WARNING)
+    const bool is_new = !job->chunks || !weft_warnings_have(&job->warnings, message);
+    if (is_new && level == WEFT_LOG_WARNING)
         weft_warnings_add(&job->warnings, message);
-    if (job->desc.log && job->log_level >= WEFT_LEVEL_WARNING && level <= most_detailed(job))
+    if (is_new && job->desc.log && job->log_level >= WEFT_LEVEL_WARNING &&
+        level <= most_detailed(job))
         job->desc.log(job->desc.user, level, message);
     weft_monitor_unlock(job->monitor);
 }
@@ -58,8 +65,11 @@ static WeftStatus refuse_empty_salvage(WeftJob *job, WeftError *err)
 
 static WeftStatus approve_commit(void *user, WeftError *err)
 {
-    const WeftStatus status = refuse_empty_salvage(user, err);
-    return status == WEFT_OK ? weft_job_check_vacant(user, err) : status;
+    WeftJob *job = user;
+    WeftStatus status = refuse_empty_salvage(job, err);
+    if (status == WEFT_OK && job->chunks)
+        status = weft_chunks_note_joined(job, err);
+    return status == WEFT_OK ? weft_job_check_vacant(job, err) : status;
 }
 
 static WeftStatus plan_job(WeftJob *job, WeftError *err)
@@ -72,11 +82,13 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     job->log_level = weft_option_number(global, WEFT_OPT_LOG_LEVEL, WEFT_LEVEL_INFO);
     const WeftLog log = {log_message, job};
     const bool is_live = weft_option_number(global, WEFT_OPT_LIVE, 0) != 0;
+    WeftAtomic *cancel = job->whole ? job->whole->pass_cancel : &job->cancel;
+    job->description.is_chunked = job->chunking != NULL;
     job->description.av_desc = (WeftAvDesc){
         .log = log,
         .level = most_detailed(job),
         .threads = threads || job->threads == 1 ? job->threads : 0,
-        .cancel = &job->cancel,
+        .cancel = cancel,
         .on_damage = weft_option_number(global, WEFT_OPT_SALVAGE, 0) ? WEFT_DAMAGE_SALVAGE
                      : is_live                                       ? WEFT_DAMAGE_WARN
                                                                      : WEFT_DAMAGE_FAIL,
@@ -100,13 +112,14 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         .shared_device = job->desc.shared_device,
         .graph = {.threads = job->threads + weft_given_waiters(&job->description),
                   .budget = (size_t)weft_option_number(global, WEFT_OPT_MEMORY, 0),
-                  .cancel = &job->cancel,
+                  .cancel = cancel,
                   .log = log,
                   .tick = weft_progress_tick,
                   .approve = approve_commit,
                   .user = job,
                   .tick_ns = WEFT_MIN(period, 200000) * 1000,
                   .trace = weft_option_text(global, WEFT_OPT_TRACE) != NULL},
+        .chunking = job->chunking,
         .no_fuse = weft_option_number(global, WEFT_OPT_NO_FUSE, 0) != 0,
     };
     WeftStatus status = weft_progress_check(job, err);
@@ -114,6 +127,8 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
         status = weft_translate(&job->command, &job->description, err);
     if (status == WEFT_OK)
         status = weft_job_check_paths(job, err);
+    if (status == WEFT_OK && job->chunks)
+        status = weft_chunks_check_files(job, err);
     if (status == WEFT_OK)
         status = weft_remote_check(job, err);
     if (status == WEFT_OK)
@@ -168,7 +183,8 @@ static void report_failure(WeftJob *job, WeftStatus status)
     weft_output_destroy(output);
 }
 
-WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *err)
+WeftStatus weft_job_create_pass(const WeftJobDesc *desc, WeftJob *whole, struct WeftChunking *pass,
+                                WeftJob **out, WeftError *err)
 {
     *out = NULL;
     WeftJobDesc full;
@@ -186,10 +202,14 @@ WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *er
         return weft_fail_memory(err);
     }
     job->desc = full;
+    job->whole = whole;
+    job->chunking = pass;
     status = weft_command_parse(&job->description.arena, full.args, full.arg_count, &job->command,
                                 &job->outcome);
     if (status == WEFT_OK)
         status = weft_given_keep(&full, &job->description, &job->outcome);
+    if (status == WEFT_OK && !whole)
+        status = weft_chunks_create(job, &job->outcome);
     if (status == WEFT_OK)
         status = plan_job(job, &job->outcome);
     if (status != WEFT_OK) {
@@ -206,12 +226,18 @@ WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *er
     return WEFT_OK;
 }
 
+WeftStatus weft_job_create(const WeftJobDesc *desc, WeftJob **out, WeftError *err)
+{
+    return weft_job_create_pass(desc, NULL, NULL, out, err);
+}
+
 void weft_job_destroy(WeftJob *job)
 {
     if (!job)
         return;
     weft_frame_capture_destroy(job->capture);
     weft_lowered_release(&job->lowered);
+    weft_chunks_destroy(job->chunks);
     weft_description_release(&job->description);
     weft_text_release(&job->probed);
     weft_warnings_release(&job->warnings);
@@ -245,7 +271,7 @@ static void warn_of_empty_outputs(const WeftJob *job)
 
 static WeftStatus run_graph(WeftJob *job, WeftError *err)
 {
-    WeftStatus status = weft_job_check_overwrite(job, err);
+    WeftStatus status = job->chunks ? WEFT_OK : weft_job_check_overwrite(job, err);
     if (status == WEFT_OK)
         status = weft_job_prepare(job, err);
     if (status == WEFT_OK)
@@ -253,9 +279,11 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     if (status != WEFT_OK)
         return status;
     job->started_ns = weft_clock_ns();
-    WeftRemote *remote;
-    status = weft_remote_start(job, &remote, err);
-    if (status == WEFT_OK)
+    bool is_joined = false;
+    WeftRemote *remote = NULL;
+    status =
+        job->chunks ? weft_chunks_make(job, &is_joined, err) : weft_remote_start(job, &remote, err);
+    if (status == WEFT_OK && !is_joined)
         status = weft_network_run(job->lowered.graph, err);
     weft_remote_stop(remote);
     job->run_ns = weft_clock_ns() - job->started_ns;
@@ -297,6 +325,8 @@ WeftStatus weft_job_run(WeftJob *job, WeftError *err)
         status = open_record(job, WEFT_OPT_TRACE, &trace);
     if (status == WEFT_OK)
         status = run_graph(job, &job->outcome);
+    if (job->chunks)
+        weft_chunks_finish(job, status == WEFT_OK);
     job->outcome.status = status;
     job->ended = true;
 
@@ -314,4 +344,6 @@ WeftStatus weft_job_run(WeftJob *job, WeftError *err)
 void weft_job_cancel(WeftJob *job)
 {
     weft_network_cancel(job->lowered.graph);
+    if (job->pass_cancel)
+        weft_atomic_store(job->pass_cancel, 1);
 }

@@ -34,5 +34,6 @@ weft_sources += files(
   'translate.c',
 )
 subdir('batch')
+subdir('chunks')
 subdir('islands')
 subdir('reader')

@@ -28,6 +28,8 @@ static const WeftOptionRow rows[] = {
     {"--capture-frames", WEFT_OPT_CAPTURE_FRAMES, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--probe", WEFT_OPT_PROBE, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--checked", WEFT_OPT_CHECKED, WEFT_VALUE_ON, GLOBAL, ""},
+    {"--resume", WEFT_OPT_RESUME, WEFT_VALUE_ON, GLOBAL, ""},
+    {"--chunk-length", WEFT_OPT_CHUNK_LENGTH, WEFT_VALUE_TIME, GLOBAL, ""},
     {"--report", WEFT_OPT_REPORT, WEFT_VALUE_TEXT, GLOBAL, ""},
     {"--trace", WEFT_OPT_TRACE, WEFT_VALUE_TEXT, GLOBAL, ""},
 
@@ -127,7 +129,6 @@ static const WeftOptionRow rows[] = {
 static const struct {
     const char *spellings, *why;
 } refusals[] = {
-    {" --resume ", "is not available in this release"},
     {" --feed --print --side --module --module-path ",
      "is for a graph file, not for -i and outputs"},
     {" -hwaccel -hwaccel_device -hwaccel_output_format -init_hw_device -filter_hw_device "

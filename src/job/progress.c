@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "job/state.h"
+#include "job/chunks/chunks.h"
 #include "nodes/core/flow.h"
 
 /* How long the first output will be, or 0 when that is unknown. */
@@ -30,9 +30,10 @@ static double expected_duration(const WeftJob *job, const WeftPart *output)
     return limit > 0 && (duration == 0 || limit < duration) ? limit : duration;
 }
 
-static WeftProgressInfo measure(const WeftJob *job)
+static WeftProgressInfo measure(const WeftJob *job, bool is_finished)
 {
     WeftProgressInfo info = {.elapsed_s = (double)(weft_clock_ns() - job->started_ns) / 1e9,
+                             .finished = is_finished,
                              .dropped = weft_live_dropped_frames(job)};
     bool is_first = true;
     for (const WeftPart *part = job->lowered.parts; part; part = part->next) {
@@ -47,6 +48,8 @@ static WeftProgressInfo measure(const WeftJob *job)
         }
         is_first = false;
     }
+    if (job->chunks)
+        weft_chunks_measure(job, &info);
     return info;
 }
 
@@ -71,7 +74,7 @@ static void write_block(const WeftJob *job, const WeftProgressInfo *info, bool i
     const double elapsed = WEFT_MAX(info->elapsed_s, 1e-6);
     const int64_t us = (int64_t)(WEFT_MIN(info->position_s, 9e12) * 1e6 + 0.5), s = us / 1000000;
     fprintf(file, "frame=%" PRIu64 "\n", info->frames);
-    write_decimal(file, "fps", (double)info->frames / elapsed, "");
+    write_decimal(file, "fps", (double)(info->frames - info->resumed_frames) / elapsed, "");
     if (us > 0 && info->bytes > 0)
         write_decimal(file, "bitrate", (double)info->bytes * 8000 / (double)us, "kbits/s");
     else
@@ -83,7 +86,7 @@ static void write_block(const WeftJob *job, const WeftProgressInfo *info, bool i
             "\n",
             info->bytes, us, us, s / 3600, (int)(s / 60 % 60), (int)(s % 60), (int)(us % 1000000),
             repeated, dropped);
-    write_decimal(file, "speed", info->position_s / elapsed, "x");
+    write_decimal(file, "speed", (info->position_s - info->resumed_s) / elapsed, "x");
     fprintf(file, "progress=%s\n", is_last ? "end" : "continue");
     fflush(file);
 }
@@ -125,8 +128,11 @@ WeftStatus weft_progress_open(WeftJob *job, WeftError *err)
 void weft_progress_tick(void *user)
 {
     WeftJob *job = user;
+    job = job->whole ? job->whole : job;
+    if (!job->started_ns) /* It is only being split or explained. */
+        return;
     weft_live_tick(job);
-    const WeftProgressInfo info = measure(job);
+    const WeftProgressInfo info = measure(job, false);
     tell_caller(job, &info);
     const int64_t now = weft_clock_ns() - job->started_ns;
     if (job->progress_file && now >= job->progress_due_ns) {
@@ -139,8 +145,7 @@ void weft_progress_tick(void *user)
 
 void weft_progress_close(WeftJob *job, bool succeeded)
 {
-    WeftProgressInfo info = measure(job);
-    info.finished = succeeded;
+    const WeftProgressInfo info = measure(job, succeeded);
     if (succeeded)
         tell_caller(job, &info);
     if (!job->progress_file)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "job/state.h"
+#include "job/chunks/chunks.h"
 #include "nodes/kernel/kernel_node.h"
 
 static const char *status_name(WeftStatus status)
@@ -85,6 +85,14 @@ void weft_warnings_add(WeftWarnings *warnings, const char *message)
 {
     if (warnings->count++ < WEFT_MAX_WARNINGS)
         warnings->kept[warnings->count - 1] = weft_string_copy(message);
+}
+
+bool weft_warnings_have(const WeftWarnings *warnings, const char *message)
+{
+    for (size_t i = 0; i < WEFT_MIN(warnings->count, (size_t)WEFT_MAX_WARNINGS); i++)
+        if (warnings->kept[i] && strcmp(warnings->kept[i], message) == 0)
+            return true;
+    return false;
 }
 
 void weft_warnings_release(WeftWarnings *warnings)
@@ -180,6 +188,8 @@ static WeftStatus make_report(const WeftJob *job, char **out, WeftError *err)
     if (device && weft_device_busy_seconds(device) >= 0)
         weft_json_add(&json, json.root, "gpu_s", json_real(weft_device_busy_seconds(device)));
     weft_report_add_nodes(&json, job->ended ? job->lowered.graph : NULL, job->lowered.parts, true);
+    if (job->chunks)
+        weft_chunks_report(job, &json);
     return weft_json_finish(&json, WEFT_STYLE_JSON, NULL, out, err);
 }
 

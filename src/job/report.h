@@ -15,7 +15,8 @@ typedef struct WeftWarnings {
 } WeftWarnings;
 
 void weft_warnings_add(WeftWarnings *warnings, const char *message);
-void weft_warnings_release(WeftWarnings *warnings); /* Leaves it empty. */
+bool weft_warnings_have(const WeftWarnings *warnings, const char *message); /* Of those kept. */
+void weft_warnings_release(WeftWarnings *warnings);                         /* Leaves it empty. */
 
 void weft_report_add_outcome(WeftJson *json, const WeftError *outcome);
 void weft_report_add_warnings(WeftJson *json, const WeftWarnings *warnings);

@@ -10,6 +10,8 @@
 #include "job/report.h"
 #include "lower/lower.h"
 
+typedef struct WeftChunks WeftChunks;
+
 struct WeftJob {
     WeftJobDesc desc;
     WeftCommand command;
@@ -33,9 +35,19 @@ struct WeftJob {
     int64_t prepare_ns, started_ns, run_ns;
     WeftError outcome;
 
+    /* With --resume; see chunks/chunks.h. A pass has no `chunks`, and the whole job no `whole`. */
+    WeftChunks *chunks;
+    struct WeftChunking *chunking;
+    WeftJob *whole;
+    WeftAtomic *pass_cancel; /* What the passes have in place of `cancel`. */
+
     FILE *progress_file; /* For -progress, during the run. */
     int64_t progress_due_ns;
 };
+
+/* weft_job_create() for one pass of a job in chunks, which tells that job what it has to tell. */
+WeftStatus weft_job_create_pass(const WeftJobDesc *desc, WeftJob *whole, struct WeftChunking *pass,
+                                WeftJob **out, WeftError *err);
 
 /* Refuses outputs that are inputs, or each other. */
 WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err);

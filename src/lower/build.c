@@ -195,6 +195,13 @@ static bool stays_on_card(const WeftLowering *l, WeftPort port)
     return true;
 }
 
+static WeftStatus add_cue(Builder *b, WeftPort port)
+{
+    WeftPart part;
+    const WeftStatus status = weft_lower_add_cue(b->l, b->graph, port, &part);
+    return part.node ? record(b, status, &part) : status;
+}
+
 static WeftStatus add_frames(Builder *b, WeftElement *element)
 {
     if (element->source->is_feed)
@@ -204,6 +211,8 @@ static WeftStatus add_frames(Builder *b, WeftElement *element)
                                .input_rate = weft_element_stream(element)->format.frame_rate,
                                .never_repeats = true};
     WeftStatus status = add_decoded(b, element);
+    if (status == WEFT_OK)
+        status = add_cue(b, (WeftPort){element, 0});
     if (status == WEFT_OK && rate.rate.num)
         status = add_rate(b, &rate, stream);
     if (status == WEFT_OK && element->has_frame_limit)
@@ -221,6 +230,8 @@ static WeftStatus add_kernel(Builder *b, WeftKernelNodeDesc desc, WeftPart *part
     desc.capture = b->l->desc->capture;
     desc.debugging = b->l->desc->debugging;
     desc.stays_on_card = desc.stays_on_card && !desc.debugging;
+    desc.skips = b->l->desc->chunking != NULL;
+    desc.need_count = desc.skips ? weft_av_pass_need_count(&b->l->desc->chunking->pass) : 0;
     desc.follows_size =
         weft_has_only_taps(b->l->description) && !b->l->description->given.function_count;
     return weft_kernel_node_add(b->graph, &desc, &part->node, b->err);
@@ -323,6 +334,8 @@ static WeftStatus add_group_node(Builder *b, const WeftGroup *group, WeftStream 
     if (part->kind == WEFT_PART_FUNCTION)
         return weft_call_add(b->graph, inputs[0], group->members[0]->function, part->gives,
                              &part->node, b->err);
+    if (weft_chunking_skips(b->l, group))
+        weft_av_filters_skip(group->filters);
     return weft_av_filters_add(b->graph, group->filters, inputs, &part->node, b->err);
 }
 
@@ -349,6 +362,8 @@ static WeftStatus add_group(Builder *b, const WeftGroup *group)
     for (size_t i = 0; i < group->output_count && status == WEFT_OK; i++)
         weft_edge_of(b->l, group->outputs[i])->stream = weft_node_output(part.node, i);
     status = record(b, status, &part);
+    for (size_t i = 0; i < group->output_count && status == WEFT_OK; i++)
+        status = add_cue(b, group->outputs[i]);
     if (status == WEFT_OK && group->drops_first)
         status = drop_first_frame(b, &weft_edge_of(b->l, group->outputs[0])->stream);
     return status;

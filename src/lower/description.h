@@ -116,6 +116,7 @@ typedef struct WeftProgramParts {
 typedef struct WeftDescription {
     WeftAvDesc av_desc;
     WeftProgramParts given;
+    bool is_chunked; /* Then FFmpeg reads and writes even raw video and Y4M. */
     WeftArena arena;
     WeftAv *av; /* Made when it is first needed. */
     WeftSource **sources;

@@ -189,7 +189,8 @@ static WeftStatus end_video(WeftLowering *l, WeftRoute *route)
         if (!edge->format.foreign && !wanted.foreign)
             status = place_conversion(l, route, &wanted);
     }
-    if (status == WEFT_OK && !route->av && !plain_sink_serves(route, &wanted))
+    if (status == WEFT_OK && !route->av &&
+        (l->description->is_chunked || !plain_sink_serves(route, &wanted)))
         status = leave_to_ffmpeg(l, route, &wanted);
     return status;
 }

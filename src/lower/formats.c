@@ -23,15 +23,16 @@ static WeftStatus settle_stream(WeftLowering *l, const WeftElement *element)
     edge->format = weft_element_stream(element)->format;
     if (edge->readers && element->source->av) {
         const bool is_video = edge->format.kind == WEFT_AV_VIDEO;
-        const WeftAvDecoderDesc desc = {
+        vertex->decoder_desc = (WeftAvDecoderDesc){
             .codec = element->decoder,
             .options = element->decoder_options,
             .native = is_video && (edge->feeds_kernel || edge->is_tapped || !edge->format.foreign),
             .upright = is_video && !element->keep_orientation,
             .shares_cores = encodes_video(l),
         };
-        const WeftStatus status = weft_av_decoder_open(element->source->av, element->stream, &desc,
-                                                       &vertex->decoder, &edge->format, l->err);
+        const WeftStatus status =
+            weft_av_decoder_open(element->source->av, element->stream, &vertex->decoder_desc,
+                                 &vertex->decoder, &edge->format, l->err);
         if (status != WEFT_OK)
             return status;
     }

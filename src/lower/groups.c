@@ -14,7 +14,8 @@ static bool can_join(const WeftLowering *l, WeftPort from, const WeftElement *re
         return weft_vertex_of(l, producer)->kernel == weft_vertex_of(l, reader)->kernel;
     if (reader->function || producer->function)
         return false;
-    return !producer->source && !producer->native && weft_edge_of(l, from)->readers == 1;
+    return !producer->source && !producer->native && weft_edge_of(l, from)->readers == 1 &&
+           (!l->desc->chunking || weft_chunking_may_join(producer, reader));
 }
 
 /* Gives each filter the lowest level that it can have. */

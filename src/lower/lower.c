@@ -114,7 +114,9 @@ WeftStatus weft_lower_settle(WeftDescription *description, const WeftLowerDesc *
         if (status == WEFT_OK && !again)
             status = weft_lower_formats(l, &again);
     }
-    return status == WEFT_OK ? weft_lower_endings(l) : status;
+    if (status == WEFT_OK)
+        status = weft_lower_endings(l);
+    return status == WEFT_OK && desc->chunking ? weft_lower_chunking(l) : status;
 }
 
 WeftFrameUse weft_lowering_frame_use(const WeftLowering *lowering)

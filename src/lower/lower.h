@@ -17,6 +17,7 @@ typedef struct WeftLowerDesc {
     double float_span;                /* As in WeftChain, for filters that make one kernel. */
     bool no_fuse;
     bool is_island; /* It is part of an application's graph, whose nodes wait on bounds. */
+    struct WeftChunking *chunking; /* For a pass of a job in chunks. */
 } WeftLowerDesc;
 
 /* What becomes of one track. */

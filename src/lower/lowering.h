@@ -2,6 +2,7 @@
 #ifndef WEFT_LOWER_LOWERING_H
 #define WEFT_LOWER_LOWERING_H
 
+#include "lower/chunking.h"
 #include "lower/lower.h"
 
 /* Filters that run as one node: native ones with one result, or a graph of libavfilter's. */
@@ -43,6 +44,7 @@ typedef struct WeftVertex {
     WeftEdge *edges;
     uint32_t picture; /* Its number in a kernel's chain. */
     WeftAvDecoder *decoder;
+    WeftAvDecoderDesc decoder_desc;
 } WeftVertex;
 
 /* What is kept of an element from one round of grouping to the next. */
@@ -102,6 +104,7 @@ WeftStatus weft_lower_relays(WeftLowering *l, bool *again);
  * from the wiring on must be done anew. */
 WeftStatus weft_lower_formats(WeftLowering *l, bool *again);
 WeftStatus weft_lower_endings(WeftLowering *l);
+WeftStatus weft_lower_chunking(WeftLowering *l); /* For a job in chunks. */
 /* `out` has its network, and may have its device. */
 WeftStatus weft_lower_build(WeftLowering *l, WeftLowered *out);
 WeftStatus weft_lower_choose_device(WeftLowering *l, WeftLowered *out);
@@ -114,6 +117,14 @@ WeftStatus weft_lower_sort(WeftLowering *l);
 bool weft_element_retimes(const WeftElement *element);
 /* Whether a native filter makes one frame from each, by its pixels alone, as far as is known. */
 bool weft_filter_is_timeless(const WeftLowering *l, const WeftElement *filter);
+
+/* For a job in chunks. */
+WeftStatus weft_lower_check_chunkable(WeftLowering *l, const bool *makes_video);
+/* Whether two of libavfilter's filters treat stand-ins alike, and so may share a graph. */
+bool weft_chunking_may_join(const WeftElement *producer, const WeftElement *reader);
+/* These two accept any job. The second leaves `out->node` NULL where no cue belongs. */
+bool weft_chunking_skips(const WeftLowering *l, const WeftGroup *group);
+WeftStatus weft_lower_add_cue(WeftLowering *l, WeftNetwork *graph, WeftPort port, WeftPart *out);
 
 /* Adds the route's track to FFmpeg's muxer. */
 WeftStatus weft_route_need_av(WeftLowering *l, WeftRoute *route);

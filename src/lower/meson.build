@@ -1,6 +1,8 @@
 weft_sources += files(
   'build.c',
   'choice.c',
+  'chunkable.c',
+  'chunking.c',
   'commands.c',
   'description.c',
   'endings.c',

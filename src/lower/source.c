@@ -98,7 +98,8 @@ static WeftStatus open_source(WeftDescription *description, WeftSource *source, 
     const char *path = weft_av_input_is_given(desc) ? NULL : weft_url_path(desc->url, 0);
     const WeftPlainSink container = weft_plain_format(desc->format, desc->url);
     /* Only FFmpeg's reader keeps a live job's schedule. */
-    if (path && !description->av_desc.is_live && reads_plainly(desc, container)) {
+    if (path && !description->av_desc.is_live && !description->is_chunked &&
+        reads_plainly(desc, container)) {
         const WeftStatus status = open_raw(description, source, path, container, err);
         const bool can_reopen = weft_file_kind(path, NULL) == WEFT_FILE_REGULAR;
         if (status != WEFT_UNSUPPORTED || !can_reopen || !weft_av_version())

@@ -54,8 +54,9 @@ WeftStatus weft_filter_bind_zeta(const WeftZeta *zeta, const char *options, Weft
                                  WeftError *err);
 void weft_filter_destroy(WeftFilter *filter);
 
-const char *weft_filter_label(const WeftFilter *filter); /* As "scale=1280:-2". */
-bool weft_filter_is_users(const WeftFilter *filter);     /* It is `zeta`. */
+const char *weft_filter_label(const WeftFilter *filter);    /* As "scale=1280:-2". */
+bool weft_filter_is_users(const WeftFilter *filter);        /* It is `zeta`. */
+const WeftZeta *weft_filter_zeta(const WeftFilter *filter); /* NULL unless it is `zeta`. */
 size_t weft_filter_input_count(const WeftFilter *filter);
 /* More than one only for `split`, each of whose outputs is its input. */
 size_t weft_filter_output_count(const WeftFilter *filter);

@@ -59,7 +59,7 @@ from tools import PROGRAM, TIME_LIMIT_S, ffmpeg, folder, run
         ("-i in.mp4 -lavfi '[a]hflip[b];[b]vflip[a]' out.mp4", "cycle"),
         ("-i in.mp4 -lavfi hstack out.mp4", "no video stream is left for input 2"),
         ("-i in.mp4 -pass 1 out.mp4", "-pass is not supported"),
-        ("-i in.mp4 --resume out.mp4", "--resume is not available"),
+        ("-i in.mp4 --chunk-length 5 out.mp4", "--chunk-length has no effect without --resume"),
         ("relay.pbtxt", "relay.pbtxt: cannot open"),
         ("-i in.mp4 --device cpuu out.mp4", "cpuu"),
         ("-i in.mp4 -progress tcp://localhost:1 out.mp4", "-progress tcp://localhost:1 is not"),

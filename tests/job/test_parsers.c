@@ -212,7 +212,6 @@ static void test_wrong_command_lines(void **state)
         {"-i a --no-fuse=1 b", "--no-fuse takes no value"},
         {"-i a -t:v 1 b", "-t:v: -t takes no stream specifier"},
         {"-y -n -i a b", "-y and -n contradict each other"},
-        {"-i a --resume b", "--resume is not available in this release"},
         {"-i a -fs 1 b", "-fs is an option of FFmpeg's that is not supported"},
         {"-i a -re b", "-re is an option of an input, but it comes before the output b; "
                        "move it to just before the -i"},

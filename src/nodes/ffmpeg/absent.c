@@ -2,7 +2,7 @@
  * here to be linked. */
 #include "nodes/core/video.h"
 #include "nodes/ffmpeg/audio.h"
-#include "nodes/ffmpeg/filter.h"
+#include "nodes/ffmpeg/chunking.h"
 #include "nodes/ffmpeg/seeking.h"
 
 static WeftStatus absent(WeftError *err)
@@ -262,5 +262,75 @@ WeftStatus weft_av_audio_import(const WeftPacket *packet, WeftRational base, int
                                 int64_t key, WeftPacket **out, WeftError *err)
 {
     (void)packet, (void)base, (void)time, (void)key, (void)out;
+    return absent(err);
+}
+
+void weft_av_input_follow(WeftAvInput *input, size_t stream)
+{
+    (void)input, (void)stream;
+}
+
+WeftStatus weft_av_listing_write(const WeftAvInput *like, const WeftAvInputDesc *input,
+                                 size_t stream, WeftText *out, WeftError *err)
+{
+    (void)like, (void)input, (void)stream, (void)out;
+    return absent(err);
+}
+
+WeftStatus weft_av_listing_read(WeftArena *arena, const void *bytes, size_t size,
+                                const WeftAvListing **out, WeftError *err)
+{
+    (void)arena, (void)bytes, (void)size, (void)out;
+    return absent(err);
+}
+
+int64_t weft_av_listing_waste(const WeftAvListing *listing, int64_t frame)
+{
+    (void)listing, (void)frame;
+    return 0;
+}
+
+WeftStatus weft_av_input_digest(const WeftAvDesc *session, const WeftAvInputDesc *input,
+                                WeftDigest *out, uint64_t *size, WeftError *err)
+{
+    (void)session, (void)input, (void)out;
+    *size = 0;
+    return absent(err);
+}
+
+WeftStatus weft_av_cue_add(WeftNetwork *graph, WeftAv *av, const WeftAvCueDesc *desc,
+                           WeftNode **out, WeftError *err)
+{
+    (void)graph, (void)av, (void)desc, (void)out;
+    return absent(err);
+}
+
+void weft_av_filters_skip(WeftAvFilters *filters)
+{
+    (void)filters;
+}
+
+WeftStatus weft_av_track_set_pass(WeftAvTrack *track, WeftAvPass *pass, WeftError *err)
+{
+    (void)track, (void)pass;
+    return absent(err);
+}
+
+const char *weft_av_track_library(const WeftAvTrack *track)
+{
+    (void)track;
+    return "";
+}
+
+const char *weft_av_output_working_path(const WeftAvOutput *output)
+{
+    (void)output;
+    return NULL;
+}
+
+WeftStatus weft_av_chunk_check(const WeftAvChunks *chunks, size_t index, bool is_quick,
+                               const WeftAtomic *cancel, WeftAvReceipt *out, WeftError *err)
+{
+    (void)chunks, (void)index, (void)is_quick, (void)cancel, (void)out;
     return absent(err);
 }

@@ -400,7 +400,8 @@ static void note_packet(WeftAvDecoder *decoder, const AVPacket *packet)
     decoder->has_key = (packet->flags & AV_PKT_FLAG_KEY) || decoder->has_frame;
     decoder->cut_into |= !decoder->has_key;
     decoder->key_time = packet->pts;
-    if (!decoder->has_frame && (decoder->cut_into || decoder->input->span.has_start))
+    if (!decoder->has_frame &&
+        (decoder->cut_into || decoder->input->span.has_start || decoder->input->is_entered_late))
         weft_av_set_quiet(&decoder->scope, true);
 }
 

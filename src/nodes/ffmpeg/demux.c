@@ -57,6 +57,12 @@ static WeftStatus open_demuxer(WeftNode *node, void *self, WeftError *err)
     return WEFT_OK;
 }
 
+static bool is_followed(const WeftAvInput *input, size_t stream)
+{
+    return stream < WEFT_MIN(input->info.stream_count, 64) && (input->followed >> stream & 1) &&
+           !input->info.streams[stream].is_cover;
+}
+
 /* Returns whether any stream is still wanted. */
 static bool discard_unwanted(WeftNode *node, const Demuxer *demuxer)
 {
@@ -64,7 +70,8 @@ static bool discard_unwanted(WeftNode *node, const Demuxer *demuxer)
     bool any = false;
     for (size_t i = 0; i < input->context->nb_streams; i++) {
         const bool wanted = i < input->info.stream_count && weft_node_wanted(node, i);
-        const bool reads = wanted && !weft_av_dash_has_ended(demuxer->dash, i);
+        const bool reads =
+            (wanted || is_followed(input, i)) && !weft_av_dash_has_ended(demuxer->dash, i);
         input->context->streams[i]->discard = reads ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
         any |= wanted;
     }
@@ -245,6 +252,8 @@ static void take_packet(WeftNode *node, Demuxer *demuxer)
     AVPacket *packet = demuxer->packet;
     const size_t stream = (size_t)packet->stream_index;
     if (stream >= input->info.stream_count || !weft_node_wanted(node, stream)) {
+        if (is_followed(input, stream))
+            mend_times(demuxer, &demuxer->lanes[stream], packet);
         av_packet_unref(packet);
         return;
     }

@@ -1,5 +1,5 @@
 /* The node that encodes video, keeping each frame's own time and duration. */
-#include "nodes/ffmpeg/writing.h"
+#include "nodes/ffmpeg/chunk_file.h"
 
 enum { REMEMBERED = 1024 }; /* More frames than any encoder holds. */
 
@@ -117,7 +117,10 @@ static WeftStatus encode_frame(WeftNode *node, VideoEncoder *video, AVFrame *fra
     time_frame(video, frame);
     const bool forced =
         track->key_frames && weft_av_key_frames_due(track->key_frames, frame, track->time_base);
-    if ((status = convert(video, frame, err)) != WEFT_OK)
+    bool encodes = true;
+    if (track->duty)
+        status = weft_av_duty_meet(track->duty, node, frame, forced, &encodes, err);
+    if (status != WEFT_OK || !encodes || (status = convert(video, frame, err)) != WEFT_OK)
         return status;
 
     /* Some encoders read these from each frame, and would miss what the options changed. */
@@ -172,7 +175,7 @@ static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *
     if (bound >= video->cut.end) {
         weft_node_finish(node);
     } else if (bound > av_sat_add64(video->origin, weft_av_from_us(AV_TIME_BASE, video->base)) &&
-               video->count == 0) {
+               video->count == 0 && !video->track->duty) {
         video->settled = true;
         /* Less a second, for the decode times that reordering will put before the first frame. */
         const AVRational base = video->track->time_base;
@@ -188,8 +191,12 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     (void)step;
     VideoEncoder *video = self;
     weft_av_enter(&video->track->scope);
-    return video->count ? weft_av_encoder_send(node, video->track, NULL, mend_packet, video, err)
-                        : WEFT_OK;
+    bool drains = video->count > 0;
+    const WeftStatus status =
+        video->track->duty ? weft_av_duty_end(video->track->duty, &drains, err) : WEFT_OK;
+    return status == WEFT_OK && drains
+               ? weft_av_encoder_send(node, video->track, NULL, mend_packet, video, err)
+               : status;
 }
 
 static void close_node(WeftNode *node, void *self)

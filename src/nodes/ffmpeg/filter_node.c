@@ -2,6 +2,7 @@
  * frames from the input that the graph then asks for, so that neither side piles up. */
 #include <libavfilter/buffersink.h>
 
+#include "nodes/ffmpeg/chunking.h"
 #include "nodes/ffmpeg/filtering.h"
 
 static WeftStatus fail_to_run(WeftAvFilters *filters, int code, WeftError *err)
@@ -60,6 +61,9 @@ static WeftStatus pull(WeftNode *node, WeftAvFilters *filters, size_t output, in
         frame->pts = sink->next_time != AV_NOPTS_VALUE ? sink->next_time : 0;
     weft_av_frame_set_duration(frame, duration);
     sink->next_time = av_sat_add64(frame->pts, duration);
+    if (filters->skips && !filters->model && weft_av_stand_in_of(frame) &&
+        !(filters->model = av_frame_clone(frame)))
+        return weft_fail_memory(err);
     return weft_av_emit_frame(node, output, frame, &sink->scaler, err);
 }
 
@@ -216,6 +220,26 @@ static WeftStatus feed(WeftNode *node, WeftAvFilters *filters, WeftError *err)
     return pump(node, filters, err);
 }
 
+void weft_av_filters_skip(WeftAvFilters *filters)
+{
+    filters->skips = true;
+}
+
+/* Sends the model at the time of a stand-in, which it empties. */
+static WeftStatus skip(WeftNode *node, WeftAvFilters *filters, AVFrame *stand_in, WeftError *err)
+{
+    WeftAvSink *sink = &filters->sinks[0];
+    AVFrame *frame = filters->frame;
+    const int code = av_frame_ref(frame, filters->model);
+    const AVRational base = weft_av_q(sink->format.time_base);
+    frame->pts = av_rescale_q(stand_in->pts, weft_av_q(filters->sources[0].format.time_base), base);
+    weft_av_frame_set_duration(frame, duration_of(filters, sink, stand_in));
+    FFSWAP(AVBufferRef *, frame->opaque_ref, stand_in->opaque_ref);
+    av_frame_unref(stand_in);
+    return code < 0 ? weft_fail_memory(err)
+                    : weft_av_emit_frame(node, 0, frame, &sink->scaler, err);
+}
+
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     WeftAvFilters *filters = self;
@@ -231,7 +255,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
         return fail_to_run(filters, code, err);
     weft_av_filters_label(frame);
     source->end_time = av_sat_add64(frame->pts, weft_av_frame_duration(frame));
-    return feed(node, filters, err);
+    return filters->model && weft_av_stand_in_of(frame) ? skip(node, filters, frame, err)
+                                                        : feed(node, filters, err);
 }
 
 static WeftStatus input_ended(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
@@ -294,6 +319,7 @@ static void close_node(WeftNode *node, void *self)
     WeftAvFilters *filters = self;
     weft_av_enter(&filters->scope);
     avfilter_graph_free(&filters->graph);
+    av_frame_free(&filters->model);
 }
 
 static const WeftNodeClass filter_class = {.name = "libavfilter",

@@ -32,7 +32,9 @@ struct WeftAvFilters {
     AVFilterGraph *graph;
     AVFrame *frame;
     bool passes_bounds;
-    bool running; /* Every input has shown its first frame, or ended. */
+    bool skips;     /* It passes stand-ins by, */
+    AVFrame *model; /* once it has made this of one. */
+    bool running;   /* Every input has shown its first frame, or ended. */
 };
 
 /* Builds the graph for the sources' shapes, in place of any earlier one. */

@@ -7,12 +7,11 @@
 #include <libavutil/mastering_display_metadata.h>
 
 #include "media/transfer.h"
-#include "nodes/core/video.h"
 
 /* The structs around the data, so that tiny packets also fill a queue. */
 enum { PACKET_OVERHEAD = 256 };
 
-static const char storage_kind = 0;
+static const char storage_kind = 0, mark_kind = 0;
 
 static void release_coded(void *payload)
 {
@@ -121,7 +120,45 @@ static WeftStorage *store_properties(const AVFrame *frame)
     AVFrame *properties = av_frame_alloc();
     if (properties && av_frame_copy_props(properties, frame) < 0)
         av_frame_free(&properties);
+    if (properties && weft_av_stand_in_of(properties))
+        av_buffer_unref(&properties->opaque_ref);
     return store(properties);
+}
+
+/* A stand-in's mark goes through libavfilter as the frame's `opaque_ref`. */
+static void release_mark(void *kind, uint8_t *mark)
+{
+    (void)kind;
+    weft_storage_unref((WeftStorage *)(void *)mark);
+}
+
+/* Takes the reference, which may be NULL, even on failure. */
+static int give_mark(AVFrame *frame, WeftStorage *mark)
+{
+    av_buffer_unref(&frame->opaque_ref);
+    if (mark)
+        frame->opaque_ref = av_buffer_create((uint8_t *)mark, 0, release_mark, (void *)&mark_kind,
+                                             AV_BUFFER_FLAG_READONLY);
+    if (frame->opaque_ref)
+        return 0;
+    weft_storage_unref(mark);
+    return AVERROR(ENOMEM);
+}
+
+const WeftStandIn *weft_av_stand_in_of(const AVFrame *frame)
+{
+    const AVBufferRef *mark = frame->opaque_ref;
+    return mark && av_buffer_get_opaque(mark) == &mark_kind
+               ? weft_stand_in_of((const WeftStorage *)(const void *)mark->data)
+               : NULL;
+}
+
+bool weft_av_make_stand_in(WeftPacket *packet, const int64_t *needs, size_t need_count)
+{
+    if (packet->type == &weft_video_packet)
+        return weft_stand_in_mark(packet->payload, needs, need_count);
+    return give_mark(*(AVFrame **)packet->payload, weft_stand_in_create(NULL, needs, need_count)) >=
+           0;
 }
 
 static bool is_aligned(const AVFrame *frame, const WeftFormat *pixels)
@@ -180,6 +217,9 @@ WeftStatus weft_av_frame_take(AVFrame *frame, WeftAvScaler *scaler, const char *
                       .peak_nits = peak_nits(frame)};
     const bool has_extra = frame->nb_side_data || frame->metadata || weft_av_frame_is_key(frame);
     if (has_extra && !(ours.extra = store_properties(frame)))
+        return weft_fail_memory(err);
+    const WeftStandIn *stand_in = weft_av_stand_in_of(frame);
+    if (stand_in && !weft_stand_in_mark(&ours, stand_in->needs, stand_in->need_count))
         return weft_fail_memory(err);
 
     AVFrame *kept = av_frame_alloc();
@@ -293,10 +333,13 @@ int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame)
     if (!ours)
         return AVERROR(EINVAL);
 
-    const AVFrame *properties =
-        ours->extra ? weft_storage_object(ours->extra, &storage_kind) : NULL;
+    const WeftStandIn *stand_in = weft_stand_in_of(ours->extra);
+    const WeftStorage *extra = stand_in ? stand_in->extra : ours->extra;
+    const AVFrame *properties = extra ? weft_storage_object(extra, &storage_kind) : NULL;
     int code = properties ? av_frame_copy_props(frame, properties) : 0;
     drop_stale_side_data(frame, &ours->format.colour);
+    if (code >= 0 && stand_in)
+        code = give_mark(frame, weft_storage_ref(ours->extra));
     if (code >= 0)
         code = lend_planes(ours, frame);
     weft_av_video_write(&ours->format, NULL, frame);

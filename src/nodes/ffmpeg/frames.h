@@ -4,7 +4,7 @@
 
 #include <libavutil/pixdesc.h>
 
-#include "media/frame.h"
+#include "nodes/core/stand_in.h"
 #include "nodes/ffmpeg/audio.h"
 #include "nodes/ffmpeg/palette.h"
 #include "nodes/ffmpeg/session.h"
@@ -70,6 +70,10 @@ int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame);
 const AVPacket *weft_av_coded_from(const WeftPacket *packet);
 void weft_av_shift_packet(AVPacket *packet, int64_t ticks);
 size_t weft_av_frame_bytes(const AVFrame *frame);
+
+const WeftStandIn *weft_av_stand_in_of(const AVFrame *frame); /* NULL for a true frame. */
+/* For a packet of video that nothing else holds yet. False when memory runs out. */
+bool weft_av_make_stand_in(WeftPacket *packet, const int64_t *needs, size_t need_count);
 
 /* Side data that describes a whole stream. Frames carry it from the decoder to the encoder. */
 int weft_av_side_data_to_frame(const AVStream *stream, AVFrame *frame);

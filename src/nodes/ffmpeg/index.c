@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include <libavutil/crc.h>
+
 /* An H.264 decoder that is drained this soon after an entry that is no IDR picture may lose frames.
  */
 enum { RECOVERY_PACKETS = 20 };
@@ -21,6 +23,20 @@ bool weft_av_can_index(const WeftAvInput *input, size_t stream)
     const AVIOContext *file = input->context->pb;
     return (!file || file->seekable) && !input->info.streams[stream].is_cover &&
            weft_av_usual_decoder(probed) && weft_av_can_examine(probed->codecpar);
+}
+
+uint32_t weft_av_packet_sum(const AVPacket *packet)
+{
+    return av_crc(av_crc_get_table(AV_CRC_32_IEEE_LE), UINT32_MAX, packet->data,
+                  (size_t)packet->size) ^
+           UINT32_MAX;
+}
+
+WeftAvCut weft_av_index_cut(const WeftAvIndex *index)
+{
+    const WeftAvInput *input = index->input;
+    return weft_av_cut(&input->span,
+                       weft_av_q(input->info.streams[index->stream].format.time_base));
 }
 
 static WeftStatus list_packet(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
@@ -42,6 +58,7 @@ static WeftStatus list_packet(WeftNode *node, void *self, const WeftStep *step, 
         .duration = packet->duration,
         .position = packet->pos,
         .size = packet->size,
+        .sum = index->has_sums ? weft_av_packet_sum(packet) : 0,
         .is_shown = !(packet->flags & AV_PKT_FLAG_DISCARD),
         .picture = weft_av_examine(&index->examiner, packet),
         .frame = WEFT_AV_NO_FRAME,
@@ -76,11 +93,12 @@ static bool is_regular(const WeftAvIndex *index)
     const AVCodecParameters *stated = index->examiner.stated;
     if (!index->packet_count || !packets[0].picture.is_entry)
         return false;
+    const int64_t start = weft_av_index_cut(index).start;
     bool has_two_way = false, is_reordered = false, has_hidden = false;
     for (size_t i = 0; i < index->packet_count; i++) {
         /* One that is shown before the first may lean on a picture that the file lacks. */
         if (packets[i].picture.is_irregular ||
-            (packets[i].is_shown && packets[i].time < packets[0].time))
+            (packets[i].is_shown && packets[i].time < packets[0].time && packets[i].time >= start))
             return false;
         has_two_way |= packets[i].picture.is_two_way;
         has_hidden |= !packets[i].is_shown;
@@ -124,7 +142,7 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static int64_t end_of(const WeftAvIndex *index, const WeftAvIndexed *packet)
+int64_t weft_av_index_end(const WeftAvIndex *index, const WeftAvIndexed *packet)
 {
     const WeftAvFormat *format = &index->input->info.streams[index->stream].format;
     const WeftRational period = {format->frame_rate.den, format->frame_rate.num};
@@ -158,14 +176,25 @@ static bool number_frames(WeftAvIndex *index)
         packet->frame = index->frame_count++;
         index->packet_of[packet->frame] = (size_t)(packet - index->packets);
         index->times[packet->frame] = packet->time;
-        index->times[packet->frame + 1] = end_of(index, packet);
+        index->times[packet->frame + 1] = weft_av_index_end(index, packet);
     }
     free((void *)sorted);
     return true;
 }
 
-WeftStatus weft_av_index_create(WeftAvInput *input, size_t stream, WeftAvIndex **out,
-                                WeftError *err)
+void weft_av_index_take_over(WeftAvIndex *index)
+{
+    WeftAvInput *input = index->input;
+    /* The container has had its say. What it says of a jump is no damage. */
+    weft_av_watch(&input->scope, WEFT_AV_WATCH_NOTHING);
+    weft_av_set_quiet(&input->scope, true);
+    for (size_t i = 0; i < input->context->nb_streams; i++)
+        input->context->streams[i]->discard =
+            i == index->stream ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+}
+
+static WeftStatus create_index(WeftAvInput *input, size_t stream, bool has_sums, WeftAvIndex **out,
+                               WeftError *err)
 {
     *out = NULL;
     WeftAvIndex *index = weft_av_object(input->scope.av, sizeof *index, destroy_index);
@@ -174,6 +203,7 @@ WeftStatus weft_av_index_create(WeftAvInput *input, size_t stream, WeftAvIndex *
         return weft_fail_memory(err);
     index->input = input;
     index->stream = stream;
+    index->has_sums = has_sums;
     index->next_packet = SIZE_MAX;
     const WeftStatus status = list_packets(index, err);
     weft_av_examiner_close(&index->examiner);
@@ -182,14 +212,21 @@ WeftStatus weft_av_index_create(WeftAvInput *input, size_t stream, WeftAvIndex *
     link_entries(index);
     if (!number_frames(index))
         return weft_fail_memory(err);
-
-    /* The container has had its say. What it says of a jump is no damage. */
-    weft_av_watch(&input->scope, WEFT_AV_WATCH_NOTHING);
-    weft_av_set_quiet(&input->scope, true);
-    for (size_t i = 0; i < input->context->nb_streams; i++)
-        input->context->streams[i]->discard = i == stream ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    weft_av_index_take_over(index);
     *out = index->frame_count ? index : NULL;
     return WEFT_OK;
+}
+
+WeftStatus weft_av_index_create(WeftAvInput *input, size_t stream, WeftAvIndex **out,
+                                WeftError *err)
+{
+    return create_index(input, stream, false, out, err);
+}
+
+WeftStatus weft_av_index_create_summed(WeftAvInput *input, size_t stream, WeftAvIndex **out,
+                                       WeftError *err)
+{
+    return create_index(input, stream, true, out, err);
 }
 
 const int64_t *weft_av_index_times(const WeftAvIndex *index, size_t *count)

@@ -41,6 +41,7 @@ WeftAvPicture weft_av_examine(WeftAvExaminer *examiner, const AVPacket *packet);
 typedef struct WeftAvIndexed {
     int64_t time, dts, duration, position;
     int size;
+    uint32_t sum;  /* Of its bytes, if the index has sums. */
     bool is_shown; /* No edit list hides it. */
     WeftAvPicture picture;
     size_t entry; /* The latest at or before it. */
@@ -55,6 +56,7 @@ struct WeftAvIndex {
     WeftAvIndexed *packets; /* In decode order, without the empty ones. */
     size_t packet_count, packet_capacity;
     bool lacks_times; /* Some packet's time is only its decode time. */
+    bool has_sums;
     uint8_t top_layer;
 
     size_t frame_count;
@@ -64,6 +66,15 @@ struct WeftAvIndex {
     WeftMonitor *monitor; /* Of the input, and of this: */
     size_t next_packet;   /* The one that the input gives next, or SIZE_MAX if that is unknown. */
 };
+
+/* weft_av_index_create(), with a sum of each packet. */
+WeftStatus weft_av_index_create_summed(WeftAvInput *input, size_t stream, WeftAvIndex **out,
+                                       WeftError *err);
+uint32_t weft_av_packet_sum(const AVPacket *packet);
+int64_t weft_av_index_end(const WeftAvIndex *index,
+                          const WeftAvIndexed *packet); /* Of its frame. */
+WeftAvCut weft_av_index_cut(const WeftAvIndex *index);  /* The input's span. */
+void weft_av_index_take_over(WeftAvIndex *index); /* Readies the input for being read by it. */
 
 /* index_read.c: reads a packet again, with its times. Hold the monitor. WEFT_END means that it
  * cannot be found. */

@@ -3,7 +3,7 @@
  */
 #include <libavutil/avstring.h>
 
-#include "nodes/ffmpeg/writing.h"
+#include "nodes/ffmpeg/chunk_file.h"
 
 typedef struct Lane {
     WeftAvTrack *track;
@@ -405,6 +405,8 @@ WeftStatus weft_av_mux_add(WeftNetwork *graph, WeftAvOutput *output, WeftStream 
     if (!muxer || !inputs || !name || !(muxer->packet = av_packet_alloc()) ||
         !(muxer->lanes = WEFT_NEW(&av->arena, Lane, count)))
         return weft_fail_memory(err);
+    if (weft_av_output_is_set_aside(output))
+        return weft_av_set_aside_add(graph, output, inputs, out, err);
     muxer->output = output;
     muxer->limit_us = INT64_MAX;
 

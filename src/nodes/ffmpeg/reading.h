@@ -36,7 +36,9 @@ struct WeftAvInput {
     int peek_error;
 
     WeftAvPromise promise;
+    uint64_t followed; /* A bit for each stream that is timed even if no node takes it. */
     bool has_sought;
+    bool is_entered_late; /* As after -ss, its first pictures may lean on some that are not read. */
 };
 
 /* memory.c: a seekable file of the bytes that the program gives, or NULL when memory runs out. */

@@ -80,6 +80,7 @@ struct WeftAvTrack {
     enum AVPixelFormat pixels;
     WeftRational frame_rate, asked_time_base, aspect;
     WeftAvKeyFrames *key_frames;
+    struct WeftAvDuty *duty; /* Of the video of a job in chunks. */
     enum AVSampleFormat sample_format;
     AVChannelLayout layout;
     int sample_rate, channels;

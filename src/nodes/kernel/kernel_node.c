@@ -5,10 +5,11 @@
 
 #include "base/memory.h"
 #include "device/fpga/fpga.h"
-#include "nodes/core/video.h"
+#include "nodes/core/stand_in.h"
 #include "nodes/kernel/fpga_engine.h"
 #include "nodes/kernel/inspector.h"
 #include "nodes/kernel/runner.h"
+#include "plan/plan.h"
 
 /* With no input to take, the node waits this long for the GPU before it looks for input again. */
 enum { GPU_PATIENCE_NS = 500000 };
@@ -38,12 +39,14 @@ typedef struct Kernel {
     int64_t result_count;
     WeftDebugging *debugging;
     WeftInspector *inspector;
+    WeftSkipper *skipper; /* In a job of chunks. */
 } Kernel;
 
 static void destroy(void *self)
 {
     Kernel *kernel = self;
     weft_inspector_destroy(kernel->inspector);
+    weft_skipper_destroy(kernel->skipper);
     weft_runner_destroy(kernel->runner);
     weft_plan_destroy(kernel->plan);
     weft_core_destroy(kernel->core);
@@ -182,7 +185,8 @@ static WeftStatus emit(Kernel *kernel, WeftNode *node, WeftFrame *frame, WeftErr
 {
     kernel->result_count++;
     relabel(kernel, &frame->format);
-    return weft_video_emit(node, 0, frame, err);
+    return kernel->skipper ? weft_skipper_emit(kernel->skipper, node, frame, err)
+                           : weft_video_emit(node, 0, frame, err);
 }
 
 static WeftStatus catch_up(Kernel *kernel, WeftNode *node, WeftError *err)
@@ -383,6 +387,35 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     return collect(kernel, node, 0, err);
 }
 
+static WeftStatus catch_up_wholly(Kernel *kernel, WeftNode *node, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    while (status == WEFT_OK && weft_runner_is_behind(kernel->runner))
+        status = catch_up(kernel, node, err);
+    return status;
+}
+
+static WeftStatus process_or_skip(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
+{
+    Kernel *kernel = self;
+    if (!kernel->skipper)
+        return process(node, self, step, err);
+    const size_t count = WEFT_MAX(kernel->chain.input_count, kernel->other.input_count);
+    const WeftLook look = {(int32_t)weft_plan_frames_back(kernel->plan), kernel->plan->ahead};
+    bool has_stand_in, has_skipped = false;
+    WeftStatus status =
+        weft_skipper_meet(kernel->skipper, step->packets, count, look, &has_stand_in, err);
+    if (status == WEFT_OK && has_stand_in)
+        status = catch_up_wholly(kernel, node, err);
+    if (status == WEFT_OK && has_stand_in)
+        status = weft_skipper_skip(kernel->skipper, node, weft_packet_timing(step->packets[0]),
+                                   &has_skipped, err);
+    kernel->frame_count += has_skipped;
+    if (status == WEFT_OK && !has_skipped)
+        status = process(node, self, step, err);
+    return status == WEFT_OK && has_stand_in ? catch_up_wholly(kernel, node, err) : status;
+}
+
 static WeftStatus advance(WeftNode *node, void *self, int64_t bound, WeftError *err)
 {
     Kernel *kernel = self;
@@ -420,7 +453,7 @@ static void close_node(WeftNode *node, void *self)
 }
 
 static const WeftNodeClass kernel_class = {.name = "kernel",
-                                           .process = process,
+                                           .process = process_or_skip,
                                            .advance = advance,
                                            .poked = poked,
                                            .flush = flush,
@@ -490,7 +523,8 @@ WeftStatus weft_kernel_node_add(WeftNetwork *graph, const WeftKernelNodeDesc *de
         (WeftRunnerDesc){.label = weft_arena_string(&kernel->arena, name, strlen(name)),
                          .stays_on_card = desc->stays_on_card};
     const bool copied = kernel->runner_desc.label && copy_chain(kernel, desc->chain) &&
-                        (!desc->optional || leave_out(kernel, desc->optional));
+                        (!desc->optional || leave_out(kernel, desc->optional)) &&
+                        (!desc->skips || (kernel->skipper = weft_skipper_create(desc->need_count)));
     WeftStatus status = copied ? plan_for(kernel, desc->device, err) : weft_fail_memory(err);
     kernel->debugging = desc->debugging;
     if (status == WEFT_OK)

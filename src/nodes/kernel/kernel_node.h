@@ -20,6 +20,9 @@ typedef struct WeftKernelNodeDesc {
     bool stays_on_card;
     WeftFrameCapture *capture;       /* Optional. The node joins it if it has passes for a GPU. */
     struct WeftDebugging *debugging; /* Optional. Its inputs must then be in host memory. */
+    /* It passes stand-ins by, and traces this many needs; see nodes/core/stand_in.h. */
+    bool skips;
+    size_t need_count;
 } WeftKernelNodeDesc;
 
 /* Plans the chain and adds its node, whose one output has the first input's time base and times.

@@ -179,6 +179,11 @@ WeftStatus weft_filter_bind_zeta(const WeftZeta *zeta, const char *options, Weft
     return weft_filter_keep_if(status, out);
 }
 
+const WeftZeta *weft_filter_zeta(const WeftFilter *filter)
+{
+    return filter->binder == &weft_zeta_binder ? ((const Program *)filter->state)->zeta : NULL;
+}
+
 static void zeta_release(WeftFilter *filter)
 {
     const Program *program = filter->state;

@@ -357,6 +357,16 @@ const char *weft_zeta_other_entry(const WeftZeta *zeta, size_t index)
     return item ? item->node->name : NULL;
 }
 
+const char *weft_zeta_source_at(const WeftZeta *zeta, size_t index, const char **path, size_t *size)
+{
+    if (index >= zeta->module_count)
+        return NULL;
+    const Source *source = &zeta->modules[index]->source;
+    *path = source->path;
+    *size = source->size;
+    return source->text;
+}
+
 void weft_zeta_destroy(WeftZeta *zeta)
 {
     if (!zeta)

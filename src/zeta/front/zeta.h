@@ -88,6 +88,9 @@ WeftStatus weft_zeta_parse(const char *path, const char *text, size_t size, Weft
 WeftStatus weft_zeta_load(const char *path, WeftZeta **out, WeftError *err);
 /* The names of the other `pub fn`s that `first_of_many` passed over, and then NULL. */
 const char *weft_zeta_other_entry(const WeftZeta *zeta, size_t index);
+/* The text of each file in turn, the one that was asked for first, and then NULL. */
+const char *weft_zeta_source_at(const WeftZeta *zeta, size_t index, const char **path,
+                                size_t *size);
 void weft_zeta_destroy(WeftZeta *zeta);
 const WeftZetaSignature *weft_zeta_signature(const WeftZeta *zeta);
 

@@ -1,0 +1,28 @@
+/* --resume, as the rest of a job sees it. The job itself is the join. It makes a job of the same
+ * arguments for the survey that finds the chunks, and one for each chunk. */
+#ifndef WEFT_JOB_CHUNKS_CHUNKS_H
+#define WEFT_JOB_CHUNKS_CHUNKS_H
+
+#include "job/state.h"
+
+/* Before translation: refuses the options and names that cannot work, and sets `job->chunks` if
+ * there is a --resume. */
+WeftStatus weft_chunks_create(WeftJob *job, WeftError *err);
+WeftStatus weft_chunks_check_files(WeftJob *job, WeftError *err); /* After translation. */
+void weft_chunks_destroy(WeftChunks *chunks);                     /* Accepts NULL. */
+
+/* Splits the job if need be, and makes the chunks that are missing. Then the job's own graph is to
+ * run, unless this sets `*is_joined`: an earlier run has left only the clearing up. */
+WeftStatus weft_chunks_make(WeftJob *job, bool *is_joined, WeftError *err);
+/* Just before the output gets its name. */
+WeftStatus weft_chunks_note_joined(WeftJob *job, WeftError *err);
+/* Gives up the lock. If the output is complete, it removes the chunks first. */
+void weft_chunks_finish(WeftJob *job, bool is_complete);
+
+/* Each corrects or completes what the join alone would tell. */
+void weft_chunks_measure(const WeftJob *job, WeftProgressInfo *info);
+void weft_chunks_report(const WeftJob *job, WeftJson *json);
+WeftStatus weft_chunks_explain(const WeftJob *job, WeftJson *json, WeftError *err);
+void weft_chunks_render(const json_t *root, WeftText *text);
+
+#endif
