@@ -189,6 +189,14 @@ static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
     const int lanes = e->each.lanes;
     const int align = weft_trailing_zeros((uint32_t)lanes | (uint32_t)count);
     const int64_t turns = (count + lanes - 1) / lanes;
+    e->each.begin = (int32_t)begin;
+    e->each.last = (int32_t)(begin + count - lanes);
+    WeftLegs legs;
+    if ((e->ir->insts[e->each.at].flags & WEFT_INST_REPEATABLE) && !reads_backwards(e) &&
+        weft_emit_find_legs(e, turns, &legs)) {
+        weft_emit_staggered_turns(e, &legs, turns, align);
+        return;
+    }
     const WeftLlLoop loop = weft_ll_loop(w, weft_ll_i32(w, 0));
     const WeftLl place =
         reads_backwards(e)
@@ -198,8 +206,6 @@ static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
     if (count % lanes)
         done = weft_ll_intrinsic(w, "umin", done, weft_ll_i32(w, count - lanes));
     e->each.turn = weft_ll_with(w, "lshr", place, weft_trailing_zeros((uint32_t)lanes));
-    e->each.begin = (int32_t)begin;
-    e->each.last = (int32_t)(begin + count - lanes);
     emit_body(e, weft_ll_with(w, "add", done, begin), (int)(begin & ((1 << align) - 1)), align);
     weft_ll_repeat(w, &loop, lanes, weft_ll_i32(w, turns * lanes));
 }

@@ -116,6 +116,8 @@ typedef struct WeftEmitter {
     WeftLl zeros, sink;     /* What an access that is out of range reads and writes. */
     WeftLl lane_buffers[3]; /* For vectors that a loop takes apart. */
 
+    bool spills; /* Enough that an aligned stack is worth the register that it costs. */
+
     WeftEach each;
     WeftLl mask; /* All ones in the active lanes, of which there is one; no value if all are. */
 } WeftEmitter;
@@ -180,6 +182,19 @@ bool weft_emit_find_guards(WeftEmitter *e, WeftValue each); /* False if there ar
 /* For how many turns from `first`, up to the i64 `limit`, the guards hold. */
 WeftLl weft_emit_guarded_turns(WeftEmitter *e, WeftValue each, WeftLl first, WeftLl limit);
 WeftLanes weft_emit_guarded_value(WeftEmitter *e, WeftValue at);
+
+/* stagger.c, for a repeatable EACH with constant bounds and no guards. */
+enum { WEFT_MAX_LEGS = 3 };
+
+typedef struct WeftLegs {
+    WeftValue starts[WEFT_MAX_LEGS + 1]; /* And then the body's end. */
+    int count;
+    int *costs;    /* Of the body up to each value. */
+    bool *is_work; /* For each value: one leg makes it, rather than each that needs it. */
+} WeftLegs;
+
+bool weft_emit_find_legs(WeftEmitter *e, int64_t turns, WeftLegs *legs); /* False if none help. */
+void weft_emit_staggered_turns(WeftEmitter *e, const WeftLegs *legs, int64_t turns, int align);
 
 /* clamps.c. The first two make `value` a pattern, or uniform, if they can; the third repeats its
  * vector arithmetic here, so that other paths need not do it. Each lasts until it is undone. */

@@ -39,6 +39,7 @@ weft_sources += files(
   'spirv/module.c',
   'spirv/sources.c',
   'spirv/words.c',
+  'stagger.c',
   'stores.c',
   'sv/balance.c',
   'sv/expressions.c',

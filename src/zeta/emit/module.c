@@ -183,10 +183,10 @@ static void finish(WeftEmitter *e, WeftText *out)
                        out);
     const unsigned bits = e->isa->vector_bytes * 8;
     weft_text_printf(out,
-                     "attributes #0 = { nounwind \"no-builtins\" \"target-cpu\"=\"%s\" "
+                     "attributes #0 = { nounwind %s\"no-builtins\" \"target-cpu\"=\"%s\" "
                      "\"target-features\"=\"%s\" \"min-legal-vector-width\"=\"%u\" "
                      "\"prefer-vector-width\"=\"%u\" }\n",
-                     e->isa->cpu, e->isa->features, bits, bits);
+                     e->spills ? "alignstack=64 " : "", e->isa->cpu, e->isa->features, bits, bits);
 }
 
 static WeftStatus emit_kernel(const WeftIr *ir, const WeftIsa *isa, bool in_runs, WeftText *out,
