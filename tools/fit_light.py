@@ -115,24 +115,31 @@ def fit(curve: Curve) -> tuple[Floats, Floats, float]:
         divisor = below @ bottom
         errors = np.abs(above @ top / divisor - y) / tolerance
         if errors.max() < best[2] and divisor.min() * divisor.max() > 0:
-            # A highest term of 1 saves a multiplication.
-            best = (top / bottom[-1], bottom / bottom[-1], errors.max())
+            best = (top, bottom, errors.max())
         weights = weights * np.sqrt(errors) + 1e-30
         weights /= weights.max()
     return best
 
 
-def spell(terms: Floats) -> str:
-    return "[" + ", ".join(repr(float(f"{term:.9g}")) for term in terms) + "]"
+def spell(number: float) -> str:
+    return repr(float(f"{number:.9g}"))
+
+
+def spell_terms(terms: Floats) -> str:
+    return "[" + ", ".join(spell(term / terms[-1]) for term in terms) + "]"
 
 
 def main() -> None:
-    print("// Made by tools/fit_light.py, for std/light.zeta. Each pair is the terms of a")
-    print("// polynomial and of its divisor, from the constant up.")
+    print(
+        "// Made by tools/fit_light.py, for std/light.zeta. Each is a factor, a polynomial and its"
+    )
+    print("// divisor. Terms go from the constant up to a 1, which needs no multiplication.")
     for curve in CURVES:
         top, bottom, error = fit(curve)
-        print(f"\n// {curve.about}\n// Its weighted error is {error:.1e}.")
-        print(f"const {curve.name} = (\n    {spell(top)},\n    {spell(bottom)},\n);")
+        print(f"\n// {curve.about}\n// Its weighted error is {error:.1e}.\nconst {curve.name} = (")
+        for part in (spell(top[-1] / bottom[-1]), spell_terms(top), spell_terms(bottom)):
+            print(f"    {part},")
+        print(");")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Linear light and HDR to SDR, against the standards' formulas in double precision."""
 
 import functools
+import os
 from pathlib import Path
 
 import light
@@ -160,6 +161,17 @@ def test_devices_give_the_same_bytes(device):
             for name in (device, "cpu")
         )
         assert np.array_equal(got, want)
+
+
+@pytest.mark.parametrize("isa", ["sse2", "avx2", ""])
+def test_long_rows_are_the_same_in_legs(isa):
+    """In a row this long, the emitter works on several vectors at once. The last overlaps."""
+    if isa not in Path("/proc/cpuinfo").read_text():
+        pytest.skip(f"this processor has no {isa}")
+    Path("in.raw").write_bytes(hard_codes("PQ")[:1900].astype("<u2").tobytes())
+    job = "-f rawvideo -pix_fmt yuv420p10le -s 950x4 -i in.raw -vf tosdr=from=pq -f rawvideo -"
+    got = run(f"--device cpu {job}", env=os.environ | {"WEFT_ISA": isa}).stdout
+    assert got == run(f"--device interpreter {job}").stdout
 
 
 DISPLAY = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,1)"
