@@ -70,6 +70,7 @@ static const WeftOptionRow rows[] = {
     {"-map_chapters", WEFT_OPT_MAP_CHAPTERS, WEFT_VALUE_INDEX, OUT, ""},
     {"-metadata", WEFT_OPT_METADATA, WEFT_VALUE_TEXT, OUT | SUFFIX, ""},
     {"-sws_flags", WEFT_OPT_SCALE_FLAGS, WEFT_VALUE_TEXT, OUT, ""},
+    {"-sws_dither", WEFT_OPT_DITHER, WEFT_VALUE_TEXT, OUT, ""},
     {"-vn", WEFT_OPT_DISABLE, WEFT_VALUE_ON, IN | OUT, "v"},
     {"-an", WEFT_OPT_DISABLE, WEFT_VALUE_ON, IN | OUT, "a"},
     {"-sn", WEFT_OPT_DISABLE, WEFT_VALUE_ON, IN | OUT, "s"},

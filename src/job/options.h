@@ -53,6 +53,7 @@ typedef enum WeftOptionId {
     WEFT_OPT_MAP_CHAPTERS,
     WEFT_OPT_METADATA,
     WEFT_OPT_SCALE_FLAGS,
+    WEFT_OPT_DITHER,
     WEFT_OPT_DISABLE, /* -vn, -an, -sn, -dn */
 
     WEFT_OPT_CODEC,

@@ -203,6 +203,25 @@ static WeftStatus add_filters(WeftTranslation *t, const WeftOptions *file, WeftT
                          : weft_fail_memory(t->err);
 }
 
+/* Marks the track's last conversion, and the filters on the main way to it. */
+static WeftStatus choose_dither(WeftTranslation *t, const WeftOptions *file, WeftTrack *track)
+{
+    const char *kind = weft_option_text(file, WEFT_OPT_DITHER);
+    if (!kind || strcmp(kind, "none") == 0 || strcmp(kind, "auto") == 0)
+        return WEFT_OK;
+    if (strcmp(kind, "bayer") != 0)
+        return weft_fail(
+            t->err, WEFT_INVALID,
+            "%s: -sws_dither takes bayer, auto or none, not '%s'; FFmpeg's others need "
+            "a filter, as in scale=sws_dither=ed,format=rgb8",
+            file->url, kind);
+    track->dither = true;
+    for (WeftElement *at = track->from.element; at && !at->source && !at->dither;
+         at = at->pads.input_count ? at->inputs[0].element : NULL)
+        at->dither = true;
+    return WEFT_OK;
+}
+
 /* Unlike a codec for a stream that is absent, a filter for one means that the job is mistaken. */
 static WeftStatus check_streams_exist(WeftTranslation *t, const WeftOptions *file,
                                       const WeftSink *sink)
@@ -275,6 +294,8 @@ static WeftStatus translate_tracks(WeftTranslation *t, WeftOptions *file, WeftSi
             status = choose_rate(t, file, track, &options[i]);
         if (status == WEFT_OK)
             status = add_filters(t, file, track, &options[i]);
+        if (status == WEFT_OK && track->desc.kind == WEFT_AV_VIDEO)
+            status = choose_dither(t, file, track);
     }
     return status;
 }
@@ -287,7 +308,8 @@ static WeftStatus translate_taker(WeftTranslation *t, WeftOptions *file,
         [WEFT_OPT_MAP] = true,    [WEFT_OPT_DISABLE] = true, [WEFT_OPT_FILTER] = true,
         [WEFT_OPT_START] = true,  [WEFT_OPT_END] = true,     [WEFT_OPT_DURATION] = true,
         [WEFT_OPT_FRAMES] = true, [WEFT_OPT_RATE] = true,    [WEFT_OPT_FPS_MODE] = true,
-        [WEFT_OPT_SIZE] = true,   [WEFT_OPT_PIXELS] = true,  [WEFT_OPT_SCALE_FLAGS] = true};
+        [WEFT_OPT_SIZE] = true,   [WEFT_OPT_PIXELS] = true,  [WEFT_OPT_SCALE_FLAGS] = true,
+        [WEFT_OPT_DITHER] = true};
     for (size_t i = 0; i < file->count; i++)
         if (!applies[file->items[i].id])
             return weft_fail(t->err, WEFT_INVALID,

@@ -377,6 +377,7 @@ static WeftStatus add_conversion(Builder *b, const WeftRoute *route, WeftStream 
         .output = &route->format.video,
         .output_why = route->convert_why,
         .no_fuse = b->l->desc->no_fuse,
+        .dither = route->track->dither,
     };
     const bool range_only = chain.output->pixels == chain.inputs->pixels;
     const char *range = weft_video_is_full_range(chain.output) ? "full range" : "limited range";

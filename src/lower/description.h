@@ -63,6 +63,7 @@ struct WeftElement {
     WeftFilter *native;              /* NULL if libavfilter runs it, */
     const char *why_not_native;      /* and then the reason. */
     const WeftJobFunction *function; /* Set if the program runs it instead. */
+    bool dither;                     /* Its kernel dithers wherever the depth drops. */
     const char *placement; /* Of a filter that only changes timing: where it went, and why. */
 };
 
@@ -72,6 +73,7 @@ typedef struct WeftTrack {
     WeftAvTrackDesc desc; /* With no codec, it is copied if it can be. */
     /* The option that rules out a copy, as the user wrote it, or NULL. */
     const char *touched_by;
+    bool dither;        /* If its last conversion drops the depth. */
     bool constant_rate; /* Repeat and drop frames to keep `desc.frame_rate`, or else their own. */
     bool never_repeats; /* With `constant_rate`: only drop them. */
     WeftRateLength frame_length;

@@ -93,6 +93,7 @@ static WeftStatus place_conversion(WeftLowering *l, WeftRoute *route, const Weft
     WeftChain chain =
         folds ? group->chain : (WeftChain){.inputs = &edge->format.video, .input_count = 1};
     chain.output = &wanted->video;
+    chain.dither |= route->track->dither;
     chain.output_why = route->convert_why;
     WeftVideoFormat made;
     const WeftStatus status = weft_chain_format(&chain, &made, l->err);

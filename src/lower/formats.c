@@ -157,6 +157,8 @@ static WeftStatus make_chain(WeftLowering *l, WeftGroup *group)
                                .step_count = group->member_count,
                                .float_span = l->desc->float_span,
                                .no_fuse = l->desc->no_fuse};
+    for (size_t i = 0; i < group->member_count; i++)
+        group->chain.dither |= group->members[i]->dither;
     return WEFT_OK;
 }
 

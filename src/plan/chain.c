@@ -34,6 +34,7 @@ WeftStatus weft_chain_build(const WeftChain *chain, WeftCanvas *canvas, WeftPict
         return weft_fail_memory(err);
     WeftStatus status = WEFT_OK;
     size_t count = 0;
+    canvas->dither = chain->dither;
     canvas->filter = "input";
     canvas->input_count = chain->input_count;
     for (; count < chain->input_count && status == WEFT_OK; count++) {

@@ -256,6 +256,7 @@ WeftStatus weft_samples_convert(WeftCanvas *canvas, WeftSamples *samples, const 
                                 const WeftLayout *to, const char *why, WeftError *err)
 {
     const WeftLayout from = samples->layout;
+    canvas->deepest = WEFT_MAX(canvas->deepest, from.unbounded ? 32 : from.depth);
     Affine affine;
     WeftStatus status = find_affine(&from, to, &affine, err);
     if (status == WEFT_OK)
@@ -311,6 +312,9 @@ WeftStatus weft_picture_round(WeftCanvas *canvas, WeftPicture *picture, WeftErro
     if (status != WEFT_OK)
         return status;
     WeftSamples samples = weft_samples_of(picture);
-    status = weft_samples_quantise(canvas, &samples, err);
+    if (canvas->dither && samples.layout.depth < canvas->deepest)
+        status = weft_samples_dither(canvas, &samples, err);
+    if (status == WEFT_OK)
+        status = weft_samples_quantise(canvas, &samples, err);
     return status == WEFT_OK ? weft_samples_keep(canvas, &samples, picture, err) : status;
 }

@@ -8,4 +8,7 @@
 WeftStatus weft_samples_convert(WeftCanvas *canvas, WeftSamples *samples, const int32_t size[2],
                                 const WeftLayout *to, const char *why, WeftError *err);
 
+/* Adds an ordered pattern of under half a code to the colour planes that are not yet codes. */
+WeftStatus weft_samples_dither(WeftCanvas *canvas, WeftSamples *samples, WeftError *err);
+
 #endif

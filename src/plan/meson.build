@@ -5,6 +5,7 @@ weft_sources += files(
   'chain.c',
   'convert.c',
   'describe.c',
+  'dither.c',
   'feedback.c',
   'fixed.c',
   'fixed_resample.c',

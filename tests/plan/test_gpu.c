@@ -69,7 +69,7 @@ static const char *const standard[] = {
     "tmix=frames=4",
     "tonemap=hable:peak=4",
     "tosdr=from=pq",
-    "tosdr=from=hlg",
+    "tosdr=from=hlg:dither=1",
     "transpose=clock",
     "unsharp",
     "vflip",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/canvas.h"
 #include "plan/filters/binder.h"
 
 enum {
@@ -19,11 +20,13 @@ enum {
     DIVISOR,
     PARAM0,
     PARAM1,
-    EVAL
+    EVAL,
+    DITHER
 };
 enum { VAR_FOREIGN = WEFT_VAR_OWN, VAR_COUNT };
 enum { FIT_NONE, FIT_INSIDE, FIT_AROUND };
 enum { MATRIX_AUTO = -1 };
+enum { DITHER_BAYER = 2 }; /* Those after it are not native. */
 enum { FLAG_HARMLESS = -1, FLAG_UNCOVERED = -2 };
 
 /* FFmpeg's releases agree on the order of the options only this far. */
@@ -65,6 +68,10 @@ static const WeftChoice ranges[] = {
 
 static const WeftChoice fits[] = {
     {"disable", FIT_NONE}, {"decrease", FIT_INSIDE}, {"increase", FIT_AROUND}, {NULL, 0}};
+
+static const WeftChoice dithers[] = {{"none", 0}, {"auto", 1},     {"bayer", DITHER_BAYER},
+                                     {"ed", 3},   {"a_dither", 4}, {"x_dither", 5},
+                                     {NULL, 0}};
 
 /* The harmless ones ask swscale for a precision that we always have, or for a log line. */
 static const WeftChoice flags[] = {
@@ -136,16 +143,29 @@ static const WeftFilterOptionInfo options[] = {
     [EVAL] = {.name = "eval",
               .help = "When the size is worked out: init, or frame, which libavfilter then does.",
               WEFT_CHOICE_OPTION("init", weft_eval_modes)},
+    [DITHER] = {.name = "sws_dither",
+                .help = "bayer is an ordered dither, wherever the depth drops from here on.",
+                WEFT_CHOICE_OPTION("auto", dithers)},
 };
 
 static const char *const uncovered[] = {
-    "in_v_chr_pos",   "in_h_chr_pos",  "out_v_chr_pos", "out_h_chr_pos", "in_chroma_loc",
-    "out_chroma_loc", "in_primaries",  "out_primaries", "in_transfer",   "out_transfer",
-    "reset_sar",      "src_v_chr_pos", "src_h_chr_pos", "dst_v_chr_pos", "dst_h_chr_pos",
-    "src_range",      "dst_range",     "srcw",          "srch",          "dstw",
-    "dsth",           "src_format",    "dst_format",    "sws_dither",    "gamma",
-    "alphablend",     "intent",        "scaler",        "scaler_sub",    "sws_backends",
-    "eof_action",     "shortest",      "repeatlast",    "ts_sync_mode",  NULL,
+    "in_v_chr_pos",  "in_h_chr_pos",
+    "out_v_chr_pos", "out_h_chr_pos",
+    "in_chroma_loc", "out_chroma_loc",
+    "in_primaries",  "out_primaries",
+    "in_transfer",   "out_transfer",
+    "reset_sar",     "src_v_chr_pos",
+    "src_h_chr_pos", "dst_v_chr_pos",
+    "dst_h_chr_pos", "src_range",
+    "dst_range",     "srcw",
+    "srch",          "dstw",
+    "dsth",          "src_format",
+    "dst_format",    "gamma",
+    "alphablend",    "intent",
+    "scaler",        "scaler_sub",
+    "sws_backends",  "eof_action",
+    "shortest",      "repeatlast",
+    "ts_sync_mode",  NULL,
 };
 
 static WeftStatus find_flag(const char *name, int *value, WeftError *err)
@@ -263,6 +283,9 @@ static WeftStatus refuse_uncovered_modes(const WeftFilter *filter, WeftError *er
                          MOST_POSITIONS);
     if (filter->values[EVAL].number != 0)
         return weft_fail(err, WEFT_UNSUPPORTED, "eval=frame is not native");
+    if (filter->values[DITHER].number > DITHER_BAYER)
+        return weft_fail(err, WEFT_UNSUPPORTED, "sws_dither=%s is not native",
+                         filter->values[DITHER].text);
     const char *text = filter->values[INTERLACED].text;
     bool interlaced = strcmp(text, "-1") == 0 || strcmp(text, "auto") == 0;
     const WeftStatus status = interlaced ? WEFT_OK : weft_bool_parse(text, &interlaced, err);
@@ -392,6 +415,7 @@ static WeftStatus scale_apply(const WeftFilter *filter, WeftCanvas *canvas,
                          (int)input->width, (int)input->height, (long long)size[0],
                          (long long)size[1], WEFT_MAX_SIDE);
     const int32_t width = (int32_t)size[0], height = (int32_t)size[1];
+    canvas->dither |= filter->values[DITHER].number == DITHER_BAYER;
     const WeftColour colour = relabel_input(filter, &picture->format);
     /* Even at the same size, the flags choose how a conversion that follows resamples chroma. */
     const WeftResizeKernel *kernel = filter->state;
