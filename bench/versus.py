@@ -37,17 +37,18 @@ class Race:
         subprocess.run(command, cwd=self.folder, stdin=subprocess.DEVNULL, check=True)
         return time.perf_counter() - start
 
-    def footage(self, name: str, graph: str, *output: str) -> str:
+    def footage(self, name: str, graph: str, *output: str, count: int = STORED_FRAMES) -> str:
         path = self.folder / name
         if not path.exists():
             source = ["-stream_loop", "-1", "-i", FOOTAGE, "-an", "-fps_mode", "passthrough"]
-            frames = ["-vf", graph, "-frames:v", str(STORED_FRAMES)]
+            frames = ["-vf", graph, "-frames:v", str(count)]
             self.seconds([*self.programs[1], *source, *frames, *output, str(path)])
         return str(path)
 
     def ms_per_frame(self, work: Workload) -> list[float]:
         grain = f"scale=s={work.size},noise=c0s=14:c0f=t,format={work.pixels}"
-        path = self.footage(f"{work.size}.{work.pixels}", grain, "-f", "rawvideo")
+        count = STORED_FRAMES // (10 if work.size == "3840x2160" else 1)
+        path = self.footage(f"{work.size}.{work.pixels}", grain, "-f", "rawvideo", count=count)
         source = ["-f", "rawvideo", "-pix_fmt", work.pixels, "-s", work.size]
         source += ["-stream_loop", "-1", "-i", path]
 

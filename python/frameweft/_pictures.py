@@ -34,14 +34,7 @@ def _convert(frame: Frame, filters: Sequence[str]) -> Array:
 def _to_screen_colours(frame: Frame) -> list[str]:
     tags = frame._tags
     if tags.transfer in _HDR_TRANSFERS:
-        source = "" if tags.primaries else ":pin=bt2020"
-        return [
-            f"zscale=t=linear:npl=100{source}",
-            "format=gbrpf32le",
-            "zscale=p=bt709",
-            "tonemap=hable:desat=0",
-            "zscale=t=bt709",
-        ]
+        return ["tosdr"]
     if tags.primaries in _WIDE_PRIMARIES or tags.transfer == _LINEAR:
         source = "" if tags.transfer else ":tin=bt709"
         source += "" if tags.primaries else ":pin=bt709"

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import frameweft as fw
-from tools import ROOT, ffmpeg, pixels, psnr, video
+from tools import ROOT, ffmpeg, pixels, psnr, run, video
 
 CYCLE = """input_stream: "in" output_stream: "out"
 node { calculator: "PassThroughCalculator" name: "a<b" input_stream: ["in", "back"]
@@ -53,13 +53,11 @@ def test_a_frame_is_drawn_in_the_colours_that_its_tags_mean(coding):
 
 @pytest.mark.thorough
 def test_hdr_is_tone_mapped():
-    if b"zscale" not in ffmpeg("-filters"):
-        pytest.skip("this FFmpeg has no zscale")
     tags = "-color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
     ffmpeg(f"-i beach.mp4 -frames:v 1 -pix_fmt yuv444p10le {tags} -c:v ffv1 a.mkv")
-    mapping = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0"
-    theirs = pixels("a.mkv", f"-vf {mapping},zscale=t=bt709,format=gbrp -pix_fmt rgb24")
-    assert psnr(pixels(drawn(first_frame("a.mkv"))), theirs) > 35
+    mapped = run("-i a.mkv -vf tosdr -pix_fmt rgb24 -f rawvideo -").stdout
+    assert psnr(pixels(drawn(first_frame("a.mkv"))), mapped) > 50
+    assert psnr(pixels("a.mkv", "-pix_fmt rgb24"), mapped) < 30
 
 
 def test_alpha_is_kept():
