@@ -124,6 +124,7 @@ def command() -> Iterator[str | bytes]:
         "compile f.zeta --target llvm --isa avx2 -s 8x8 gain=2 -o out.ll",
         "graph g.pbtxt --feed a=- --print b --side n=1 --memory 1M",
         "nodes f.zeta --json",
+        "preview -i in.y4m -vf zeta=f.zeta --time=1.5 --probe 3,4,5 --checked -o a.png b.mp4",
         "batch -i in.y4m [a-i]*/**/?.yuv -vf zeta={stem}.zeta o/{dir}/{number:3}-%2d.{ext}",
         "batch -n --timeout 9 --list s -i {parent}/{name} -vf zeta=f.zeta o/ -f null -",
     ]
@@ -188,7 +189,10 @@ TARGETS: dict[str, tuple[Callable[[], Iterator[str | bytes]], list[str]]] = {
     "zeta": (zeta, ["src/zeta/front/*.c"]),
     "compiler": (compiler, []),
     "graph": (graph, ["src/graph/*/*.c", "src/nodes/calculators/*.c", "src/job/islands/*.c"]),
-    "command": (command, ["src/job/*.c", "src/job/batch/*.c", "src/cli/*.c", "src/media/*.c"]),
+    "command": (
+        command,
+        ["src/job/*.c", "src/job/batch/*.c", "src/job/preview/*.c", "src/cli/*.c", "src/media/*.c"],
+    ),
     "filter": (filter_, ["src/plan/filters/*.c", "src/media/format.c"]),
     "formats": (formats, ["src/plan/filters/cube.c", "src/nodes/raw/*.c"]),
     "containers": (containers, LAYOUT),

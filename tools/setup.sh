@@ -24,7 +24,7 @@ test_packages=(
     libcmocka-dev libzimg-dev libdivsufsort-dev ffmpeg llvm-16 forensics-samples-files
     mesa-vulkan-drivers vulkan-validationlayers spirv-tools glslang-tools renderdoccmd python3-renderdoc
     g++ cmake graphviz clang-format clang-tidy shellcheck gcc-mingw-w64-x86-64-win32 wine64 dpkg-dev
-    verilator ccache git zsh fish groff-base python3-venv ca-certificates
+    verilator ccache git zsh fish vim groff-base python3-venv ca-certificates
 )
 fpga_packages=(yosys)
 windows_packages=(gcc-mingw-w64-{x86-64,i686}-win32 cmake dpkg-dev llvm-16 nasm zip)

@@ -21,6 +21,7 @@
 #include <weft/module.h>
 #include <weft/node.h>
 #include <weft/packet.h>
+#include <weft/preview.h>
 #include <weft/reader.h>
 #include <weft/status.h>
 #include <weft/task.h>

@@ -55,6 +55,7 @@ typedef struct WeftOutputDesc {
     /* It follows others in the same folder, as a segment does. The first has cleared away the
      * hidden files of runs that were killed, which takes as long as the folder is large. */
     bool in_series;
+    bool is_disposable; /* A power cut may spoil it, so nothing waits for the disk. */
 } WeftOutputDesc;
 
 WeftStatus weft_output_create(const WeftOutputDesc *desc, WeftOutput **out, WeftError *err);

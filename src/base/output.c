@@ -14,7 +14,8 @@ WeftStatus weft_output_create(const WeftOutputDesc *desc, WeftOutput **out, Weft
     WeftOutput *output = malloc(sizeof *output);
     if (!output)
         return weft_fail_memory(err);
-    *output = (WeftOutput){.cancel = desc->cancel, .in_series = desc->in_series};
+    *output = (WeftOutput){
+        .cancel = desc->cancel, .in_series = desc->in_series, .is_disposable = desc->is_disposable};
     const bool is_standard = strcmp(desc->path, "-") == 0;
     output->target = weft_arena_string(&output->strings, desc->path, strlen(desc->path));
     output->label = is_standard ? "standard output" : output->target;
@@ -61,7 +62,7 @@ static WeftStatus sync_if_whole(WeftOutput *output, WeftError *err)
 {
     if (output->broken)
         return weft_fail(err, WEFT_IO, "%s: incomplete, since a write failed", output->label);
-    return weft_output_sync(output, err);
+    return output->is_disposable ? WEFT_OK : weft_output_sync(output, err);
 }
 
 WeftStatus weft_output_finish(WeftOutput *output, WeftError *err)
@@ -123,7 +124,7 @@ WeftStatus weft_outputs_commit(WeftOutput *const *outputs, size_t count, WeftErr
         WeftOutput *output = outputs[tried];
         if (status != WEFT_OK)
             take_name_back(output);
-        else if (output->is_replaced_whole && !output->in_series)
+        else if (output->is_replaced_whole && !output->in_series && !output->is_disposable)
             weft_output_sync_name(output);
         forget_older(output);
     }

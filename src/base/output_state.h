@@ -15,7 +15,7 @@ struct WeftOutput {
     const char *older;  /* During a commit, a hidden name for the file that it replaces. */
     const WeftAtomic *cancel;
     WeftOutputFile *file;
-    bool seekable, in_series;
+    bool seekable, in_series, is_disposable;
     bool is_replaced_whole; /* It started under a hidden name. */
     bool is_new;            /* It has been given a name that no file had. */
     bool broken;            /* Bytes were lost, so it must never be committed. */

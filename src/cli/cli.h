@@ -19,8 +19,8 @@ typedef struct CliCommand {
 } CliCommand;
 
 extern const CliCommand weft_cli_run, weft_cli_batch, weft_cli_dispatch, weft_cli_compile,
-    weft_cli_check, weft_cli_explain, weft_cli_export, weft_cli_graph, weft_cli_bench,
-    weft_cli_devices, weft_cli_nodes;
+    weft_cli_preview, weft_cli_check, weft_cli_explain, weft_cli_export, weft_cli_graph,
+    weft_cli_bench, weft_cli_devices, weft_cli_nodes;
 
 /* An option has a `value`, given as "--name VALUE" or "--name=VALUE", or else is a `flag`. One that
  * may be repeated has `values`, whose items the caller frees. A table of them ends with an empty

@@ -9,9 +9,9 @@
 enum { EXIT_COMPLETE = 0, EXIT_FAILED = 1, EXIT_WRONG_REQUEST = 2, EXIT_SALVAGED = 3 };
 
 static const CliCommand *const commands[] = {
-    &weft_cli_run,    &weft_cli_batch,   &weft_cli_dispatch, &weft_cli_compile,
-    &weft_cli_export, &weft_cli_check,   &weft_cli_explain,  &weft_cli_graph,
-    &weft_cli_bench,  &weft_cli_devices, &weft_cli_nodes,
+    &weft_cli_run,     &weft_cli_batch,  &weft_cli_preview, &weft_cli_dispatch,
+    &weft_cli_compile, &weft_cli_export, &weft_cli_check,   &weft_cli_explain,
+    &weft_cli_graph,   &weft_cli_bench,  &weft_cli_devices, &weft_cli_nodes,
 };
 
 static WeftStatus show_text(WeftText *text, WeftError *err)

@@ -15,6 +15,7 @@ cli_sources = files(
   'lines.c',
   'nodes.c',
   'output.c',
+  'preview.c',
   'progress.c',
   'run.c',
   'words.c',

@@ -175,6 +175,12 @@ const WeftGpuLimits *weft_device_gpu(const WeftDevice *device)
     return device->gpu;
 }
 
+bool weft_device_is_host(const WeftDevice *device)
+{
+    const char *name = weft_device_name(device);
+    return strcmp(name, "cpu") == 0 || strcmp(name, "interpreter") == 0;
+}
+
 uint32_t weft_device_threads(const WeftDevice *device)
 {
     return device->threads;

@@ -20,6 +20,7 @@ WeftDevice *weft_device_retain(WeftDevice *device);
 void weft_device_release(WeftDevice *device);
 
 uint32_t weft_device_threads(const WeftDevice *device);
+bool weft_device_is_host(const WeftDevice *device); /* The CPU or the interpreter. */
 /* What to plan for, or NULL if the device runs on the host. */
 const WeftGpuLimits *weft_device_gpu(const WeftDevice *device);
 

@@ -36,4 +36,5 @@ weft_sources += files(
 subdir('batch')
 subdir('chunks')
 subdir('islands')
+subdir('preview')
 subdir('reader')

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tools import run, weft
+from tools import ROOT, run, weft
 
 WIDTH, HEIGHT, FRAMES = 24, 10, 6
 CLIP = f"-f rawvideo -pix_fmt yuv420p -s {WIDTH}x{HEIGHT} -r 10 -i noise.yuv"
@@ -297,3 +297,35 @@ def test_dispatch_is_checked():
     assert "index 75 is out of range for 'src' of length 75, in invocation 15,3,0" in text
     assert "index 50 is out of range for 'dst' of length 50" in dispatched("--checked", 1, room=50)
     assert not Path("dst.bin").exists()
+
+
+def test_the_manual_shows_what_is_printed():
+    page = (ROOT / "docs/debugging.md").read_text()
+    Path("bands.zeta").write_text(re.search(r"```zeta\n(.*?)```", page, re.DOTALL)[1])
+    sessions = re.findall(r"```console\n\$ weft run (.*?)\n(.*?)```", page, re.DOTALL)
+    for (command, shown), status in zip(sessions, [1, 0], strict=True):
+        printed = run(command, status).stderr
+        assert re.sub(r"0\.\d{4,}", "", printed) == re.sub(r"0\.\d{4,}", "", shown)
+
+
+def test_reductions_and_live_options_are_followed(planes):
+    source = """pub fn f(src: Image<Yuv>, #[live] gain = 1.0, #[live] table: Vec<f32>) {
+        let (counts, top) = (src.y.histogram(64), src.y.maximum());
+        let mut below = [0u32; 64];
+        for i in 1..64 { below[i] = below[i - 1] + counts[i - 1]; }
+        src.with_y(src.y.map(|v| {
+            let (rank, last) = (below[(v * 64.0) as i32], table[1]);
+            rank as f32 * last / (gain * 240.0)
+        }))
+    }"""
+    Path("moves.txt").write_text("0.2 zeta@k table 3|4; 0.4 zeta@k gain 0;")
+    chain = "sendcmd=f=moves.txt,zeta@k=k.zeta:table=1|2"
+    text = filtered(source, "--checked --probe 3,2,2", 1, chain)
+    probe, _, fault = text.partition("k.zeta:7:13: error: ")
+    (section,) = values(probe)
+    bins = (planes[0][2] * 64).astype(int)
+    assert json.loads(named(section, "counts")[0]) == list(np.bincount(bins.ravel(), minlength=64))
+    assert number(section, "top") == planes[0][2].max()
+    assert number(section, "rank") == (bins < bins[2, 3]).sum()
+    assert number(section, "last") == 4
+    assert re.match(r"division by zero: .* / 0.0, at pixel 0,0 of plane Y in frame 4", fault)

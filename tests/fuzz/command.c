@@ -23,6 +23,14 @@ static WeftStatus run_command(CliWords words, WeftError *err)
         weft_batch_job_destroy(batch);
         return status;
     }
+    if (weft_cli_take_word(&words, "preview")) {
+        const WeftPreviewDesc desc = {
+            .struct_size = sizeof desc, .args = words.items, .arg_count = words.count};
+        WeftPreview *preview;
+        const WeftStatus status = weft_preview_create(&desc, &preview, err);
+        weft_preview_destroy(preview);
+        return status;
+    }
     if (!weft_cli_take_word(&words, "dispatch"))
         return weft_cli_explain.run(words, err);
     CliLaunch *launch;

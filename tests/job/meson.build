@@ -7,6 +7,7 @@ unit_tests += {'name': 'ffmpeg_tasks', 'sources': files('tasks.c', 'test_ffmpeg_
 unit_tests += {'name': 'islands', 'sources': files('test_islands.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'live', 'sources': files('test_live.c'), 'deps': [failing_allocations], 'posix': true}
 unit_tests += {'name': 'job_memory', 'sources': files('test_memory.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'debugging', 'sources': files('test_debugging.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'given', 'sources': files('test_given.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'reader', 'sources': files('test_reader.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'batch', 'sources': files('test_batch.c'), 'deps': [failing_allocations]}

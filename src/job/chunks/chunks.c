@@ -15,6 +15,7 @@ static WeftStatus check_global_options(const WeftOptions *global, WeftError *err
         {WEFT_OPT_SALVAGE, "what damage costs depends on where decoding starts"},
         {WEFT_OPT_COMMANDS, "a later run could not repeat them"},
         {WEFT_OPT_PROBE, "it looks at one frame, so give it a short job"},
+        {WEFT_OPT_CHECKED, "a chunk cannot tell which fault is the first; check with -f null -"},
         {WEFT_OPT_CAPTURE, "it records one graph, and each chunk has its own"},
         {WEFT_OPT_TRACE, "it records one graph, and each chunk has its own"},
     };

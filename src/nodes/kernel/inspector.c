@@ -51,11 +51,7 @@ WeftStatus weft_inspector_create(WeftDebugging *debugging, const WeftChain *chai
         return weft_fail_memory(err);
     *inspector = (WeftInspector){
         .debugging = debugging,
-        .probe = {.inspection = {.is_probe = true,
-                                 .at = {debugging->pixel[0], debugging->pixel[1]}},
-                  .first = debugging->probed_frame,
-                  .last = debugging->probed_frame},
-        .check = {.first = debugging->first_checked, .last = debugging->last_checked},
+        .probe.inspection = {.is_probe = true, .at = {debugging->pixel[0], debugging->pixel[1]}},
         .filter_count = count};
     WeftStatus status = debugging->probes ? plan(&inspector->probe, *chain, err) : WEFT_OK;
     if (status == WEFT_OK && debugging->checks)
@@ -96,6 +92,22 @@ void weft_inspector_count(const WeftInspector *inspector)
         if (sheet->filter && !sheet->stage) {
             debugging->outside_count++;
             memcpy(debugging->outside_size, sheet->whole, sizeof sheet->whole);
+        }
+    }
+}
+
+size_t weft_inspector_filter_count(const WeftInspector *inspector)
+{
+    return inspector ? inspector->filter_count : 0;
+}
+
+void weft_inspector_reach(const WeftInspector *inspector, int64_t *back, int64_t *ahead)
+{
+    for (int i = 0; inspector && i < 2; i++) {
+        const WeftPlan *own = i ? inspector->check.plan : inspector->probe.plan;
+        if (own) {
+            *back = WEFT_MAX(*back, weft_plan_frames_back(own));
+            *ahead = WEFT_MAX(*ahead, own->ahead);
         }
     }
 }
@@ -189,8 +201,7 @@ static WeftStatus read_record(const WeftInspector *inspector, Shadow *shadow, We
 static WeftStatus open_runner(WeftInspector *inspector, Shadow *shadow, WeftDevice *device,
                               const WeftAtomic *cancel, WeftError *err)
 {
-    const char *name = weft_device_name(device);
-    const bool is_host = strcmp(name, "cpu") == 0 || strcmp(name, "interpreter") == 0;
+    const bool is_host = weft_device_is_host(device);
     const WeftDeviceDesc desc = {.struct_size = sizeof desc,
                                  .threads = inspector->debugging->threads};
     const WeftStatus status =
@@ -230,6 +241,10 @@ WeftStatus weft_inspector_feed(WeftInspector *inspector, WeftDevice *device,
     weft_monitor_lock(debugging->monitor);
     debugging->frame_count = WEFT_MAX(debugging->frame_count, inputs->index + 1);
     weft_monitor_unlock(debugging->monitor);
+    inspector->probe.first = debugging->probed_frame;
+    inspector->probe.last = debugging->probes ? debugging->probed_frame : -1;
+    inspector->check.first = debugging->first_checked;
+    inspector->check.last = debugging->checks ? debugging->last_checked : -1;
     if (inputs->index == debugging->probed_frame)
         inspector->probed_seconds = inputs->seconds;
     const WeftStatus status = feed(inspector, &inspector->probe, device, inputs, cancel, err);

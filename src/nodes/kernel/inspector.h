@@ -5,7 +5,8 @@
 
 #include "nodes/kernel/runner.h"
 
-/* What a job asks of its inspectors, and what they have done. They share it. */
+/* What a job asks of its inspectors, and what they have done. They share it. Until the run, its
+ * frames may change, and either of the two may be switched off. */
 typedef struct WeftDebugging {
     bool checks, probes;
     uint32_t pixel[2];
@@ -32,6 +33,10 @@ WeftStatus weft_inspector_create(WeftDebugging *debugging, const WeftChain *chai
 void weft_inspector_destroy(WeftInspector *inspector);
 /* Adds its filters to the counts of its WeftDebugging. */
 void weft_inspector_count(const WeftInspector *inspector);
+
+/* These accept NULL. The second raises the numbers to the frames that its plans look at. */
+size_t weft_inspector_filter_count(const WeftInspector *inspector);
+void weft_inspector_reach(const WeftInspector *inspector, int64_t *back, int64_t *ahead);
 
 /* The next two accept NULL, and give WEFT_FAILED for a fault. `device` is the real plan's. */
 WeftStatus weft_inspector_feed(WeftInspector *inspector, WeftDevice *device,

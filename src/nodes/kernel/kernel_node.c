@@ -40,6 +40,8 @@ typedef struct Kernel {
     WeftDebugging *debugging;
     WeftInspector *inspector;
     WeftSkipper *skipper; /* In a job of chunks. */
+    WeftKernelListener listener;
+    void *listener_user;
 } Kernel;
 
 static void destroy(void *self)
@@ -363,6 +365,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     Kernel *kernel = self;
     const bool has_new_chain = choose_chain(kernel, step);
     WeftStatus status = gather_inputs(kernel, node, step, err);
+    if (status == WEFT_OK && kernel->listener)
+        kernel->listener(kernel->listener_user, kernel->inputs, kernel->chain.input_count);
     if (status == WEFT_OK)
         status = follow_formats(kernel, node, has_new_chain, err);
     if (status == WEFT_OK)
@@ -628,5 +632,52 @@ WeftStatus weft_kernel_node_apply(WeftNode *node, const WeftRunnerInput *input,
     weft_runner_offer(kernel->runner, NULL);
     if (out->format.pixels)
         relabel(kernel, &out->format);
+    return status;
+}
+
+void weft_kernel_node_reach(const WeftNode *node, int64_t *back, int64_t *ahead)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    *back = weft_plan_frames_back(kernel->plan);
+    *ahead = kernel->plan->ahead;
+    weft_inspector_reach(kernel->inspector, back, ahead);
+}
+
+size_t weft_kernel_node_inspected_filters(const WeftNode *node)
+{
+    const Kernel *kernel = weft_node_self(node, &kernel_class);
+    return weft_inspector_filter_count(kernel->inspector);
+}
+
+void weft_kernel_node_listen(WeftNode *node, WeftKernelListener listener, void *user)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    kernel->listener = listener;
+    kernel->listener_user = user;
+}
+
+WeftStatus weft_kernel_node_replay(WeftNode *node, const WeftRunnerInput *inputs, size_t count,
+                                   size_t wanted, WeftFrame *out, WeftError *err)
+{
+    *out = (WeftFrame){0};
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    const WeftAtomic *cancel = weft_node_cancel_flag(node);
+    const size_t each = kernel->chain.input_count;
+    memcpy(kernel->inputs, inputs, each * sizeof *inputs);
+    WeftStatus status = follow_formats(kernel, node, false, err);
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status =
+            weft_inspector_feed(kernel->inspector, kernel->device, &inputs[i * each], cancel, err);
+    if (status == WEFT_OK)
+        status = weft_inspector_finish(kernel->inspector, cancel, err);
+    if (status == WEFT_OK)
+        status = prepare(kernel, node, err);
+    for (size_t fed = 0, made = 0; made <= wanted && status == WEFT_OK; fed++) {
+        weft_frame_release(out);
+        status = fed < count
+                     ? weft_runner_run(kernel->runner, &inputs[fed * each], cancel, out, err)
+                     : weft_runner_catch_up(kernel->runner, cancel, out, err);
+        made += out->format.pixels != NULL;
+    }
     return status;
 }

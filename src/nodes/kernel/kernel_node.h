@@ -61,4 +61,19 @@ WeftStatus weft_kernel_node_prepare(WeftNode *node, WeftError *err);
 WeftStatus weft_kernel_node_apply(WeftNode *node, const WeftRunnerInput *input,
                                   const WeftFrame *offered, WeftFrame *out, WeftError *err);
 
+/* The rest is for a kernel node alone, before the run. */
+
+/* How many frames before and after its own a result depends on; see weft_plan_frames_back(). */
+void weft_kernel_node_reach(const WeftNode *node, int64_t *back, int64_t *ahead);
+size_t weft_kernel_node_inspected_filters(const WeftNode *node);
+
+/* It is lent the frames of each step, before the kernel has them. */
+typedef void (*WeftKernelListener)(void *user, const WeftRunnerInput *inputs, size_t count);
+void weft_kernel_node_listen(WeftNode *node, WeftKernelListener listener, void *user);
+
+/* In place of the run: takes `count` steps' frames, of one format, as though they were the whole
+ * stream, and gives the result of step `wanted`. */
+WeftStatus weft_kernel_node_replay(WeftNode *node, const WeftRunnerInput *inputs, size_t count,
+                                   size_t wanted, WeftFrame *out, WeftError *err);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "zeta/front/library.h"
 #include "zeta/ir/passes.h"
+#include "zeta/ir/reduce.h"
 
 enum { MOST_SITES = WEFT_IR_MAX_INSTS };
 
@@ -213,15 +214,18 @@ static bool add_stage(Elab *e, const Stage *own)
     weft_elab_copy_code(e, own);
     weft_sheet_record_stage(e, index, &e->body);
     weft_elab_check_status(e, weft_ir_remove_dead(&e->body, err), err);
-    WeftSheet *sheet = &inspection->sheets[index];
     const bool is_probe = inspection->is_probe;
+    if (own && !is_probe && e->has_statistics)
+        weft_elab_check_status(e, weft_pipeline_hoist(e->pipeline, &e->body, err), err);
+    WeftSheet *sheet = &inspection->sheets[index];
     const WeftStage stage = {.label = is_probe ? "probe" : "check",
                              .width =
                                  is_probe ? (int32_t)sheet->words : WEFT_MAX(sheet->size[0], 1),
                              .height = is_probe ? 1 : WEFT_MAX(sheet->size[1], 1),
                              .channels = is_probe ? 1 : WEFT_FAULT_WORDS,
                              .types = {WEFT_I32, WEFT_I32, WEFT_I32, WEFT_I32},
-                             .body = e->body};
+                             .body = e->body,
+                             .is_whole = !own && !is_probe};
     e->body = NULL;
     weft_elab_check_status(e, weft_pipeline_add(e->pipeline, &stage, &sheet->stage, err), err);
     inspection->stage_count++;

@@ -100,7 +100,9 @@ static Copy start_body(Elab *e, const Stage *stage, const char *label)
 
 void weft_elab_copy_code(Elab *e, const Stage *stage)
 {
+    weft_elab_check_ir(e);
     start_body(e, stage ? stage : &(Stage){0}, e->zeta->entry->node->name);
+    weft_elab_check_status(e, weft_ir_status(e->body, &e->error_text), &e->error_text);
 }
 
 /* Adds the stage that gives `pixel`. False after an error. */

@@ -1,0 +1,8 @@
+if exists('b:did_ftplugin')
+  finish
+endif
+let b:did_ftplugin = 1
+
+setlocal comments=s1:/*,mb:*,ex:*/,:///,:// commentstring=//\ %s suffixesadd=.zeta
+compiler weft
+let b:undo_ftplugin = 'setlocal comments< commentstring< suffixesadd< makeprg< errorformat<'

@@ -1,0 +1,389 @@
+/* One frame of a job: from footage if it can be, and otherwise by running the job up to it. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/preview/state.h"
+#include "nodes/core/video.h"
+#include "nodes/kernel/inspector.h"
+#include "nodes/kernel/kernel_node.h"
+
+/* Footage holds a little more than is needed, so that an edit may look a little further. */
+static const WeftReach spare = {4, 2};
+
+typedef struct Camera {
+    WeftPreview *preview;
+    WeftWords words;
+    WeftAim aim;
+    WeftFootage *footage;
+    bool is_quiet; /* The job's warnings have been told before. */
+
+    WeftJob *job;
+    const WeftPart *kernel; /* If the output's frames are a kernel's. */
+    WeftReach reach;
+    bool is_recording;
+    int64_t frame_count; /* That the output has had. */
+    bool has_passed;     /* One of them is after the one that is aimed at. */
+    WeftShot shot;
+} Camera;
+
+static bool is_past(WeftAim aim, int64_t number, int64_t time_us)
+{
+    return aim.by_time ? number > 0 && time_us > aim.time_us : number > aim.number;
+}
+
+static WeftStatus take(void *user, WeftPacket *packet, WeftError *err)
+{
+    Camera *camera = user;
+    const WeftFrame *frame = weft_video_frame(packet);
+    const int64_t number = camera->frame_count++, time_us = weft_packet_time(packet);
+    camera->has_passed = is_past(camera->aim, number, time_us);
+    if (frame && !camera->has_passed) {
+        weft_frame_release(&camera->shot.frame);
+        camera->shot = (WeftShot){.number = number, .time_us = time_us};
+        weft_frame_ref(&camera->shot.frame, frame);
+    }
+    weft_packet_unref(packet);
+    if (!frame)
+        return weft_fail(err, WEFT_INVALID, "a preview shows video, and this is audio");
+    return camera->has_passed || (!camera->aim.by_time && number == camera->aim.number) ? WEFT_END
+                                                                                        : WEFT_OK;
+}
+
+static int is_interrupted(void *user)
+{
+    return weft_atomic_load(&((const Camera *)user)->preview->cancelled);
+}
+
+static void tell(void *user, WeftLogLevel level, const char *message)
+{
+    const Camera *camera = user;
+    const WeftLog *log = &camera->preview->log;
+    if (log->fn && (level != WEFT_LOG_WARNING || !camera->is_quiet || camera->job))
+        log->fn(log->user, level, message);
+}
+
+static const WeftPart *find_last_kernel(const WeftJob *job)
+{
+    const WeftPart *last = job->lowered.parts;
+    while (last->next)
+        last = last->next;
+    for (const WeftPart *part = job->lowered.parts; part; part = part->next)
+        if (part->kind == WEFT_PART_KERNEL && weft_node_output(part->node, 0) == last->inputs[0])
+            return part;
+    return NULL;
+}
+
+static WeftStatus open_job(Camera *camera, WeftError *err)
+{
+    WeftPreview *preview = camera->preview;
+    const WeftJobOutput output = {sizeof output, WEFT_PREVIEW_OUTPUT, .take = take, .user = camera};
+    const WeftJobOutput *outputs = &output;
+    const WeftJobDesc desc = {.struct_size = sizeof desc,
+                              .args = camera->words.items,
+                              .arg_count = camera->words.count,
+                              .log = tell,
+                              .user = camera,
+                              .interrupted = is_interrupted,
+                              .shared_device = preview->device,
+                              .outputs = &outputs,
+                              .output_count = 1};
+    const WeftStatus status = weft_job_create(&desc, &preview->job, err);
+    if (status != WEFT_OK)
+        return status;
+    camera->job = preview->job;
+    camera->is_quiet = true;
+    camera->kernel = find_last_kernel(camera->job);
+    if (camera->kernel)
+        weft_kernel_node_reach(camera->kernel->node, &camera->reach.back, &camera->reach.ahead);
+    weft_atomic_store(&preview->has_job, 1);
+    return is_interrupted(camera) ? weft_fail(err, WEFT_CANCELLED, "cancelled") : WEFT_OK;
+}
+
+static void close_job(Camera *camera)
+{
+    weft_preview_withdraw(camera->preview, &camera->preview->has_job);
+    weft_job_destroy(camera->job);
+    camera->job = NULL;
+}
+
+/* The stream that the output's frames come from, by way of each filter's first input; or NULL. */
+static const WeftElement *first_stream(const WeftJob *job)
+{
+    const WeftElement *element = job->description.sinks[0]->tracks[0]->from.element;
+    while (!element->source && element->pads.input_count > 0)
+        element = element->inputs[0].element;
+    return element->source ? element : NULL;
+}
+
+/* Whether the last kernel has one input, which is that stream as it is decoded. */
+static bool reads_stream(const Camera *camera)
+{
+    for (const WeftPart *part = camera->job->lowered.parts; part; part = part->next)
+        if (part != camera->kernel && part->kind != WEFT_PART_READ &&
+            part->kind != WEFT_PART_DECODE && part->kind != WEFT_PART_WRITE)
+            return false;
+    return camera->kernel && camera->kernel->input_count == 1 && first_stream(camera->job);
+}
+
+static bool has_filter(const WeftPart *part, const char *options)
+{
+    for (size_t i = 0; i < part->filter_count; i++)
+        if (part->filters[i]->filter.options &&
+            strcmp(part->filters[i]->filter.options, options) == 0)
+            return true;
+    return false;
+}
+
+static bool is_only_the_kernels(const Camera *camera, const WeftWatched *file)
+{
+    bool is_own = file->options != NULL;
+    for (const WeftPart *part = camera->job->lowered.parts; part && is_own; part = part->next)
+        is_own = has_filter(part, file->options) == (part == camera->kernel);
+    return is_own;
+}
+
+static void write_stamp(WeftText *text, WeftStamp stamp)
+{
+    weft_text_printf(text, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", stamp.size, stamp.modified,
+                     stamp.identity);
+}
+
+/* All that the last kernel's inputs depend on: the steps before it, and the files of those. */
+static WeftStatus describe_origin(const Camera *camera, char **out, WeftError *err)
+{
+    WeftText text = {0};
+    for (const WeftPart *part = camera->job->lowered.parts; part; part = part->next) {
+        char format[160] = "";
+        if (part->gives && part != camera->kernel)
+            weft_av_format_describe(part->gives, format, sizeof format);
+        weft_text_printf(&text, "%s %zu %s\n", part == camera->kernel ? "" : part->title,
+                         part->input_count, format);
+    }
+    const WeftWatch *watch = &camera->preview->watch;
+    for (const WeftWatched *file = watch->files; file < watch->files + watch->count; file++)
+        if (file->stamp.modified && !is_only_the_kernels(camera, file))
+            write_stamp(&text, file->stamp);
+    return weft_text_finish(&text, out, err);
+}
+
+static WeftReach generous(WeftReach reach)
+{
+    return (WeftReach){WEFT_MAX(reach.back, spare.back), WEFT_MAX(reach.ahead, spare.ahead)};
+}
+
+static int64_t microseconds(double seconds)
+{
+    return (int64_t)llround(seconds * 1e6);
+}
+
+static void record(void *user, const WeftRunnerInput *inputs, size_t count)
+{
+    Camera *camera = user;
+    WeftFootage *footage = camera->footage;
+    const WeftReach reach = generous(camera->reach);
+    if (!is_past(camera->aim, inputs->index, microseconds(inputs->seconds)))
+        footage->wanted = inputs->index;
+    if (!camera->is_recording || inputs->index - footage->wanted > reach.ahead)
+        return;
+    camera->is_recording = weft_footage_add(footage, inputs, count);
+    /* With feedback it takes every frame, and all but the last few are of no use without. */
+    const bool is_over =
+        footage->first > 0 || footage->bytes > weft_footage_budget(camera->preview);
+    const int64_t back = reach.back == INT64_MAX && is_over ? spare.back : reach.back;
+    while (footage->count > 1 && footage->wanted - footage->first > back)
+        weft_footage_drop_first(footage);
+}
+
+/* A negative number leaves all frames alone. */
+static void aim_debugging(const Camera *camera, int64_t number)
+{
+    WeftDebugging *debugging = camera->job->debugging;
+    const int64_t given = camera->preview->line.probed_frame;
+    if (!debugging)
+        return;
+    debugging->probes = debugging->probes && number >= 0;
+    debugging->checks = debugging->checks && number >= 0;
+    debugging->probed_frame = given >= 0 ? given : number;
+    /* Another filter may count its frames otherwise. */
+    if (camera->kernel &&
+        debugging->filter_count == weft_kernel_node_inspected_filters(camera->kernel->node))
+        debugging->first_checked = debugging->last_checked = number;
+}
+
+/* Whether the last kernel alone gives all that is asked for. */
+static bool can_replay(const Camera *camera)
+{
+    const WeftDebugging *debugging = camera->job->debugging;
+    const int64_t given = camera->preview->line.probed_frame;
+    if (!camera->kernel || !weft_footage_covers(camera->footage, camera->reach) ||
+        camera->footage->input_count != weft_kernel_node_chain(camera->kernel->node)->input_count)
+        return false;
+    return !debugging ||
+           (debugging->filter_count == weft_kernel_node_inspected_filters(camera->kernel->node) &&
+            (given < 0 || given == camera->footage->wanted));
+}
+
+static WeftStatus replay(Camera *camera, WeftError *err)
+{
+    const WeftFootage *footage = camera->footage;
+    const int64_t wanted = footage->wanted;
+    const int64_t first = wanted - WEFT_MIN(wanted - footage->first, camera->reach.back);
+    const int64_t end =
+        WEFT_MIN(wanted + camera->reach.ahead + 1, footage->first + (int64_t)footage->count);
+    const size_t each = footage->input_count, count = (size_t)(end - first);
+    WeftRunnerInput *inputs = calloc(count * each, sizeof *inputs);
+    if (!inputs)
+        return weft_fail_memory(err);
+    for (size_t i = 0; i < count * each; i++)
+        inputs[i] = weft_footage_at(footage, first + (int64_t)(i / each), i % each);
+    aim_debugging(camera, wanted);
+    camera->shot.number = wanted;
+    camera->shot.time_us = microseconds(weft_footage_at(footage, wanted, 0).seconds);
+    const WeftStatus status = weft_kernel_node_replay(
+        camera->kernel->node, inputs, count, (size_t)(wanted - first), &camera->shot.frame, err);
+    free(inputs);
+    return status;
+}
+
+static WeftStatus check_arrival(const Camera *camera, WeftError *err)
+{
+    const WeftShot *shot = &camera->shot;
+    const WeftAim aim = camera->aim;
+    if (!shot->frame.format.pixels)
+        return weft_fail(err, WEFT_INVALID, "the filters give no frame");
+    if (!aim.by_time && shot->number != aim.number)
+        return weft_fail(err, WEFT_INVALID,
+                         "there is no frame %" PRId64 "; the video has %" PRId64
+                         ", which count from 0",
+                         aim.number, camera->frame_count);
+    const int64_t end_us = shot->time_us + WEFT_MAX(shot->frame.duration, 1);
+    if (aim.by_time && !aim.takes_nearest && !camera->has_passed && aim.time_us >= end_us)
+        return weft_fail(err, WEFT_INVALID,
+                         "no frame is on show at %.6g s; the video ends at %.6g s",
+                         (double)aim.time_us / 1e6, (double)end_us / 1e6);
+    return WEFT_OK;
+}
+
+static WeftStatus run(Camera *camera, WeftError *err)
+{
+    WeftFootage *footage = camera->footage;
+    weft_footage_release(footage);
+    camera->is_recording = camera->kernel != NULL;
+    if (camera->kernel)
+        weft_kernel_node_listen(camera->kernel->node, record, camera);
+    aim_debugging(camera, camera->aim.by_time ? -1 : camera->aim.number);
+    WeftStatus status = weft_job_run(camera->job, err);
+    if (status == WEFT_OK)
+        status = check_arrival(camera, err);
+    if (status != WEFT_OK || footage->wanted != camera->shot.number)
+        weft_footage_release(footage);
+    /* A kernel gives a frame before it has those that it looks ahead to only at the end. */
+    footage->has_end =
+        footage->first + (int64_t)footage->count <= footage->wanted + camera->reach.ahead;
+    return status;
+}
+
+/* It leaves the job open, also after a failure. */
+static WeftStatus shoot(Camera *camera, WeftError *err)
+{
+    WeftFootage *footage = camera->footage;
+    char *origin = NULL;
+    WeftStatus status = open_job(camera, err);
+    if (status == WEFT_OK)
+        status = describe_origin(camera, &origin, err);
+    if (status != WEFT_OK)
+        return status;
+    if (!footage->origin || strcmp(footage->origin, origin) != 0 ||
+        !weft_footage_covers(footage, camera->reach)) {
+        weft_footage_release(footage);
+        if (reads_stream(camera))
+            status = weft_footage_seek(camera->preview, footage, first_stream(camera->job),
+                                       camera->aim, generous(camera->reach), err);
+    }
+    const bool replays = can_replay(camera);
+    if (status == WEFT_OK)
+        status = replays ? replay(camera, err) : run(camera, err);
+    free(footage->origin);
+    footage->origin = origin;
+    if (status != WEFT_OK || replays || !camera->aim.by_time || !camera->job->debugging)
+        return status;
+
+    /* Only now is it known which frame to probe or check. */
+    close_job(camera);
+    weft_frame_release(&camera->shot.frame);
+    camera->aim = (WeftAim){.number = camera->shot.number};
+    camera->frame_count = 0;
+    return shoot(camera, err);
+}
+
+static bool is_turned(const WeftElement *stream)
+{
+    const WeftAvStreamInfo *info = weft_element_stream(stream);
+    return !stream->keep_orientation &&
+           (info->transpose || info->hflip || info->vflip || info->other_degrees != 0);
+}
+
+/* Either takes the frame before from the footage, or sets up a camera for it, or neither. */
+static WeftStatus prepare_before(const Camera *after, WeftArena *arena, Camera *before,
+                                 char **origin, WeftError *err)
+{
+    const WeftPreview *preview = after->preview;
+    const WeftElement *stream = first_stream(after->job);
+    if (!stream)
+        return WEFT_OK;
+    const int64_t cut_us = weft_option_number(preview->line.command.outputs, WEFT_OPT_START, 0);
+    before->aim = (WeftAim){true, true, .time_us = after->shot.time_us + cut_us};
+    WeftText text = {0};
+    weft_text_printf(&text, "%zu:%zu at %" PRId64 "\n", stream->source->index, stream->stream,
+                     before->aim.time_us);
+    for (size_t i = 0; i < preview->watch.count && !preview->watch.files[i].options; i++)
+        write_stamp(&text, preview->watch.files[i].stamp);
+    const WeftStatus status = weft_text_finish(&text, origin, err);
+    if (status != WEFT_OK ||
+        (preview->before_origin && strcmp(preview->before_origin, *origin) == 0))
+        return status;
+    if (reads_stream(after) && !is_turned(stream) &&
+        weft_footage_covers(after->footage, (WeftReach){0})) {
+        weft_frame_ref(&before->shot.frame,
+                       weft_footage_at(after->footage, after->shot.number, 0).frame);
+        return WEFT_OK;
+    }
+    if (weft_preview_is_pipe(stream->source->desc.url))
+        return weft_fail(err, WEFT_INVALID,
+                         "%s: a pipe can be read only once, and this preview needs it twice; save "
+                         "it to a file first",
+                         stream->source->desc.url);
+    before->words = weft_preview_plain_words(arena, &preview->line, stream);
+    return before->words.items ? WEFT_OK : weft_fail_memory(err);
+}
+
+WeftStatus weft_preview_shoot(WeftPreview *preview, WeftShot *after, WeftShot *before,
+                              WeftError *err)
+{
+    WeftArena arena = {0};
+    WeftFootage plain = {0};
+    Camera first = {preview, preview->line.words, preview->line.aim, &preview->footage,
+                    .is_quiet = preview->has_rendered};
+    Camera second = {preview, .footage = &plain};
+    char *origin = NULL;
+    WeftStatus status = shoot(&first, err);
+    if (status == WEFT_OK)
+        status = prepare_before(&first, &arena, &second, &origin, err);
+    close_job(&first);
+    if (status == WEFT_OK && second.words.items)
+        status = shoot(&second, err);
+    close_job(&second);
+    weft_footage_release(&plain);
+    weft_arena_release(&arena);
+    *after = first.shot;
+    *before = second.shot;
+    if (status == WEFT_OK) {
+        free(preview->before_origin);
+        preview->before_origin = origin;
+    } else {
+        free(origin);
+    }
+    return status;
+}
