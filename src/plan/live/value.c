@@ -93,7 +93,7 @@ WeftStatus weft_knob_value_create(const WeftKnob *knob, const WeftLiveValue *giv
     if (!given->text == !given->data)
         return weft_fail(err, WEFT_INVALID, "'%s' needs a value, as text or as data", name);
     WeftArena arena = {0};
-    WeftZetaArg arg;
+    WeftZetaArg arg = {0};
     WeftStatus status = knob->param->kind == WEFT_PARAM_VEC
                             ? read_table(knob, given, &arena, &arg, err)
                             : read_scalars(knob, given, &arena, &arg, err);
