@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import DEVICE, PROGRAM, TIME_LIMIT_S, ffmpeg, run, shape, weft
+from tools import DEVICE, PROGRAM, TIME_LIMIT_S, ffmpeg, pixels, run, shape, weft
 
 SIZE, FRAMES = 16, 25
 CLIP = f"-f rawvideo -pix_fmt gray -s {SIZE}x{SIZE} -r 10 -i black.raw"
@@ -223,3 +223,11 @@ def test_commands_from_a_pipe():
 def test_the_fpga_says_why_not():
     done = weft("compile lift.zeta --target sv -o lift.sv", 2)
     assert "'by' is #[live], but a core's options are built into its logic" in done.stderr
+
+
+def test_a_script_holds_across_chunks():
+    script = "sendcmd='0.1 zeta by 9; 0.3-0.9 [expr] zeta by N, [leave] zeta by 1'"
+    job = f'-i in.mp4 -an -vf "{script},zeta=lift.zeta" -c:v ffv1'
+    run(f"{job} whole.mkv")
+    run(f"--resume --chunk-length 0.4 {job} parts.mkv")
+    assert pixels("parts.mkv") == pixels("whole.mkv") != pixels("in.mp4")

@@ -7,6 +7,7 @@
 #include "device/cache.h"
 #include "job/chunks/state.h"
 #include "plan/filters/syntax.h"
+#include "plan/live/script.h"
 #include "zeta/front/zeta.h"
 
 /* A quick look hashes no file that is larger. */
@@ -140,6 +141,20 @@ static WeftStatus add_options(Taker *taker, const WeftOptions *options, const ch
     return status;
 }
 
+/* The tables that a script's commands name. */
+static WeftStatus add_commanded_files(Taker *taker, json_t *list, const WeftElement *sender)
+{
+    WeftScript script;
+    WeftStatus status =
+        weft_script_read(&taker->arena, sender->filter.options, &script, taker->err);
+    for (size_t i = 0; i < script.count && status == WEFT_OK; i++) {
+        const char *value = script.commands[i].value + (script.commands[i].value[0] == '@');
+        if (weft_file_kind(value, NULL) == WEFT_FILE_REGULAR)
+            status = add_file(taker, list, value, QUICK_FILE_BYTES);
+    }
+    return status;
+}
+
 /* A kernel's sources, and whichever of a filter's options name files: tables, subtitles, fonts. */
 static WeftStatus add_filter_files(Taker *taker, json_t *list, const WeftElement *filter)
 {
@@ -164,7 +179,9 @@ static WeftStatus add_filter_files(Taker *taker, json_t *list, const WeftElement
             (!entry || strcmp(value, entry) != 0))
             status = add_file(taker, list, value, QUICK_FILE_BYTES);
     }
-    return status;
+    return status == WEFT_OK && strcmp(filter->filter.name, "sendcmd") == 0
+               ? add_commanded_files(taker, list, filter)
+               : status;
 }
 
 WeftStatus weft_fingerprint_add(const WeftJob *job, bool is_quick, WeftJson *json, WeftError *err)
