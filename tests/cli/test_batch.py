@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import PROGRAM, ROOT, TIME_LIMIT_S, pixels, probe, wait_until, weft
+from tools import PROGRAM, ROOT, TIME_LIMIT_S, ffmpeg, pixels, probe, times, wait_until, weft
 
 HEADER = b"YUV4MPEG2 W%d H2 F25:1 C420jpeg\n"
 
@@ -273,6 +273,21 @@ def test_a_playlist_and_its_segments_are_one_output():
     assert "hls/in.m3u8 has changed" in batch(line, 2).stderr
     batch("-i in.mp4 -c copy -map 0 -var_stream_map 'v:0 a:0' 'ladder/{stem}/%v.m3u8'")
     assert Path("ladder/in/1.m3u8").exists()
+
+
+@pytest.mark.thorough
+def test_resume_passes_through():
+    ffmpeg("-stream_loop 11 -i beach.mp4 -c copy long.mkv")
+    slow = "-vf scale=640:360,lenscorrection,scale=96:64"
+    line = f"--resume --chunk-length 1 -i long.mkv {slow} -c:v ffv1 out/"
+    with start(line) as process:
+        wait_until(Path("out/long.mkv.chunks/000000.chunk").exists, process)
+        process.terminate()
+    assert (process.returncode, Path("out/long.mkv").exists()) == (130, False)
+    assert Path("out/long.mkv.chunks/000000.chunk").exists()
+    batch(line)
+    assert tree("out") == ["long.mkv"]
+    assert times("out/long.mkv") == times("long.mkv")
 
 
 def test_a_crash_costs_one_file():

@@ -8,7 +8,7 @@
 #include "job/batch/state.h"
 #include "job/translate.h"
 #include "plan/filters/syntax.h"
-#include "zeta/front/sources.h"
+#include "zeta/front/zeta.h"
 
 /* A larger file is known by its size and its time, as an input is. */
 enum { LARGEST_HASHED = 16 << 20 };
@@ -25,8 +25,12 @@ static WeftStatus add_program(WeftHash *hash, const char *path, WeftError *err)
     const WeftZetaDesc desc = {.path = path, .first_of_many = true};
     WeftZeta *zeta = NULL;
     const WeftStatus status = weft_zeta_open(&desc, &zeta, err);
-    if (zeta)
-        weft_zeta_hash_sources(zeta, hash);
+    const char *text, *name;
+    size_t size;
+    for (size_t i = 0; zeta && (text = weft_zeta_source_at(zeta, i, &name, &size)); i++) {
+        weft_hash_add(hash, text, size);
+        weft_hash_add_string(hash, "");
+    }
     weft_zeta_destroy(zeta);
     return status;
 }
@@ -36,8 +40,9 @@ static WeftStatus add_program(WeftHash *hash, const char *path, WeftError *err)
 static WeftStatus add_named_file(WeftHash *hash, const WeftFilterDesc *filter,
                                  const WeftArgument *argument, WeftError *err)
 {
-    const char *path = argument->value, *key = argument->key ? argument->key : "file";
     const bool is_zeta = strcmp(filter->name, "zeta") == 0;
+    const char *path = argument->value + (is_zeta && argument->value[0] == '@');
+    const char *key = argument->key ? argument->key : "file";
     const bool is_written =
         !is_zeta && (strstr(key, "stats") || strstr(key, "log_") ||
                      strstr(filter->name, "metadata") || strstr(filter->name, "detect"));

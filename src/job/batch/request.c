@@ -131,8 +131,9 @@ static WeftStatus read_word(Reader *r)
 
 static WeftStatus check_globals(const WeftBatchJob *batch, WeftError *err)
 {
-    static const WeftOptionId refused[] = {WEFT_OPT_LIVE, WEFT_OPT_TRACE, WEFT_OPT_CAPTURE,
-                                           WEFT_OPT_CAPTURE_FRAMES, WEFT_OPT_PROGRESS};
+    static const WeftOptionId refused[] = {
+        WEFT_OPT_LIVE,     WEFT_OPT_TRACE,    WEFT_OPT_CAPTURE, WEFT_OPT_CAPTURE_FRAMES,
+        WEFT_OPT_PROGRESS, WEFT_OPT_COMMANDS, WEFT_OPT_PROBE};
     const WeftOptions *global = &batch->command.global;
     for (size_t i = 0; i < WEFT_COUNT(refused); i++) {
         const WeftOption *option = weft_option_last(global, refused[i]);
@@ -221,19 +222,12 @@ bool weft_batch_option_is_own(const WeftOption *option)
 
 bool weft_batch_option_is_neutral(const WeftOption *option)
 {
-    static const char *const names[] = {"--device",
-                                        "--no-fuse",
-                                        "--memory",
-                                        "--resume",
-                                        "--chunk-length",
-                                        "--salvage",
-                                        "-re",
-                                        "-readrate",
-                                        "-threads",
-                                        "-filter_threads",
-                                        "-filter_complex_threads"};
-    for (size_t i = 0; i < WEFT_COUNT(names); i++)
-        if (strcmp(option->name, names[i] + 1) == 0)
-            return true;
-    return option->id == WEFT_OPT_LOG_LEVEL || option->id == WEFT_OPT_ALWAYS_SO;
+    static const bool neutral[WEFT_OPT_COUNT] = {
+        [WEFT_OPT_DEVICE] = true,       [WEFT_OPT_NO_FUSE] = true,
+        [WEFT_OPT_MEMORY] = true,       [WEFT_OPT_RESUME] = true,
+        [WEFT_OPT_CHUNK_LENGTH] = true, [WEFT_OPT_SALVAGE] = true,
+        [WEFT_OPT_CHECKED] = true,      [WEFT_OPT_REAL_TIME] = true,
+        [WEFT_OPT_READ_RATE] = true,    [WEFT_OPT_FILTER_THREADS] = true,
+        [WEFT_OPT_LOG_LEVEL] = true,    [WEFT_OPT_ALWAYS_SO] = true};
+    return neutral[option->id] || strcmp(option->name, "threads") == 0;
 }

@@ -32,7 +32,6 @@ weft_sources += files(
   'regions.c',
   'report.c',
   'sheets.c',
-  'sources.c',
   'stages.c',
   'statistics.c',
   'types.c',
