@@ -7,6 +7,7 @@
 #   make test-ffmpeg9  every test, against FFmpeg 9 (at FFMPEG9, or from conda-forge)
 #   make test-hosts builds an FFmpeg with pac_plugin and runs it; frei0r in GStreamer and MLT
 #   make test-fpga  every core in the simulator, the shell's bus rules, lint and synthesis
+#   make test-ray   every test of the Ray extra, in a network that has only loopback
 #   make windows    a zip for Windows, cross-built; docs/windows.md has its settings
 #   make test-windows  the tests under Wine, for x64 and x86, and the sources under clang-cl
 #   make lint       the linters alone; `make format` fixes what it can
@@ -112,6 +113,12 @@ check-sanitize: setup-test
 test-fpga: setup-fpga all
 	$(call end_to_end_tests,build) -o python_files='test_*.py check_*.py' tests/fpga
 
+.PHONY: test-ray
+test-ray: setup-test all
+	ninja -C build -j $(JOBS) all
+	$(WITH_CACHE) WEFT=$(CURDIR)/build/weft $(PYTHON) tools/loopback.py \
+		$(PYTHON) -m pytest tests/cluster/check_*.py
+
 test-ffmpeg9:
 	JOBS=$(JOBS) tools/test_ffmpeg9.sh '$(FFMPEG9)'
 
@@ -168,6 +175,7 @@ bench: setup-bench all
 	$(PYTHON) bench/graph/hop.py || status=1; \
 	$(PYTHON) bench/faults.py || status=1; \
 	$(PYTHON) bench/preview.py || status=1; \
+	$(PYTHON) bench/cluster.py || status=1; \
 	.venv/readers/bin/python bench/python/reading.py || status=1; \
 	.venv/readers/bin/python bench/python/writing.py || status=1; \
 	.venv/bin/python bench/python/modules.py || status=1; \

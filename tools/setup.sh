@@ -138,6 +138,7 @@ fuzz) install_packages "${build_packages[@]}" "${fuzz_packages[@]}" ;;
 bench)
     install_packages "${build_packages[@]}" "${bench_packages[@]}"
     install_python_tools requirements-bench.txt
+    install_python_tools requirements-ray.txt
     install_graph_peers
     install_readers
     ;;
@@ -156,6 +157,7 @@ hosts)
 test)
     install_packages "${build_packages[@]}" "${test_packages[@]}"
     install_python_tools requirements.txt
+    install_python_tools requirements-ray.txt
     install_mediapipe
     ;;
 *)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from frameweft import _errors, _native
 from frameweft._errors import Error
-from frameweft._progress import Bar, BatchProgress
+from frameweft._progress import BatchProgress, listener_for
 from frameweft._saving import words_of
 
 BatchProgressOption = bool | Callable[[BatchProgress], object] | None
@@ -53,19 +53,15 @@ def _worker() -> list[str]:
 class Plan:
     """A batch whose messages and progress come on the thread that made it."""
 
-    def __init__(
-        self, words: Sequence[str], progress: BatchProgressOption = None, *, is_dry: bool = False
-    ) -> None:
-        if not (progress is None or isinstance(progress, bool) or callable(progress)):
-            raise TypeError(f"progress must be a bool or a function, not {progress!r}")
-        self._bar = Bar() if progress is True else None
-        self.progress = progress if callable(progress) else self._bar
+    def __init__(self, words: Sequence[str], progress: BatchProgressOption = None) -> None:
+        self._bar, self.progress = listener_for(progress)
+        self.is_dry = "--dry-run" in words
         self._news: SimpleQueue[tuple[Any, ...]] = SimpleQueue()
         self.native = _native.BatchJob(
-            tuple(map(os.fsencode, ["-stats", *words])),
+            tuple(map(os.fsencode, ["-stats", *(word for word in words if word != "--dry-run")])),
             tuple(map(os.fsencode, _worker())),
             self._news.put,
-            not is_dry,
+            not self.is_dry,
         )
         self.speak()
 
@@ -164,7 +160,5 @@ def run_batch(
     costs one file. If any fail, the rest are made and then `BatchError` is raised, unless `check`
     is false. With `dry_run` nothing is written, and the files to make are "pending".
     """
-    words = words_of(arguments, "batch")
-    is_dry = dry_run or "--dry-run" in words
-    plan = Plan([word for word in words if word != "--dry-run"], progress, is_dry=is_dry)
-    return plan.report() if is_dry else plan.finish(check=check)
+    plan = Plan(["--dry-run"] * dry_run + words_of(arguments, "batch"), progress)
+    return plan.report() if plan.is_dry else plan.finish(check=check)

@@ -3,6 +3,8 @@
 import dataclasses
 import shutil
 import sys
+from collections.abc import Callable
+from typing import Any
 
 _WIDEST_BAR, _NARROWEST_BAR = 30, 8
 _LOG_PERIOD = 10  # Seconds between lines, where they cannot be drawn over each other.
@@ -65,6 +67,8 @@ class BatchProgress:
     """Wall time since the run began, in seconds."""
     finished: bool
     """True on the last call, unless the run was cut short."""
+    unit: str = "files"
+    """What is counted. It is "chunks" for one job on Ray."""
 
     @property
     def remaining(self) -> float | None:
@@ -82,7 +86,7 @@ def _clock(seconds: float) -> str:
 def _counts(progress: Progress | BatchProgress) -> list[str]:
     if isinstance(progress, BatchProgress):
         failures = [f"{progress.failed} failed"] if progress.failed else []
-        return [f"{progress.ended}/{progress.count} files", *failures]
+        return [f"{progress.ended}/{progress.count} {progress.unit}", *failures]
     rate = progress.frames / max(progress.elapsed, 1e-3)
     frames = [f"{progress.frames} frames  {rate:.0f} fps"] if progress.frames else []
     return [*frames, f"{progress.speed:.{2 * (progress.speed < 10)}f}x"]
@@ -128,3 +132,11 @@ class Bar:
         if self._drawn:
             print(file=self._file, flush=True)
         self._drawn = 0
+
+
+def listener_for(progress: Any) -> tuple[Bar | None, Callable[[Any], object] | None]:
+    """For a `progress=` argument: its bar, if it asks for one, and what to call."""
+    if not (progress is None or isinstance(progress, bool) or callable(progress)):
+        raise TypeError(f"progress must be a bool or a function, not {progress!r}")
+    bar = Bar() if progress is True else None
+    return bar, progress if callable(progress) else bar

@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from frameweft import _errors, _native, _process
 from frameweft._errors import CancelledError, Error, InvalidError
-from frameweft._progress import Bar, Progress
+from frameweft._progress import Progress, listener_for
 from frameweft._wording import reword
 
 ProgressOption = bool | Callable[[Progress], object] | None
@@ -64,10 +64,7 @@ class Run:
         warns: bool = True,
         is_held: bool = False,
     ) -> None:
-        if not (progress is None or isinstance(progress, bool) or callable(progress)):
-            raise TypeError(f"progress must be a bool or a function, not {progress!r}")
-        self._bar = Bar() if progress is True else None
-        self._progress = progress if callable(progress) else self._bar
+        self._bar, self._progress = listener_for(progress)
         self._warns, self._duration = warns, request.duration
         self._reword: Callable[[str], str] = str if request.is_typed else reword
         self._probes = any(word.startswith("--probe") for word in request.words)
@@ -125,12 +122,16 @@ class Run:
             if self.is_cancelled:
                 raise CancelledError("the run was cancelled")
 
+    def _perform(self) -> str:
+        """On the job's own thread."""
+        return self._job.run()
+
     def _work(self, request: Request, explains: bool) -> None:
         try:
             try:
                 self._plan(request)
                 self._pause(self._resumed)
-                self._text = self._job.explain() if explains else self._job.run()
+                self._text = self._job.explain() if explains else self._perform()
                 if request.taker:  # So that a change is still checked while the last frame is used.
                     self._pause(self._left)
             finally:

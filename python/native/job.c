@@ -292,6 +292,43 @@ static PyObject *job_run(PyObject *object, PyObject *unused)
     return weft_py_text(self->py, reported, text, &err);
 }
 
+/* For each chunk, whether it is done. */
+static PyObject *job_split(PyObject *object, PyObject *unused)
+{
+    (void)unused;
+    Job *self = (Job *)object;
+    WeftJob *job = planned(object);
+    if (!job)
+        return NULL;
+    size_t count = 0;
+    WeftError err;
+    PyThreadState *python = PyEval_SaveThread();
+    const WeftStatus status = weft_job_split(job, &count, &err);
+    PyEval_RestoreThread(python);
+    if (status != WEFT_OK)
+        return weft_py_fail_carried(self->py, &self->carried, &err);
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t i = 0; list && i < count; i++)
+        PyList_SetItem(list, (Py_ssize_t)i, PyBool_FromLong(weft_job_chunk_is_done(job, i)));
+    return list;
+}
+
+static PyObject *job_run_chunk(PyObject *object, PyObject *args)
+{
+    Job *self = (Job *)object;
+    Py_ssize_t index;
+    WeftJob *job = PyArg_ParseTuple(args, "n", &index) ? planned(object) : NULL;
+    if (!job)
+        return NULL;
+    WeftError err;
+    PyThreadState *python = PyEval_SaveThread();
+    const WeftStatus status = weft_job_run_chunk(job, (size_t)index, &err);
+    PyEval_RestoreThread(python);
+    if (status != WEFT_OK)
+        return weft_py_fail_carried(self->py, &self->carried, &err);
+    Py_RETURN_NONE;
+}
+
 static PyObject *job_explain(PyObject *object, PyObject *unused)
 {
     (void)unused;
@@ -376,6 +413,7 @@ static void job_dealloc(PyObject *object)
 
 static PyMethodDef methods[] = {
     {"plan", job_plan, METH_VARARGS, NULL},      {"run", job_run, METH_NOARGS, NULL},
+    {"split", job_split, METH_NOARGS, NULL},     {"run_chunk", job_run_chunk, METH_VARARGS, NULL},
     {"explain", job_explain, METH_NOARGS, NULL}, {"cancel", job_cancel, METH_NOARGS, NULL},
     {"stop", job_stop, METH_NOARGS, NULL},       {"change", job_change, METH_VARARGS, NULL},
     {"close", job_close, METH_NOARGS, NULL},     {0},

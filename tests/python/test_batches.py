@@ -1,12 +1,14 @@
 """`fw.run_batch`. The command's tests have the rules; these have what Python adds."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import frameweft as fw
-from tools import pixels
+from tools import ROOT, pixels
 
 
 def test_a_batch_goes_on_and_then_raises():
@@ -47,3 +49,15 @@ def test_an_exception_ends_the_batch_and_leaves_no_partial_file():
         fw.run_batch("--report r.json -re -stream_loop -1 -i in.mp4 o/", progress=interrupt)
     assert json.loads(Path("r.json").read_text())["status"] == "interrupted"
     assert not list(Path("o").iterdir())
+
+
+@pytest.mark.thorough
+def test_ray_is_only_an_extra():
+    script = """
+import sys, frameweft
+assert "ray" not in sys.modules
+sys.modules["ray"] = None
+import frameweft.ray"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stderr.endswith("pip install 'frameweft[ray]'\n")
+    assert 'ray = ["ray[data]' in (ROOT / "pyproject.toml").read_text()

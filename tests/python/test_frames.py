@@ -139,5 +139,5 @@ def test_buffers():
 
 def test_only_the_listed_names_are_public_and_pickles_use_those():
     names = {module.name for module in pkgutil.iter_modules(fw.__path__)} | set(vars(fw))
-    assert {name for name in names if name[0] != "_"} == {*fw.__all__, "bmf"}
+    assert {name for name in names if name[0] != "_"} == {*fw.__all__, "bmf", "ray"}
     assert pickle.dumps(fw.InvalidError, 0).startswith(b"cframeweft\nInvalidError\n")
