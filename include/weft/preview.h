@@ -27,6 +27,7 @@ WEFT_API void weft_preview_destroy(WeftPreview *preview);
 
 /* Reads the kernels and tables as they are now, and replaces the PNG in one step. After a failure
  * the PNG is as it was, and the preview is still of use. It keeps decoded frames for the next call.
+ * If a kernel does not end, saving it starts the render again.
  */
 WEFT_API WeftStatus weft_preview_render(WeftPreview *preview, WeftError *err);
 

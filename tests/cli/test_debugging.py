@@ -151,6 +151,7 @@ def test_a_probe_says_why_it_has_nothing(planes):
         assert "is not X,Y,FRAME" in filtered(source, f"--probe {wrong}", 2)
     off = filtered(source, f"{QUICK} --probe 0,0,0", chain="zeta=k.zeta:enable=n")
     assert off.count("it is not enabled") == 3
+    assert "never enabled" in filtered(source, "--probe 0,0,0", chain="zeta=k.zeta:enable=0")
     two = filtered(source, f"{QUICK} --probe 20,0,0", chain="zeta=k.zeta,crop=8:8,zeta=k.zeta")
     assert "outside its 8x8 picture" in two
     assert two.count("result = ") == 3

@@ -256,3 +256,16 @@ def test_watch_does_not_decode_again(watch):
     text = watcher.round()
     assert "preview.png: frame 20" in text
     assert "pts_time" not in text
+
+
+@pytest.mark.thorough
+def test_a_save_stops_a_kernel_that_never_ends(watch):
+    source = "pub fn f(src: Plane) -> Plane { src.map(|v| { while v < LIMIT {} v }) }"
+    Path("k.zeta").write_text(source.replace("LIMIT", "2.0"))
+    watcher = watch("-i in.y4m --threads 1 -vf showinfo,zeta=k.zeta -v verbose")
+    first = watcher.lines.get(timeout=TIME_LIMIT_S)
+    while "pts_time" not in watcher.lines.get(timeout=TIME_LIMIT_S):
+        pass
+    replace("k.zeta", source.replace("LIMIT", "-1.0"))
+    while not (line := watcher.lines.get(timeout=TIME_LIMIT_S)).startswith("preview.png"):
+        assert line != first

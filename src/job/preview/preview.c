@@ -131,11 +131,15 @@ WeftStatus weft_preview_render(WeftPreview *preview, WeftError *err)
     err = err ? err : &fault;
     const int64_t start_ns = weft_clock_ns();
     WeftShot after = {0};
-    WeftStatus status = weft_watch_list(&preview->watch, &preview->line.command, err);
-    if (status == WEFT_OK)
-        status = check_path(preview, err);
-    if (status == WEFT_OK)
-        status = make_halves(preview, &after, err);
+    WeftStatus status;
+    do {
+        preview->is_overtaken = false;
+        status = weft_watch_list(&preview->watch, &preview->line.command, err);
+        if (status == WEFT_OK)
+            status = check_path(preview, err);
+        if (status == WEFT_OK)
+            status = make_halves(preview, &after, err);
+    } while (preview->is_overtaken && weft_preview_wait(preview, NULL) == WEFT_OK);
     if (status == WEFT_OK)
         status = write_picture(preview, err);
     if (status != WEFT_OK)

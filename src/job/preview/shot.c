@@ -38,6 +38,7 @@ static WeftStatus take(void *user, WeftPacket *packet, WeftError *err)
     Camera *camera = user;
     const WeftFrame *frame = weft_video_frame(packet);
     const int64_t number = camera->frame_count++, time_us = weft_packet_time(packet);
+    weft_atomic_add(&camera->preview->frames_taken, 1);
     camera->has_passed = is_past(camera->aim, number, time_us);
     if (frame && !camera->has_passed) {
         weft_frame_release(&camera->shot.frame);
@@ -285,6 +286,16 @@ static WeftStatus run(Camera *camera, WeftError *err)
     return status;
 }
 
+static WeftStatus work(Camera *camera, bool replays, WeftError *err)
+{
+    WeftLookout lookout;
+    WeftStatus status = weft_lookout_start(&lookout, camera->preview, err);
+    if (status == WEFT_OK)
+        status = replays ? replay(camera, err) : run(camera, err);
+    camera->preview->is_overtaken = weft_lookout_end(&lookout) && status == WEFT_CANCELLED;
+    return status;
+}
+
 /* It leaves the job open, also after a failure. */
 static WeftStatus shoot(Camera *camera, WeftError *err)
 {
@@ -304,7 +315,7 @@ static WeftStatus shoot(Camera *camera, WeftError *err)
     }
     const bool replays = can_replay(camera);
     if (status == WEFT_OK)
-        status = replays ? replay(camera, err) : run(camera, err);
+        status = work(camera, replays, err);
     free(footage->origin);
     footage->origin = origin;
     if (status != WEFT_OK || replays || !camera->aim.by_time || !camera->job->debugging)

@@ -88,6 +88,8 @@ struct WeftPreview {
     WeftDisplay before, after;
     char *before_origin; /* Tells which frame `before` shows. */
     bool has_rendered;
+    bool is_overtaken; /* A save has stopped this render. */
+    WeftAtomic frames_taken;
 
     /* For a cancel, which may use the job or the reader while its flag is set. */
     WeftAtomic cancelled, cancelling, has_job, has_reader;
@@ -111,7 +113,21 @@ WeftWords weft_preview_plain_words(WeftArena *arena, const WeftPreviewLine *line
 /* Lists and stamps the inputs, and each file that the filters may read. */
 WeftStatus weft_watch_list(WeftWatch *watch, const WeftCommand *command, WeftError *err);
 WeftStatus weft_watch_wait(const WeftWatch *watch, const WeftAtomic *cancel, WeftError *err);
+bool weft_watch_has_changed(const WeftWatch *watch);
 void weft_watch_release(WeftWatch *watch);
+
+/* lookout.c */
+
+typedef struct WeftLookout {
+    WeftPreview *preview;
+    WeftMonitor *monitor;
+    WeftThread *thread;
+    bool is_over, has_stopped;
+} WeftLookout;
+
+/* For the preview's open job. The second follows even a failure, and says if it stopped the job. */
+WeftStatus weft_lookout_start(WeftLookout *lookout, WeftPreview *preview, WeftError *err);
+bool weft_lookout_end(WeftLookout *lookout);
 
 /* footage.c */
 

@@ -131,6 +131,11 @@ static Look look(const WeftWatch *watch)
     return result;
 }
 
+bool weft_watch_has_changed(const WeftWatch *watch)
+{
+    return look(watch).has_changed;
+}
+
 WeftStatus weft_watch_wait(const WeftWatch *watch, const WeftAtomic *cancel, WeftError *err)
 {
     Look last = look(watch);

@@ -141,8 +141,10 @@ static WeftStatus print_probe(const WeftInspector *inspector, const WeftFrame *r
     for (size_t i = 0; i < inspection->sheet_count; i++)
         if (inspection->sheets[i].filter && inspection->sheets[i].size[0] == 0)
             print_sheet(inspector, i, (const void *)record->planes[0].data, &text);
+    if (text.size == 0)
+        weft_text_printf(&text, "--probe: the filter is never enabled");
     const WeftStatus status = text.failed ? weft_fail_memory(err) : WEFT_OK;
-    if (status == WEFT_OK && text.size > 0)
+    if (status == WEFT_OK)
         debugging->found.fn(debugging->found.user, WEFT_LOG_INFO, text.data);
     weft_text_release(&text);
     weft_monitor_lock(debugging->monitor);
