@@ -50,6 +50,9 @@ static bool is_at_rest_downstream(WeftNode *damaged)
     for (const WeftNode *node = search.first; node; node = node->next_found) {
         if (node->state != WEFT_NODE_WAITING || node->sleeping)
             return false;
+        /* Its fault is in one of the frames that came before. */
+        if (node != damaged && node->at_damage && node->holds_fault)
+            return false;
         if (node->end && node->end->defers_damage && node->inputs->count)
             return false;
         for (size_t i = 0; i < node->output_count; i++)

@@ -231,6 +231,14 @@ def test_the_first_fault_is_the_same_on_any_device_and_threads(planes):
     assert filtered(source, "--threads 4 --checked -t 0.2", 0, TABLED) == ""
 
 
+def test_of_two_kernels_the_one_with_the_earlier_frame_is_first(planes):
+    source = "pub fn f(src: Plane, at: i32) -> Plane { src.map(|v| v / (at - src.index) as f32) }"
+    for first, second, threads in [(3, 2, 1), (3, 2, 4), (2, 3, 4), (5, 4, 3)]:
+        chain = f"zeta=k.zeta:{first},shuffleplanes,zeta=k.zeta:{second}"
+        text = filtered(source, f"{QUICK} --checked --threads {threads}", 1, chain)
+        assert f"in frame {min(first, second)}" in text
+
+
 def test_faults_are_ordered_as_the_source_makes_its_images(planes):
     source = """pub fn f(src: Image<Yuv>) -> Image<Yuv> {
         let v = image(src.v.size, |p| 1.0 / (p.x * p.y - 44) as f32);
