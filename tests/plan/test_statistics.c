@@ -264,6 +264,12 @@ static void any_plane_can_be_reduced(void **state)
 
 /* Each gives, for 256 pixels in a row, how many samples are at most that code, over 4096. */
 static const char *const cumulatives[] = {
+    CUMULATIVE
+    "struct Stats { mean: f32, both: [[f32; 256]; 2] }\n"
+    "pub fn f(s: Plane) -> Plane { let shares = s.histogram(256).map(|n| n as f32 / 4096.0);"
+    " let stats = Stats { mean: s.mean(), both: [shares, cumulative(shares)] }; let sums = "
+    "stats.both[1];"
+    " image([256, 1], |p| sums[p.x] + (stats.both[p.y + 1][255] - shares.sum())) }",
     "pub fn f(s: Plane) -> Plane { let mut sums = [0.0; 256]; let mut sum = 0;"
     " for (i, count) in s.histogram(256).iter().enumerate() { sum += count; sums[i] = sum as f32; }"
     " image([256, 1], |p| sums[p.x] / 4096.0) }",

@@ -81,6 +81,21 @@ static void clear_private(WeftIr *ir, size_t first)
     }
 }
 
+/* A group of one may as well keep its arrays in shared memory, which is quicker to reach than an
+ * invocation's own, and far quicker to compile. */
+static void share_private(WeftIr *ir, size_t first, uint32_t room)
+{
+    for (size_t i = 0; i < ir->array_count; i++) {
+        WeftArray *array = &ir->arrays[i];
+        const uint64_t bytes =
+            (uint64_t)array->length * WEFT_MAX(weft_type_info(array->type)->size, 4);
+        if (i >= first && array->kind == WEFT_ARRAY_PRIVATE && bytes <= room)
+            array->kind = WEFT_ARRAY_SHARED;
+        if (array->kind == WEFT_ARRAY_SHARED || array->kind == WEFT_ARRAY_SCRATCH)
+            room -= (uint32_t)bytes;
+    }
+}
+
 void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block)
 {
     WeftPassWriter *pass = &writer->pass;
@@ -99,7 +114,9 @@ void weft_block_compute(WeftGpuWriter *writer, WeftBlock *block)
                 block->values[row][lane][c] = pass->outputs[c];
         }
     }
-    if (stage->fold != WEFT_FOLD_ONCE)
+    if (stage->fold == WEFT_FOLD_ONCE)
+        share_private(ir, arrays, writer->tiling->limits->shared_bytes);
+    else
         clear_private(ir, arrays);
 }
 

@@ -216,6 +216,9 @@ static Value map(Elab *e, const Node *call, Place self)
     const Callable *code = weft_elab_callable(e, call->list);
     if (failed(array.type) || !code)
         return poison(e);
+    Value mapped;
+    if (weft_elab_map_mirrored(e, call, code, array, &mapped))
+        return mapped;
     Argument *results = NEW(e, Argument, array.type->count);
     for (uint32_t i = 0; i < array.type->count; i++) {
         const Argument item = {call->a, weft_elab_temporary(e, weft_elab_value_part(array, i))};
@@ -229,6 +232,8 @@ static Value sum(Elab *e, const Node *call, Place self)
 {
     const Value array = weft_elab_load(e, call->a, self);
     Value total = failed(array.type) ? array : weft_elab_value_part(array, 0);
+    if (weft_elab_sum_mirrored(e, call, array, &total))
+        return total;
     for (uint32_t i = 1; i < array.type->count; i++)
         total = weft_elab_binary(e, call, weft_zeta_operator("+"), total,
                                  weft_elab_value_part(array, i));

@@ -180,7 +180,8 @@ typedef struct Join {
     const Type *type, *declared;
     Fact *fact;
     const Type *shape;
-    WeftValue *variables; /* For an image: the image so far. */
+    WeftValue *variables;   /* For an image: the image so far. */
+    const Storage *storage; /* In their place, for a long value. */
     struct Arrival *arrivals;
     const Region *region, *last_region;
     Value last; /* The last to arrive by a path that can be reached. */
@@ -553,15 +554,27 @@ bool weft_elab_is_fed_back(Elab *e, const Image *image);
 
 Value weft_elab_statistic(Elab *e, const Node *call, const Image *image, uint32_t which);
 Value weft_elab_histogram(Elab *e, const Node *call, const Image *image, uint32_t detail);
+
+/* mirrors.c */
+
+Value weft_elab_counts(Elab *e, const Type *type, WeftChannel counts);
+/* Whether such a value should stay in memory. Only one in a filter with statistics does. */
+bool weft_elab_is_long(const Elab *e, const Type *type);
 /* weft_elab_memory_load(), which also remembers where the leaves of a long array lie. */
 Value weft_elab_load_array(Elab *e, Place place);
 /* Stores a long value that is being named. If nothing indexes it, that is dead code. */
 void weft_elab_mirror_value(Elab *e, const char *name, Value value);
 /* Whether it is a long variable that a closure is about to copy, and so belongs in memory. */
 bool weft_elab_wants_mirror(const Elab *e, Place place);
-/* These index a value, or store one in an array, if its leaves lie in memory. False if not. */
+/* For a value that starts at unit `index` of `to`: stores as many leaves from `leaf` on as lie
+ * together in memory, and gives their number. */
+uint32_t weft_elab_store_mirrored(Elab *e, const Storage *to, WeftValue index, Value value,
+                                  uint32_t leaf);
+/* These index a value, add it up or map it, if its leaves lie in memory. False if not. */
 bool weft_elab_load_mirrored(Elab *e, Place place, Value *out);
-bool weft_elab_store_mirrored(Elab *e, Place place, Value value);
+bool weft_elab_sum_mirrored(Elab *e, const Node *call, Value array, Value *out);
+bool weft_elab_map_mirrored(Elab *e, const Node *call, const Callable *code, Value array,
+                            Value *out);
 /* Whether a loop that is being unrolled to fold constants had better stay a loop, given the code
  * that one turn has left. */
 bool weft_elab_should_roll(Elab *e, WeftValue since);

@@ -220,8 +220,6 @@ static bool is_fill(const Storage *storage, Value value)
 
 void weft_elab_memory_store(Elab *e, Place place, Value value)
 {
-    if (weft_elab_store_mirrored(e, place, value))
-        return;
     const Storage *storage = place.storage;
     const Address address = locate(e, storage, place.steps);
     Branch branch;
@@ -234,8 +232,12 @@ void weft_elab_memory_store(Elab *e, Place place, Value value)
               value.leaves[0], 0);
         weft_elab_close_regions(e, outside);
     } else {
-        for (uint32_t i = 0; !e->dead && i < place.type->leaves; i++)
-            store_leaf(e, storage, address, weft_elab_leaf(place.type, i), value.leaves[i]);
+        for (uint32_t i = 0; !e->dead && i < place.type->leaves;) {
+            const uint32_t copied = weft_elab_store_mirrored(e, storage, address.index, value, i);
+            if (!copied)
+                store_leaf(e, storage, address, weft_elab_leaf(place.type, i), value.leaves[i]);
+            i += WEFT_MAX(copied, 1);
+        }
     }
     weft_elab_end_if(e, &branch);
 }

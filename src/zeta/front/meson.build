@@ -16,6 +16,7 @@ weft_sources += files(
   'light.c',
   'loops.c',
   'memory.c',
+  'mirrors.c',
   'modules.c',
   'names.c',
   'noise.c',

@@ -141,6 +141,10 @@ void weft_elab_open_join(Elab *e, Join *join, const Node *node, const Type *decl
     join->shape = join->fact->shape;
     if (!join->shape)
         return;
+    if (join->fact->in_memory) {
+        join->storage = weft_elab_array(e, NULL, join->shape, WEFT_ARRAY_PRIVATE, false);
+        return;
+    }
     join->variables = weft_elab_value(e, join->shape).leaves;
     for (uint32_t i = 0; i < join->shape->leaves; i++) {
         const WeftType type = weft_elab_leaf(join->shape, i).type;
@@ -149,8 +153,21 @@ void weft_elab_open_join(Elab *e, Join *join, const Node *node, const Type *decl
     }
 }
 
+static void store_arrival(Elab *e, const Join *join, Value value)
+{
+    const Value cast = weft_elab_value(e, join->shape);
+    for (uint32_t i = 0; i < value.type->leaves; i++)
+        cast.leaves[i] = weft_ir_cast(e->ir, weft_elab_leaf(join->shape, i).type, value.leaves[i]);
+    weft_elab_memory_store(e, (Place){.storage = join->storage, .type = join->shape}, cast);
+}
+
 static void hand_over(Elab *e, Join *join, const Node *node, Value value)
 {
+    if (join->storage) {
+        if (!value.type->has_image)
+            store_arrival(e, join, value);
+        return;
+    }
     weft_elab_charge(e, 4 * (uint64_t)value.type->leaves);
     for (uint32_t i = 0; i < value.type->leaves; i++) {
         const WeftType type = weft_elab_leaf(join->shape, i).type;
@@ -230,9 +247,14 @@ Value weft_elab_close_join(Elab *e, Join *join)
         return weft_elab_unknown(e, type);
     if (!same_leaves(e, join->shape, type)) {
         join->fact->shape = type;
+        join->fact->in_memory = weft_elab_is_long(e, type);
         e->again = true;
         return weft_elab_unknown(e, type);
     }
+    if (join->storage)
+        return (Value){
+            type,
+            weft_elab_load_array(e, (Place){.storage = join->storage, .type = join->shape}).leaves};
     const Value value = {type, join->variables};
     for (uint32_t i = 0; i < type->leaves; i++)
         if (!(value.leaves[i] & IMAGE_LEAF))
