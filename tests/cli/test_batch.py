@@ -126,6 +126,7 @@ def test_ten_thousand_names():
     assert (len(lines), lines[-1]) == (10000, "far/9999.mp4 -> o/9999.mkv")
 
 
+@pytest.mark.thorough
 def test_awkward_names_are_only_names():
     names = ["-dash", "a b,c;[d]'e:f\\", "my%20dog", "pipe:1", "{stem}", "caf\udce9"]
     for name in names:
@@ -176,6 +177,7 @@ def test_a_request_that_suits_no_file_is_said_once():
     assert batch("--jobs 1 -i clips -preset nope 'out/{stem}.mp4'", 2).stderr.count("nope") == once
 
 
+@pytest.mark.thorough
 def test_a_request_that_suits_only_the_last_file_is_not_wrong():
     clip("clips/z.y4m", width=8)
     done = batch("--jobs 1 --report r.json -i clips -vf crop=6:2 out/", 1)
@@ -235,6 +237,7 @@ def test_only_what_is_not_finished_is_made():
     assert "out/a.y4m was not made by a batch" in batch(line, 2).stderr
 
 
+@pytest.mark.thorough
 def test_a_rerun_does_not_take_outputs_for_inputs():
     for pattern in ["{parent}/{stem}.small.y4m", "clips/made/{number}.y4m"]:
         batch(f"-i clips/day clips/a.y4m '{pattern}'")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,7 @@ def test_the_report_and_bench_give_the_gpus_time():
     ("device", "setting", "words"),
     [
         ("vulkan:63", {}, "numbered from 0"),
+        ("vulkan:GPU-00000000-0000-0000-0000-00000000002a", {}, "no GPU with that UUID"),
         ("vulkan:first", {}, "'vulkan:first' names no device"),
         ("vulkan", {"VK_ICD_FILENAMES": "none.json"}, "no Vulkan driver is installed"),
         ("vulkan", {"WEFT_VULKAN_WITHOUT": "float46"}, "did you mean 'float64'"),
@@ -86,6 +88,13 @@ def test_a_named_gpu_is_used_or_the_run_fails(device, setting, words):
     done = run(f"--device {device} {RAW} -vf hflip out.y4m", status=2, env=environment)
     assert words in done.stderr
     assert not Path("out.y4m").exists()
+
+
+@pytest.mark.thorough
+def test_a_gpu_is_found_by_its_uuid(gpu):
+    uuid = re.search(r"UUID: ([-0-9a-f]{36});", gpu["detail"])[1]
+    run(f"--device vulkan:GPU-{uuid.upper()} --report r.json {RAW} -vf hflip -f null -")
+    assert "vulkan" in [node["device"] for node in json.loads(Path("r.json").read_text())["nodes"]]
 
 
 @pytest.mark.parametrize(
