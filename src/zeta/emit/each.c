@@ -192,8 +192,7 @@ static void emit_fixed_turns(WeftEmitter *e, int64_t begin, int64_t count)
     e->each.begin = (int32_t)begin;
     e->each.last = (int32_t)(begin + count - lanes);
     WeftLegs legs;
-    if ((e->ir->insts[e->each.at].flags & WEFT_INST_REPEATABLE) && !reads_backwards(e) &&
-        weft_emit_find_legs(e, turns, &legs)) {
+    if (!reads_backwards(e) && weft_emit_find_legs(e, turns, &legs)) {
         weft_emit_staggered_turns(e, &legs, turns, align);
         return;
     }
@@ -322,6 +321,7 @@ void weft_emit_each(WeftEmitter *e, WeftValue at)
 
     spread_uniforms(e, lanes > 1 ? lanes : 0);
     weft_emit_rows(e);
+    weft_emit_note_rows(e);
     if (lanes <= 1) {
         emit_scalar_turns(e, begin.i, end.i);
     } else if (is_fixed && !has_guards && (may_overlap || (count & (lanes - 1)) == 0)) {

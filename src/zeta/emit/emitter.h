@@ -80,11 +80,19 @@ typedef struct WeftFacts {
     WeftLl row; /* Of an access: its address, but for the one term of its index that varies. */
 } WeftFacts;
 
+/* The rows of a BUFFER that a short loop goes through. The slots hold addresses, as i64. */
+typedef struct WeftAhead {
+    WeftValue access; /* That loop's; 0 if they are not fetched ahead. */
+    int64_t bytes;
+    WeftSlot last, step, next;
+} WeftAhead;
+
 typedef struct WeftArrayPlace {
     WeftLl address, length; /* The length is an i32. */
     WeftLl last_word;       /* Of a BUFFER: the last index from which four bytes may be read. */
     WeftValue each;         /* A PRIVATE array's EACH, or 0. */
     bool is_written;
+    WeftAhead ahead;
 } WeftArrayPlace;
 
 /* The EACH being emitted. */
@@ -183,7 +191,7 @@ bool weft_emit_find_guards(WeftEmitter *e, WeftValue each); /* False if there ar
 WeftLl weft_emit_guarded_turns(WeftEmitter *e, WeftValue each, WeftLl first, WeftLl limit);
 WeftLanes weft_emit_guarded_value(WeftEmitter *e, WeftValue at);
 
-/* stagger.c, for a repeatable EACH with constant bounds and no guards. */
+/* stagger.c, for an EACH with constant bounds and no guards. */
 enum { WEFT_MAX_LEGS = 3 };
 
 typedef struct WeftLegs {
@@ -193,8 +201,15 @@ typedef struct WeftLegs {
     bool *is_work; /* For each value: one leg makes it, rather than each that needs it. */
 } WeftLegs;
 
+bool weft_emit_is_long_chain(const WeftEmitter *e, WeftValue each);      /* It may get legs. */
 bool weft_emit_find_legs(WeftEmitter *e, int64_t turns, WeftLegs *legs); /* False if none help. */
 void weft_emit_staggered_turns(WeftEmitter *e, const WeftLegs *legs, int64_t turns, int align);
+
+/* prefetch.c */
+void weft_emit_prepare_prefetch(WeftEmitter *e);        /* At the kernel's start. */
+void weft_emit_note_rows(WeftEmitter *e);               /* After weft_emit_rows(). */
+void weft_emit_prefetch(WeftEmitter *e, int64_t turns); /* In each turn of a staggered loop, */
+void weft_emit_pass_row(WeftEmitter *e);                /* and after it. */
 
 /* clamps.c. The first two make `value` a pattern, or uniform, if they can; the third repeats its
  * vector arithmetic here, so that other paths need not do it. Each lasts until it is undone. */

@@ -20,6 +20,7 @@ weft_sources += files(
   'loads.c',
   'memory.c',
   'module.c',
+  'prefetch.c',
   'shader/access.c',
   'shader/build.c',
   'shader/casts.c',

@@ -144,6 +144,7 @@ static void emit_groups(WeftEmitter *e, bool in_runs)
     const WeftLl first = argument(wide, "%first");
     const WeftLl end = weft_ll_binary(w, "add", first, argument(wide, "%count"));
     const WeftSlot position = weft_ll_slot(w, first);
+    weft_emit_prepare_prefetch(e);
     const WeftLabel head = weft_ll_label(w);
     e->quit = weft_ll_label(w);
     weft_ll_enter(w, head);

@@ -56,18 +56,25 @@ static bool find_middle(const WeftEmitter *e, const bool *is_work, WeftValue *fi
     return true;
 }
 
+bool weft_emit_is_long_chain(const WeftEmitter *e, WeftValue each)
+{
+    int floats = 0;
+    for (WeftValue at = each + 1; at < e->partners[each]; at++)
+        floats += e->ir->insts[at].type == WEFT_F32 && (e->spread[at] & WEFT_SPREAD_VALUE);
+    return floats >= LEAST_FLOATS && floats <= MOST_FLOATS &&
+           (e->ir->insts[each].flags & WEFT_INST_REPEATABLE);
+}
+
 bool weft_emit_find_legs(WeftEmitter *e, int64_t turns, WeftLegs *legs)
 {
     const WeftValue begin = e->each.at + 1, end = e->partners[e->each.at];
-    int floats = 0, depth = 0;
-    for (WeftValue at = begin; at < end; at++) {
-        floats += e->ir->insts[at].type == WEFT_F32 && (e->spread[at] & WEFT_SPREAD_VALUE);
+    int depth = 0;
+    for (WeftValue at = begin; at < end; at++)
         depth = WEFT_MAX(depth, e->facts[at].depth);
-    }
     *legs = (WeftLegs){.starts = {begin}, .count = 1};
     WeftValue first = begin, last = end, busy_until = 0;
-    if (turns < LEAST_TURNS || floats < LEAST_FLOATS || floats > MOST_FLOATS ||
-        depth < LEAST_DEPTH || !find_work(e, legs) || !find_middle(e, legs->is_work, &first, &last))
+    if (turns < LEAST_TURNS || depth < LEAST_DEPTH || !weft_emit_is_long_chain(e, e->each.at) ||
+        !find_work(e, legs) || !find_middle(e, legs->is_work, &first, &last))
         return false;
     /* Only floats cross a cut, since the emitter looks behind integers for cheaper forms. */
     for (WeftValue at = begin; at <= last && at < end && legs->count < WEFT_MAX_LEGS; at++) {
@@ -175,6 +182,7 @@ void weft_emit_staggered_turns(WeftEmitter *e, const WeftLegs *legs, int64_t tur
     e->each.turn = weft_ll_with(w, "lshr", whole, weft_trailing_zeros((uint32_t)lanes));
     weft_ll_set(w, all[0].place,
                 weft_ll_intrinsic(w, "umin", whole, weft_ll_i32(w, e->each.last - e->each.begin)));
+    weft_emit_prefetch(e, turns);
     for (int i = 0; i < legs->count; i++)
         catch_up(e, legs, &all[i], align);
 
@@ -186,4 +194,5 @@ void weft_emit_staggered_turns(WeftEmitter *e, const WeftLegs *legs, int64_t tur
         hand_on(e, legs, &all[i - 1], &all[i]);
     e->values = values;
     weft_ll_repeat(w, &loop, lanes, weft_ll_i32(w, (turns + legs->count - 1) * lanes));
+    weft_emit_pass_row(e);
 }
