@@ -115,7 +115,7 @@ def fit(curve: Curve) -> tuple[Floats, Floats, float]:
         divisor = below @ bottom
         errors = np.abs(above @ top / divisor - y) / tolerance
         if errors.max() < best[2] and divisor.min() * divisor.max() > 0:
-            best = (top, bottom, errors.max())
+            best = (top.astype(np.float64), bottom, float(errors.max()))
         weights = weights * np.sqrt(errors) + 1e-30
         weights /= weights.max()
     return best

@@ -46,6 +46,7 @@ def test_each_plane_gets_bayers_pattern(options):
         assert np.array_equal(got, want.clip(0, 255))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("given", ["gray16le", "grayf32le"])
 def test_flat_areas_keep_their_means(given):
     levels = np.r_[0, 1, 100 / 255, np.random.default_rng(1).integers(0, 65536, 61) / 65535]
@@ -58,6 +59,7 @@ def test_flat_areas_keep_their_means(given):
     assert np.all(tiles[:, :3] == np.array([0, 255, 100])[:, None])
 
 
+@pytest.mark.thorough
 def test_tosdr_keeps_the_mean_of_each_grey():
     codes = np.arange(64, 800, 8)
     clip = [np.tile(codes.repeat(16), (1, 16, 1)) / 1023]
@@ -71,6 +73,7 @@ def test_tosdr_keeps_the_mean_of_each_grey():
     assert abs(v.mean() - 128) < 0.01
 
 
+@pytest.mark.thorough
 def test_it_acts_only_on_request_and_where_depth_drops():
     deep = random_clip("yuv420p10le", 1, 16, 16)
     for options in ("", "-sws_dither none", "-vf scale=sws_dither=auto"):

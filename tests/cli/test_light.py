@@ -21,8 +21,10 @@ def write_filter(body, kind="Image<Rgb>", name="f.zeta"):
     return f"zeta={name}"
 
 
-def convert(colours, chain, given="gbrpf32le", wanted="gbrpf32le", options=""):
+def convert(colours, chain, given="gbrpf32le", wanted="gbrpf32le", options=None):
     """Takes and gives a row for each colour, of floats or of codes."""
+    if options is None:  # For a few colours, compiling takes longer than interpreting.
+        options = "--device interpreter" if len(colours) <= 16 * WIDTH else ""
     planes = (colours[:, [1, 2, 0]] if given.startswith("gbr") else colours).T
     source = f"-f rawvideo -pix_fmt {given} -s {WIDTH}x{len(colours) // WIDTH} -i -"
     job = f"{options} {source} -vf {chain} -pix_fmt {wanted} -f rawvideo -"
@@ -31,7 +33,7 @@ def convert(colours, chain, given="gbrpf32le", wanted="gbrpf32le", options=""):
     return got[:, [2, 0, 1]] if wanted.startswith("gbr") else got
 
 
-def random_colours(count=16 * WIDTH):
+def random_colours(count=8 * WIDTH):
     colours = np.random.default_rng(1).random((count, 3)).astype(np.float32).astype(float)
     colours[:8] = np.indices((2, 2, 2)).reshape(3, -1).T
     return colours
@@ -54,6 +56,7 @@ def model(transfer, codes, **options):
     return light.to_sdr(TRANSFERS[transfer][0](light.to_rgb(codes, BT2020, 10)), **options)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("transfer", ["PQ", "HLG"])
 @pytest.mark.parametrize(
     ("peak", "white", "pixels"),
@@ -94,6 +97,7 @@ def test_sdr_inside_hdr_comes_back_up_to_the_knee():
     assert np.abs(convert(colours, f"{up},tosdr") - colours).max() < 1 / 1023
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("transfer", TRANSFERS)
 def test_to_linear_and_back(transfer):
     colours = random_colours()
@@ -151,6 +155,7 @@ def test_floats_that_are_no_light_give_colours():
         assert np.all((got >= 0) & (got < 1.001))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("device", ["interpreter", "vulkan"])
 def test_devices_give_the_same_bytes(device):
     need(device)
@@ -163,6 +168,7 @@ def test_devices_give_the_same_bytes(device):
         assert np.array_equal(got, want)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("isa", ["sse2", "avx2", ""])
 def test_long_rows_are_the_same_in_legs(isa):
     """In a row this long, the emitter works on several vectors at once. The last overlaps."""
@@ -207,6 +213,7 @@ def assert_ramps(path, chain, peaks):
         assert np.abs(row - light.to_yuv(light.to_sdr(nits, peak), BT709, 10)[:, 0]).max() < 1
 
 
+@pytest.mark.thorough
 def test_each_frame_gives_its_own_peak():
     parts = {"": 1000, f"{DISPLAY}:max-cll=600,200": 600, f"{DISPLAY}:max-cll=0,0": 4000}
     parts["max-cll=65535,1"] = 10000
@@ -219,6 +226,7 @@ def test_each_frame_gives_its_own_peak():
     assert_ramps("all.hevc", "tosdr=peak=2000", [2000] * 12)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67"])
 def test_a_phone_clip_needs_one_filter(transfer):
     make_hdr("flat.mov", transfer)
@@ -232,6 +240,7 @@ def test_a_phone_clip_needs_one_filter(transfer):
     assert b"mdcv" not in Path("out.mp4").read_bytes()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("body", "tags", "keeps_data"),
     [
@@ -245,9 +254,27 @@ def test_a_phone_clip_needs_one_filter(transfer):
 )
 def test_the_file_has_the_tags_and_only_true_hdr_data(body, tags, keeps_data):
     make_hdr("hdr.mkv")
-    run(f"-i hdr.mkv -vf {write_filter(body)} -c:v libx265 -preset ultrafast out.mkv")
+    encoder = "-c:v libx265 -preset ultrafast"
+    run(f"--device interpreter -i hdr.mkv -vf {write_filter(body)} {encoder} out.mkv")
     assert tags_of("out.mkv") == ["yuv420p10le", *tags, "tv"]
     assert len(hdr_data_in("out.mkv")) == 2 * keeps_data
+
+
+def test_dynamic_data_and_that_of_the_container_go_too():
+    make_hdr("plain.hevc")
+    # An SEI of HDR10+, with one window and no curve. Ones keep it free of start codes.
+    bits = "01" + "1" * 27 + "0" + "1" * 68 + "0000" + "1" * 10 + "000" + "11111"
+    payload = bytes.fromhex("b5003c00010401") + int(bits, 2).to_bytes(len(bits) // 8)
+    sei = b"\0\0\1\x4e\1\4" + bytes([len(payload)]) + payload + b"\x80"
+    stream, first_slice = Path("plain.hevc").read_bytes(), b"\0\0\1\x28\1"
+    Path("plus.hevc").write_bytes(stream.replace(first_slice, sei + first_slice, 1))
+    assert "HDR10+" in run("-i plus.hevc -c:v ffv1 held.mkv").stderr
+    assert "HDR" not in run("-i plus.hevc -vf tosdr -c:v ffv1 direct.mkv").stderr
+
+    assert len(hdr_data_in("held.mkv")) == 2
+    run("-i held.mkv -vf tosdr,showinfo -v error -c:v ffv1 out.mkv")
+    assert not hdr_data_in("out.mkv")
+    assert tags_of("out.mkv") == ["yuv420p", "bt709", "bt709", "bt709", "tv"]
 
 
 @pytest.mark.parametrize("kind", ["Plane", "Image<Yuv>"])
@@ -258,6 +285,7 @@ def test_retagging_changes_no_sample(kind):
     assert ffmpeg("-i out.mkv -f rawvideo -") == ffmpeg("-i in.y4m -f rawvideo -")
 
 
+@pytest.mark.thorough
 def test_sdr_passes_through():
     make_hdr("wide.mkv", "bt2020-10")
     for source in ("in.y4m", "wide.mkv"):

@@ -65,9 +65,9 @@ static void boxes_loops_and_other_frames(void **state)
     check(*state, "gray", &chain);
 }
 
-static void tone_mapping(void **state)
+static void dither(void **state)
 {
-    const TestChain chain = {.filters = {"tosdr=from=pq:dither=1"}};
+    const TestChain chain = {.filters = {"scale=sws_dither=bayer", "format=yuv420p"}};
     check(*state, "yuv420p10le", &chain);
 }
 
@@ -125,7 +125,7 @@ int main(void)
         cmocka_unit_test(resizes_and_conversions),
         cmocka_unit_test(boxes_loops_and_other_frames),
         cmocka_unit_test(feedback),
-        cmocka_unit_test(tone_mapping),
+        cmocka_unit_test(dither),
         cmocka_unit_test(statistics),
         cmocka_unit_test(expressions_and_switches),
         cmocka_unit_test(plans_for_a_gpu),

@@ -172,7 +172,7 @@ void weft_emit_staggered_turns(WeftEmitter *e, const WeftLegs *legs, int64_t tur
     WeftLanes *const values = e->values;
     const int lanes = e->each.lanes;
     e->spills = true;
-    Leg all[WEFT_MAX_LEGS];
+    Leg all[WEFT_MAX_LEGS] = {0};
     for (int i = 0; i < legs->count; i++)
         if (!prepare(e, legs, i, &all[i]))
             return;
