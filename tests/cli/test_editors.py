@@ -110,6 +110,7 @@ def test_the_grammar_tells_tokens_apart():
     assert ("fn", "comment.block.zeta") in tokens(SAMPLE)
 
 
+@pytest.mark.thorough
 def test_the_grammar_covers_our_files():
     files = [*(ROOT / "examples").rglob("*.zeta"), *(ROOT / "std").glob("[a-c]*.zeta")]
     assert len(files) > 20
@@ -138,6 +139,7 @@ def write_kernel(body):
     Path("my kernels/k.zeta").write_text(FILTER.replace("BODY", body))
 
 
+@pytest.mark.thorough
 def test_problem_matchers_read_real_diagnostics():
     (pattern,) = EXTENSION["problemPatterns"]
     assert [pattern[key] for key in ("file", "line", "column", "severity", "message")] == [
@@ -175,6 +177,7 @@ VIM_GROUPS = {
 }
 
 
+@pytest.mark.thorough
 def test_vim_highlights_and_reads_diagnostics(monkeypatch):
     if not shutil.which("vim"):
         pytest.skip("Vim is not installed")

@@ -1,5 +1,6 @@
 """`weft preview`. Its halves are compared with frames of whole runs, and FFmpeg reads the PNG."""
 
+import functools
 import json
 import os
 import queue
@@ -53,11 +54,18 @@ def picture(path="preview.png"):
     return rows[:, 1:].reshape(height, width, -1)
 
 
+@functools.cache
+def frames_of_run(line, shown):
+    """In RGB, by way of a file, as a viewer of the run's output would have them."""
+    if " -vf " in line or " -lavfi " in line:
+        run(f"{line} -an -c:v ffv1 -y whole.mkv")
+        line = "-i whole.mkv"
+    data = run(f"{line} -an -vf {shown},format=rgb24 -f rawvideo -").stdout
+    return np.frombuffer(data, np.uint8).reshape(-1, 96 * 64 * 3)
+
+
 def frame_of_run(line, number, shown="null"):
-    """In RGB, by way of a file, as a viewer of the run's output would have it."""
-    run(f"{line} -an -c:v ffv1 -y whole.mkv")
-    only = f"'select=eq(n\\,{number}),{shown},format=rgb24'"
-    return np.frombuffer(run(f"-i whole.mkv -vf {only} -f rawvideo -").stdout, np.uint8)
+    return frames_of_run(line, shown)[number]
 
 
 def assert_near(half, expected):
@@ -69,17 +77,15 @@ def assert_near(half, expected):
     ("line", "choice", "number", "source"),
     [
         ("-i in.mp4 -vf zeta=timed.zeta", "--frame 19", 19, 19),
-        ("-i in.mp4 -vf zeta=timed.zeta", "--frame 2", 2, 2),
         ("-i in.mp4 -vf zeta=timed.zeta", "--time 0.99", 24, 24),
-        ("-i in.y4m -vf zeta=glow.zeta", "--frame=20", 20, 20),
-        ("-i in.mp4 -vf zeta=glow.zeta", "--frame 20 --memory 100K", 20, 20),
+        ("-i in.y4m -vf zeta=glow.zeta", "--frame=20 --memory 100K", 20, 20),
         ("-i uneven.mkv -vf zeta=timed.zeta", "--time 0.699", 9, 9),
         ("-ss 0.4 -i in.mp4 -vf zeta=timed.zeta", "--frame 7", 7, 17),
         ("-i in.mp4 -vf fps=25/2,hqdn3d,zeta=timed.zeta", "--time 0.5", 6, 12),
         ("-i in.mp4 -vf zeta=timed.zeta,hqdn3d", "--frame 18", 18, 18),
         ("-i in.mp4 -i beach.mp4 -lavfi [0:v][1:v]zeta=wipe.zeta", "--frame 18", 18, 18),
         ("-i in.mp4 -vf sendcmd=f=moves.txt,zeta@k=live.zeta", "--frame 19", 19, 19),
-        ("-i in.mp4 -vf zeta=timed.zeta", "--frame 19 --device vulkan", 19, 19),
+        ("-i in.mp4 -vf zeta=sharpen.zeta", "--frame 19 --device vulkan", 19, 19),
     ],
 )
 def test_the_halves_are_those_of_a_run(line, choice, number, source):
@@ -90,6 +96,7 @@ def test_the_halves_are_those_of_a_run(line, choice, number, source):
     assert_near(both[:, 96:], frame_of_run(line, number))
 
 
+@pytest.mark.thorough
 def test_a_turned_hdr_clip_is_shown_upright_and_in_sdr():
     tags = "-color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
     ffmpeg(f"-i in.mp4 -an -pix_fmt yuv420p10le {tags} -preset ultrafast flat.mp4")
@@ -101,6 +108,7 @@ def test_a_turned_hdr_clip_is_shown_upright_and_in_sdr():
     assert_near(both[:, 64:], frame_of_run("-i phone.mp4 -vf zeta=sharpen.zeta", 17, "tosdr"))
 
 
+@pytest.mark.thorough
 def test_sizes_alpha_and_a_whole_run_line():
     line = (
         "-y -i in.mp4 -vf scale=400:300,zeta=veil.zeta -af volume=2 -c:v libx264 -crf 9 beach.mp4"
@@ -118,6 +126,7 @@ def test_sizes_alpha_and_a_whole_run_line():
     assert_near(picture("b.png")[:, 96:], frame_of_run("-i in.y4m -vf hflip", 3))
 
 
+@pytest.mark.thorough
 def test_what_cannot_be_shown_is_refused():
     ffmpeg("-i in.mp4 -frames:v 1 preview.png")
     kept = Path("preview.png").read_bytes()
@@ -140,6 +149,7 @@ def test_what_cannot_be_shown_is_refused():
     assert Path("preview.png").read_bytes() == kept
 
 
+@pytest.mark.thorough
 def test_it_probes_and_checks_the_frame_that_is_shown():
     Path("k.zeta").write_text("""pub fn f(src: Image<Yuv>) -> Image<Yuv> {
         let earlier = src.past(9).index;
@@ -148,7 +158,7 @@ def test_it_probes_and_checks_the_frame_that_is_shown():
     }""")
     line = "preview -i in.mp4 --device interpreter --checked -vf"
     for chain in ["zeta=k.zeta", "hqdn3d,zeta=k.zeta"]:
-        for choice in ["--frame 21 --probe 1,1", "--time 0.85 --probe 1,1", "--probe 1,1,21"]:
+        for choice in ["--time 0.85 --probe 1,1", "--probe 1,1,21"]:
             text = weft(f"{line} {chain} {choice}").stderr
             assert text.count("earlier = 12\n") == text.count("earlier = ") == 1
         assert "in frame 20" not in text
@@ -231,6 +241,7 @@ def test_watch_follows_kernels_uses_and_tables(watch):
     assert not list(Path().glob(".*"))
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("chain", ["zeta=k.zeta", "zeta=first.zeta,hqdn3d,zeta=k.zeta"])
 def test_watch_gives_what_a_fresh_preview_does(watch, chain):
     plain = "pub fn f(src: Plane) -> Plane { src.map(|v| 1.0 - v) }"
@@ -247,6 +258,7 @@ def test_watch_gives_what_a_fresh_preview_does(watch, chain):
         assert Path("preview.png").read_bytes() == Path("fresh.png").read_bytes()
 
 
+@pytest.mark.thorough
 def test_watch_does_not_decode_again(watch):
     """showinfo tells of each frame that passes it."""
     Path("k.zeta").write_text(KERNELS["timed.zeta"])

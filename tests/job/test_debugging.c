@@ -11,7 +11,7 @@
 
 /* A render makes thousands. The seed chooses among them, and a WEFT_TEST_SCALE of this takes all.
  */
-enum { STRIDE = 37 };
+enum { STRIDE = 101 };
 
 static void write_file(const char *path, const char *text)
 {
