@@ -7,7 +7,7 @@ from pathlib import Path
 import light
 import numpy as np
 import pytest
-from arrays import need
+from arrays import need, parse, random_clip, sampled, write
 from light import BT709, BT2020, DISPLAY_P3, TRANSFERS, WHITE
 
 from tools import ffmpeg, probe, run, shape, video
@@ -77,6 +77,22 @@ def test_sdr_is_within_a_code_of_the_formulas(transfer, peak, white, pixels):
         assert np.abs(got - (1023 * rgb).round()).max() <= 1
     else:
         assert np.abs(got - light.to_yuv(rgb, BT709, 10 if "10" in pixels else 8)).max() < 1
+
+
+def test_subsampled_chroma_is_within_a_code_too():
+    clip = random_clip("yuv420p10le", 1, 32, 64)
+    job = f"{write('in.raw', clip, 'yuv420p10le')} -vf tosdr=from=pq -f rawvideo -"
+    got = parse(run(job).stdout, "yuv420p", 32, 64)
+    # Untagged chroma is centred. It is interpolated on the way in, and a tent takes it back.
+    rows, columns = np.indices((32, 64))
+    chroma = [sampled(plane, columns / 2 - 0.25, rows / 2 - 0.25) for plane in clip[1:]]
+    want = light.to_yuv(model("PQ", 1023 * np.stack([clip[0], *chroma], axis=-1)), BT709, 8)
+    assert np.abs(255 * got[0] - want[..., 0]).max() < 1
+    rows, columns = np.indices((16, 32))
+    corners = [(2 * columns + dx, 2 * rows + dy) for dx in (-0.25, 1.25) for dy in (-0.25, 1.25)]
+    for i in (1, 2):
+        tent = np.mean([sampled(want[..., i], x, y) for x, y in corners], axis=0)
+        assert np.abs(255 * got[i] - tent).max() < 1
 
 
 @pytest.mark.parametrize("transfer", ["PQ", "HLG"])
