@@ -55,7 +55,9 @@ static TestImage run(Devices *devices, TestChain chain, const TestImage *frames,
             first = got;
             continue;
         }
-        assert_images_near(&got, &first, 0, chain.filters[0]);
+        /* Bytecode from a compiler that drops `precise` may round a division otherwise. */
+        const bool imprecise = way->device == devices->gpu && getenv("WEFT_TEST_IMPRECISE");
+        assert_images_near(&got, &first, imprecise ? 0.05 : 0, chain.filters[0]);
         test_image_release(&got);
     }
     return first;
@@ -382,6 +384,17 @@ static void statistics_of_one_plane_share_a_pass(void **state)
                   "yuv420p", 4, "counted into 256 bins");
 }
 
+static WeftDevice *open_if_there(const char *name)
+{
+    const WeftDeviceDesc desc = {.struct_size = sizeof desc, .name = name, .threads = 2};
+    WeftDevice *device = NULL;
+    WeftError err;
+    if (weft_device_open(&desc, &device, &err) != WEFT_OK)
+        print_message("%s is skipped: %s\n", name, err.message);
+    return device;
+}
+
+/* WEFT_TEST_DEVICE names the only device to use beside the interpreter. */
 static int open_devices(void **state)
 {
     Devices *devices = calloc(1, sizeof *devices);
@@ -389,13 +402,8 @@ static int open_devices(void **state)
     *devices = (Devices){.interpreter = test_device("interpreter", 1),
                          .threaded = test_device("interpreter", 3)};
     const char *named = getenv("WEFT_TEST_DEVICE");
-    const WeftDeviceDesc vulkan = {.struct_size = sizeof vulkan, .name = "vulkan"};
-    WeftError err;
-    if (named)
-        devices->gpu = test_device(named, 1);
-    else if (weft_device_open(&vulkan, &devices->gpu, &err) != WEFT_OK)
-        print_message("no GPU is tested: %s\n", err.message);
-    devices->cpu = named ? NULL : test_device("cpu", 2);
+    devices->gpu = named ? test_device(named, 1) : open_if_there("vulkan");
+    devices->cpu = named ? NULL : open_if_there("cpu");
     *state = devices;
     return 0;
 }
