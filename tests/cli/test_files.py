@@ -559,3 +559,14 @@ def test_rate_repeats_the_frames_that_ffmpeg_5_does(rate):
 def test_rate_holds_a_long_last_frame(clip):
     run(f"-i {clip('uneven.gif')} {FLIP} -r 10 -c:v ffv1 out.mkv")
     assert len(times("out.mkv")) == round(10 * (0.39 + 0.9))
+
+
+@pytest.mark.parametrize("frames", [1, 2])
+def test_a_very_short_hevc_clip_has_sound_times(frames):
+    """x265 makes their decode times from memory that it never set, so here that is not zero."""
+    ffmpeg(f"{picture(frames, '64x64')} in.mp4")
+    dirty = os.environ | {"MALLOC_PERTURB_": "170"}
+    run("-i in.mp4 -c:v libx265 -preset ultrafast out.mp4", env=dirty)
+    found = probe("out.mp4", "-show_entries packet=pts,dts")["packets"]
+    assert [packet["dts"] for packet in found] == [packet["pts"] for packet in found]
+    assert times("out.mp4") == times("in.mp4")

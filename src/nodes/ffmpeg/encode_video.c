@@ -1,4 +1,6 @@
 /* The node that encodes video, keeping each frame's own time and duration. */
+#include <string.h>
+
 #include "nodes/ffmpeg/chunk_file.h"
 
 enum { REMEMBERED = 1024 }; /* More frames than any encoder holds. */
@@ -44,7 +46,9 @@ static int64_t time_of_number(const VideoEncoder *video, int64_t number)
 static void mend_packet(void *user, AVPacket *packet)
 {
     const VideoEncoder *video = user;
-    if (packet->dts == AV_NOPTS_VALUE)
+    /* x265 learns its delay from the third frame. With fewer, it subtracts uninitialised memory. */
+    const bool lacks_delay = video->count < 3 && strcmp(video->track->codec->name, "libx265") == 0;
+    if (lacks_delay || packet->dts == AV_NOPTS_VALUE)
         packet->dts = packet->pts;
     if (video->track->counts_frames && packet->pts != AV_NOPTS_VALUE) {
         packet->pts = time_of_number(video, packet->pts);
