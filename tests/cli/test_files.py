@@ -564,9 +564,9 @@ def test_rate_holds_a_long_last_frame(clip):
 @pytest.mark.parametrize("frames", [1, 2])
 def test_a_very_short_hevc_clip_has_sound_times(frames):
     """x265 makes their decode times from memory that it never set, so here that is not zero."""
-    ffmpeg(f"{picture(frames, '64x64')} in.mp4")
+    ffmpeg(f"{picture(frames, '64x64')} short.mp4")
     dirty = os.environ | {"MALLOC_PERTURB_": "170"}
-    run("-i in.mp4 -c:v libx265 -preset ultrafast out.mp4", env=dirty)
+    run("-i short.mp4 -c:v libx265 -preset ultrafast out.mp4", env=dirty)
     found = probe("out.mp4", "-show_entries packet=pts,dts")["packets"]
     assert [packet["dts"] for packet in found] == [packet["pts"] for packet in found]
-    assert times("out.mp4") == times("in.mp4")
+    assert times("out.mp4") == times("short.mp4")
