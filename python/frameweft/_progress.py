@@ -26,6 +26,10 @@ class Progress:
     """Wall time since the run began."""
     finished: bool
     """True on the last call of a run that succeeded."""
+    resumed_frames: int = 0
+    """How many of `frames` earlier runs made, with `resume=True`."""
+    resumed: float = 0.0
+    """The same of `position`."""
 
     @property
     def fraction(self) -> float | None:
@@ -37,7 +41,7 @@ class Progress:
     @property
     def speed(self) -> float:
         """Media time over wall time."""
-        return self.position / max(self.elapsed, 1e-3)
+        return (self.position - self.resumed) / max(self.elapsed, 1e-3)
 
     @property
     def remaining(self) -> float | None:
@@ -87,7 +91,7 @@ def _counts(progress: Progress | BatchProgress) -> list[str]:
     if isinstance(progress, BatchProgress):
         failures = [f"{progress.failed} failed"] if progress.failed else []
         return [f"{progress.ended}/{progress.count} {progress.unit}", *failures]
-    rate = progress.frames / max(progress.elapsed, 1e-3)
+    rate = (progress.frames - progress.resumed_frames) / max(progress.elapsed, 1e-3)
     frames = [f"{progress.frames} frames  {rate:.0f} fps"] if progress.frames else []
     return [*frames, f"{progress.speed:.{2 * (progress.speed < 10)}f}x"]
 

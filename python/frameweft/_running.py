@@ -151,7 +151,14 @@ class Run:
             _errors.warn(self._reword(message))
 
     def _tell(
-        self, frames: int, size: int, position: float, duration: float, elapsed: float, end: int
+        self,
+        frames: int,
+        size: int,
+        position: float,
+        duration: float,
+        elapsed: float,
+        end: int,
+        resumed: tuple[int, float],
     ) -> None:
         assert self._progress
         self._progress(
@@ -162,6 +169,8 @@ class Run:
                 duration=self._duration or duration or None,
                 elapsed=elapsed,
                 finished=bool(end),
+                resumed_frames=resumed[0],
+                resumed=resumed[1],
             )
         )
 

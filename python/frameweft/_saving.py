@@ -19,7 +19,8 @@ from frameweft._running import ProgressOption, Request, Run
 from frameweft._samples import Samples
 from frameweft._wording import SAVING, option_words
 
-_OF_THE_RUN = ("device", "progress", "overwrite", "salvage", "checked", "probe")
+_OF_THE_RUN: tuple[str, ...] = ("device", "progress", "overwrite", "salvage", "checked", "probe")
+_OF_THE_RUN += ("resume", "chunk_length")
 _CHAINS = {"video": ("vf", "filter:v"), "audio": ("af", "filter:a")}
 
 # Their muxers can hold video, but nobody who names them means that.
@@ -154,9 +155,17 @@ def _request(
     return command.request, writers
 
 
+def _resuming(resume: bool, chunk_length: float | None) -> list[str]:
+    if chunk_length is not None and not resume:
+        raise InvalidError("chunk_length= has no effect without resume=True")
+    length = [] if chunk_length is None else ["--chunk-length", f"{float(chunk_length):.6f}"]
+    return ["--resume", *length] if resume else []
+
+
 def explain(stream: Recipe, path: Destination, context: Context, options: dict[str, Any]) -> str:
+    words = _resuming(options.get("resume", False), options.get("chunk_length"))
     options = {name: value for name, value in options.items() if name not in _OF_THE_RUN}
-    request, _ = _request([_Plan(Output(stream, path, **options))], context, [])
+    request, _ = _request([_Plan(Output(stream, path, **options))], context, words)
     with Run(request, explains=True) as job:
         return job.finish()
 
@@ -204,6 +213,8 @@ def save_all(
     progress: ProgressOption = None,
     overwrite: bool = True,
     salvage: bool = False,
+    resume: bool = False,
+    chunk_length: float | None = None,
     checked: bool = False,
     probe: tuple[int, int, int] | None = None,
 ) -> None:
@@ -212,6 +223,7 @@ def save_all(
     Whatever their streams share, a decoder, a filter or a function, runs once.
     """
     words = ["--salvage"] if salvage else []
+    words += _resuming(resume, chunk_length)
     words += ["--checked"] if checked else []
     words += ["--probe", ",".join(map(str, probe))] if probe is not None else []
     saving = Saving(list(outputs), Context(device, threads), words, overwrite=overwrite)
@@ -230,6 +242,8 @@ def save(
     progress: ProgressOption = None,
     overwrite: bool = True,
     salvage: bool = False,
+    resume: bool = False,
+    chunk_length: float | None = None,
     checked: bool = False,
     probe: tuple[int, int, int] | None = None,
     **options: Any,
@@ -250,6 +264,8 @@ def save(
         progress=progress,
         overwrite=overwrite,
         salvage=salvage,
+        resume=resume,
+        chunk_length=chunk_length,
         checked=checked,
         probe=probe,
     )

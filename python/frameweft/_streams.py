@@ -81,6 +81,8 @@ class _Stream(Recipe):
         progress: ProgressOption = None,
         overwrite: bool = True,
         salvage: bool = False,
+        resume: bool = False,
+        chunk_length: float | None = None,
         checked: bool = False,
         probe: tuple[int, int, int] | None = None,
         **options: Any,
@@ -99,6 +101,8 @@ class _Stream(Recipe):
         - `video`: False to save an `AudioStream` without its source's picture.
         - `progress`: True for a bar, or a function that gets a `Progress`.
         - `salvage`: write what a damaged input still holds, with a warning.
+        - `resume`: work in chunks, of at most `chunk_length` seconds, so that the same call
+          carries on after an interruption. A stream that goes through `map` is refused.
         - `checked`: raise at a Zeta filter's first access out of range, division by zero or NaN.
         - `probe`: (x, y, frame), to print each value of the Zeta filters there, on `sys.stderr`.
         """
@@ -109,6 +113,8 @@ class _Stream(Recipe):
             progress=progress,
             overwrite=overwrite,
             salvage=salvage,
+            resume=resume,
+            chunk_length=chunk_length,
             checked=checked,
             probe=probe,
         )

@@ -136,8 +136,9 @@ static void tell_progress(void *user, const WeftProgressInfo *info)
     if (weft_py_enter(job->py, &state, NULL) != WEFT_OK)
         return;
     PyObject *result = PyObject_CallFunction(
-        job->progress, "KKdddi", (unsigned long long)info->frames, (unsigned long long)info->bytes,
-        info->position_s, info->duration_s, info->elapsed_s, info->finished);
+        job->progress, "KKdddi(Kd)", (unsigned long long)info->frames,
+        (unsigned long long)info->bytes, info->position_s, info->duration_s, info->elapsed_s,
+        info->finished, (unsigned long long)info->resumed_frames, info->resumed_s);
     (void)leave(job, state, result, false, NULL);
 }
 

@@ -270,3 +270,26 @@ def test_an_output_stays_in_its_folder_when_the_process_moves():
     assert set(folder.parent.iterdir()) - before == {folder.parent / "out.y4m"}
     fw.save(pictures(), "%d.png")
     assert len(list(folder.iterdir())) == len(fw.open("%d.png").video) == 9
+
+
+def test_a_save_is_resumed():
+    stream = fw.open("film.mkv").video.filter("tmix").zeta("sharpen.zeta", amount=0.8)
+    options = {"resume": True, "chunk_length": 0.4, **LOSSLESS}
+    assert "made in 3 chunks" in stream.explain("ours.mkv", **options)
+    blocker = Path("ours.mkv.chunks/joined.json")
+    blocker.mkdir(parents=True)
+    with pytest.raises(OSError, match="joined"):
+        stream.save("ours.mkv", **options)
+    blocker.rmdir()
+    Path("ours.mkv.chunks/000001.chunk").unlink()
+    with pytest.raises(fw.InvalidError, match="has changed"):
+        stream.filter("hflip").save("ours.mkv", **options)
+
+    seen = []
+    stream.save("ours.mkv", progress=seen.append, **options)
+    assert (seen[-1].frames, seen[-1].finished) == (25, True)
+    assert (seen[-1].resumed_frames, seen[-1].resumed) == (15, pytest.approx(0.6))
+    same_as("-i film.mkv -vf tmix,zeta=sharpen.zeta:amount=0.8")
+    assert codecs("ours.mkv") == codecs("theirs.mkv")
+    with pytest.raises(fw.InvalidError, match="could not repeat"):
+        stream.map(lambda frame: frame).save("other.mkv", resume=True)
