@@ -176,6 +176,7 @@ bench: setup-bench all
 	$(PYTHON) bench/faults.py || status=1; \
 	$(PYTHON) bench/preview.py || status=1; \
 	$(PYTHON) bench/cluster.py || status=1; \
+	$(PYTHON) bench/resume.py || status=1; \
 	.venv/readers/bin/python bench/python/reading.py || status=1; \
 	.venv/readers/bin/python bench/python/writing.py || status=1; \
 	.venv/bin/python bench/python/modules.py || status=1; \
