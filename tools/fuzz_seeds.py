@@ -163,6 +163,11 @@ def formats() -> Iterator[str | bytes]:
     yield subprocess.run(compile_, input=source, capture_output=True, check=True).stdout
 
 
+def chunks() -> Iterator[str | bytes]:
+    for path in sorted(ROOT.glob("tests/cli/chunks_format_*/*.chunks/*")):
+        yield path.read_bytes()
+
+
 def containers() -> Iterator[str | bytes]:
     """Tiny files as FFmpeg writes them, by their demuxers' names."""
     sound, picture = "-vn -ar 8000 -b:a 8k -f", "-an -f"
@@ -196,6 +201,7 @@ TARGETS: dict[str, tuple[Callable[[], Iterator[str | bytes]], list[str]]] = {
     "filter": (filter_, ["src/plan/filters/*.c", "src/media/format.c"]),
     "formats": (formats, ["src/plan/filters/cube.c", "src/nodes/raw/*.c"]),
     "containers": (containers, LAYOUT),
+    "chunks": (chunks, ["src/job/chunks/manifest.c"]),
 }
 EDGES = ["-1", "255", "65536", "2147483647", "-2147483648", "9223372036854775807", "1e308", "nan"]
 

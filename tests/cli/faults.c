@@ -74,6 +74,7 @@ SPOIL(ssize_t, write, "write", NAME_OF(fd), (int fd, const void *buf, size_t n),
 SPOIL(int, fsync, "fsync", NAME_OF(fd), (int fd), (fd))
 SPOIL(int, rename, "rename", new, (const char *old, const char *new), (old, new))
 SPOIL(int, link, "link", from, (const char *from, const char *to), (from, to))
+SPOIL(int, unlink, "unlink", name, (const char *name), (name))
 /* clang-format on */
 
 /* A file whose reads are to fail cannot be mapped, so it has to be read. */

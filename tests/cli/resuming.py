@@ -72,9 +72,11 @@ def contents(path):
     ).decode()
 
 
-def start(command):
+def start(command, **options):
     words = [PROGRAM, "run", *DEVICE, "--resume", *shlex.split(command)]
-    return subprocess.Popen(words, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        words, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
+    )
 
 
 def leave_chunks(command):

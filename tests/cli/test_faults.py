@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import PROGRAM, TIME_LIMIT_S, ffmpeg, folder, weft
+from tools import PROGRAM, TIME_LIMIT_S, ffmpeg, folder, spoiling, weft
 
 KILL, HANG = 0, -1
 PATIENCE_S = 30  # Only tells ending from hanging; bench/faults.py times it.
@@ -45,14 +45,6 @@ WRITERS = {
 }
 
 
-@pytest.fixture(scope="session")
-def shim(tmp_path_factory):
-    library = tmp_path_factory.mktemp("shim") / "faults.so"
-    source = Path(__file__).with_name("faults.c")
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
-    return library
-
-
 @pytest.fixture(autouse=True)
 def before(_work):
     for name, text in SOURCES.items():
@@ -60,12 +52,6 @@ def before(_work):
     for ending in ["y4m", "nut", "mkv", "mp4", "txt", "a", "b"]:
         Path(f"out.{ending}").write_text("older")
     return folder()
-
-
-def spoiling(shim, call, number, effect, text):
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    fault = f"{call} {number} {effect} {text}"
-    return os.environ | {"LD_PRELOAD": str(shim), "FAULT": fault, "ASAN_OPTIONS": sanitizer}
 
 
 @contextmanager

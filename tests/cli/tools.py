@@ -74,6 +74,13 @@ def ffmpeg(command, program="ffmpeg", **options):
     return _run([program, "-nostdin", "-v", "error", *shlex.split(command)], 0, **options).stdout
 
 
+def spoiling(shim, call, number, effect, text):
+    """The environment in which faults.c spoils a system call."""
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    fault = f"{call} {number} {effect} {text}"
+    return os.environ | {"LD_PRELOAD": str(shim), "FAULT": fault, "ASAN_OPTIONS": sanitizer}
+
+
 def wait_until(condition, process):
     """Waits for something that a running program is about to do."""
     limit = time.monotonic() + TIME_LIMIT_S

@@ -16,7 +16,7 @@ typedef struct FuzzTarget {
 } FuzzTarget;
 
 extern const FuzzTarget fuzz_zeta, fuzz_compiler, fuzz_graph, fuzz_command, fuzz_filter,
-    fuzz_formats, fuzz_containers;
+    fuzz_formats, fuzz_containers, fuzz_chunks;
 
 /* Runs one input in the sandbox, in which no file, library, program or URL can be reached. An input
  * brings the files that it needs: a line "=== NAME" starts one, and what stands before the first

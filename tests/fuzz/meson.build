@@ -3,7 +3,7 @@ if is_windows
   subdir_done()
 endif
 
-fuzz_targets = ['zeta', 'compiler', 'graph', 'command', 'filter', 'formats', 'containers']
+fuzz_targets = ['zeta', 'compiler', 'graph', 'command', 'filter', 'formats', 'containers', 'chunks']
 
 # sandbox.c has each of these. tools/fuzz.py refuses to start if the library calls another such.
 sandboxed = [

@@ -91,6 +91,7 @@ int main(void)
         REPLAY(filter),
         REPLAY(formats),
         REPLAY(containers),
+        REPLAY(chunks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

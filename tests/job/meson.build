@@ -12,3 +12,4 @@ unit_tests += {'name': 'given', 'sources': files('test_given.c'), 'deps': [faili
 unit_tests += {'name': 'reader', 'sources': files('test_reader.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'batch', 'sources': files('test_batch.c'), 'deps': [failing_allocations]}
 unit_tests += {'name': 'change', 'sources': files('test_change.c'), 'deps': [failing_allocations]}
+unit_tests += {'name': 'chunks', 'sources': files('test_chunks.c'), 'deps': [failing_allocations]}

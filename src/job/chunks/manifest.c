@@ -142,8 +142,8 @@ static WeftStatus read_tree(const char *folder, WeftManifest *out, WeftError *er
     return WEFT_OK;
 }
 
-static WeftStatus parse(const char *text, size_t size, const char *folder, WeftManifest *out,
-                        WeftError *err)
+WeftStatus weft_manifest_parse(const char *text, size_t size, const char *folder, WeftManifest *out,
+                               WeftError *err)
 {
     json_error_t fault = {0};
     out->chunks.manifest = weft_bytes_digest(text, size);
@@ -170,7 +170,8 @@ WeftStatus weft_manifest_read(const char *folder, WeftManifest *out, WeftError *
                         : weft_file_kind(path, NULL) == WEFT_FILE_MISSING
                             ? weft_fail(err, WEFT_END, "%s is missing", path)
                             : weft_file_read(path, LARGEST_MANIFEST, &text, &size, err);
-    if (status == WEFT_OK && (status = parse(text, size, folder, out, err)) == WEFT_INVALID)
+    if (status == WEFT_OK &&
+        (status = weft_manifest_parse(text, size, folder, out, err)) == WEFT_INVALID)
         weft_fail_within(err, status, "%s", path);
     free(text);
     if (status != WEFT_OK)

@@ -72,6 +72,9 @@ WeftStatus weft_manifest_write(const WeftManifest *manifest, WeftJson *json, cha
                                WeftError *err);
 /* Into a zeroed one, without the listings. WEFT_END if the folder has none. */
 WeftStatus weft_manifest_read(const char *folder, WeftManifest *out, WeftError *err);
+/* The same from its text. Release it even after a failure. */
+WeftStatus weft_manifest_parse(const char *text, size_t size, const char *folder, WeftManifest *out,
+                               WeftError *err);
 void weft_manifest_release(WeftManifest *manifest);
 double weft_manifest_seconds(const WeftManifest *manifest, int64_t ticks);
 

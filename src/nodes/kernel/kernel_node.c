@@ -283,7 +283,7 @@ static WeftStatus follow_formats(Kernel *kernel, WeftNode *node, bool has_new_ch
 {
     const bool is_first = kernel->frame_count == 0;
     const WeftVideoFormat *changed = has_new_chain ? &kernel->inputs[0].frame->format : NULL;
-    for (size_t i = 0; i < kernel->chain.input_count && !changed; i++) {
+    for (size_t i = 0; i < kernel->chain.input_count && !has_new_chain && !changed; i++) {
         const WeftVideoFormat *planned = &kernel->formats[i];
         const WeftVideoFormat *now = &kernel->inputs[i].frame->format;
         if (is_first ? !weft_video_format_equal(planned, now) : !same_samples(planned, now))
