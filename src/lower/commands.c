@@ -2,24 +2,30 @@
  *
  * Those for a Zeta filter become its timeline, and the sender stays among the fused filters, where
  * it costs nothing. The rest are libavfilter's to send, which it can only within one of its graphs.
- * So a filter that ends up in another gets a sender of its own, called a relay. */
+ * So a filter that ends up in another gets a sender of its own, called a relay.
+ *
+ * FFmpeg passes over a command that no filter takes, and scripts rely on that. So such a command is
+ * only warned of, unless the sender's graph has a live option. */
 #include <stdio.h>
 #include <string.h>
 
 #include "lower/lowering.h"
 #include "plan/live/knobs.h"
 
+enum { MOST_WARNINGS = 8 }; /* For one script. */
+
 typedef struct Order {
     WeftScriptCommand command;
-    WeftElement *target; /* NULL for `all`, or if the filter is in another graph. */
-    bool is_sent;        /* Other than by the sender itself. */
+    WeftElement *target; /* NULL for `all`, or if no filter of the graph takes it. */
+    bool is_sent;        /* Other than by the sender itself, or dropped. */
 } Order;
 
 struct WeftSender {
     WeftElement *element;
     WeftScript script;
     Order *orders; /* One for each command. */
-    bool is_rewritten;
+    bool is_strict, is_rewritten;
+    size_t fault_count;
     struct WeftSender *next;
 };
 
@@ -33,6 +39,29 @@ typedef struct Post {
 static bool is_named(const WeftElement *element, const char *name)
 {
     return element->filter.name && strcmp(element->filter.name, name) == 0;
+}
+
+static WeftStatus blame(WeftLowering *l, const WeftElement *sender, WeftStatus status)
+{
+    if (status == WEFT_OK || status == WEFT_NO_MEMORY)
+        return status;
+    weft_fail_within(l->err, status, "%s", sender->filter.name);
+    return weft_lower_blame(l, sender, status);
+}
+
+/* Turns a fault of the script into a warning, if the job may run with it. */
+static WeftStatus excuse(WeftLowering *l, struct WeftSender *sender, WeftStatus status,
+                         const char *outcome)
+{
+    if (status != WEFT_INVALID || sender->is_strict)
+        return status;
+    const WeftFilterDesc *filter = &sender->element->filter;
+    if (++sender->fault_count <= MOST_WARNINGS)
+        weft_log(&l->description->av_desc.log, WEFT_LOG_WARNING, "%s: %s: %s; %s%s", filter->place,
+                 filter->name, l->err->message, outcome,
+                 sender->fault_count == MOST_WARNINGS ? ", and any more like it are not listed"
+                                                      : "");
+    return WEFT_OK;
 }
 
 static void find_near(const WeftDescription *description, const WeftElement *sender, bool *is_near)
@@ -240,23 +269,38 @@ static WeftStatus demote_near(const Post *post, const WeftElement *sender)
     return status;
 }
 
+static bool is_strict(const Post *post)
+{
+    const WeftDescription *description = post->l->description;
+    for (size_t i = 0; i < description->element_count; i++)
+        if (post->is_near[i] && weft_element_has_live_options(description->elements[i]))
+            return true;
+    return !weft_av_version();
+}
+
 static WeftStatus read_sender(Post *post, WeftElement *element)
 {
     WeftLowering *l = post->l;
     struct WeftSender *sender = post->sender = WEFT_NEW(l->arena, struct WeftSender, 1);
     if (!sender)
         return weft_fail_memory(l->err);
-    *sender = (struct WeftSender){.element = element, .next = l->senders};
+    *sender =
+        (struct WeftSender){.element = element, .is_strict = is_strict(post), .next = l->senders};
     l->senders = sender;
     WeftStatus status =
         weft_script_read(l->arena, element->filter.options, &sender->script, l->err);
+    /* Its releases differ in the odd spellings that they let through. */
+    bool needs_libavfilter = status != WEFT_OK;
+    status = excuse(l, sender, status, "the script is left to libavfilter");
     if (status == WEFT_OK && !(sender->orders = WEFT_NEW(l->arena, Order, sender->script.count)))
         return weft_fail_memory(l->err);
-    bool needs_libavfilter = false;
     for (size_t i = 0; i < sender->script.count && status == WEFT_OK; i++) {
         Order *order = &sender->orders[i];
         order->command = sender->script.commands[i];
         status = weft_script_blame(&sender->script, &order->command, route(post, order), l->err);
+        if (status != WEFT_OK)
+            *order = (Order){.command = order->command};
+        status = excuse(l, sender, status, "the command is passed over");
         needs_libavfilter |= !order->is_sent;
         if (status == WEFT_OK && !order->is_sent && order->target)
             status = demote(l, order->target, element->filter.name);
@@ -264,14 +308,6 @@ static WeftStatus read_sender(Post *post, WeftElement *element)
     if (status == WEFT_OK && needs_libavfilter && is_named(element, "sendcmd"))
         return demote_near(post, element);
     return status;
-}
-
-static WeftStatus blame(WeftLowering *l, const WeftElement *sender, WeftStatus status)
-{
-    if (status == WEFT_OK || status == WEFT_NO_MEMORY)
-        return status;
-    weft_fail_within(l->err, status, "%s", sender->filter.name);
-    return weft_lower_blame(l, sender, status);
 }
 
 static WeftStatus settle_timelines(WeftLowering *l)
@@ -341,16 +377,24 @@ static const char *write_options(WeftLowering *l, const struct WeftSender *sende
     return weft_lower_keep_text(l, &text);
 }
 
-static WeftStatus add_relay(WeftLowering *l, const struct WeftSender *sender, WeftElement *target)
+static WeftStatus check_relay(WeftLowering *l, const WeftElement *sender, const WeftElement *target)
 {
     if (target->pads.input_count == 0)
         return weft_fail(l->err, WEFT_INVALID,
                          "its commands cannot reach '%s' across a Zeta filter or a function; put "
                          "it just after that filter",
                          target->filter.name);
-    WeftStatus status = check_times(l, sender->element, target);
-    if (status != WEFT_OK)
-        return status;
+    return check_times(l, sender, target);
+}
+
+static WeftStatus add_relay(WeftLowering *l, struct WeftSender *sender, WeftElement *target)
+{
+    WeftStatus status = check_relay(l, sender->element, target);
+    if (status != WEFT_OK) {
+        for (size_t i = 0; i < sender->script.count; i++)
+            sender->orders[i].is_sent |= sender->orders[i].target == target;
+        return excuse(l, sender, status, "that filter's commands are passed over");
+    }
     const WeftFilterDesc relay = {.name = target->pads.inputs[0] == WEFT_AV_AUDIO ? "asendcmd"
                                                                                   : "sendcmd",
                                   .options = write_options(l, sender, target),

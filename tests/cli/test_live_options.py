@@ -66,13 +66,34 @@ def test_a_table_in_each_form():
     Path("points.bin").write_bytes(struct.pack("<3f", 5, 6, 7))
     Path("points.csv").write_text("# levels\n5, 6.0\r\n7e0\n")
     Path("points").write_text("5 6 7")
-    for form in ["points.bin", "points.csv", "@points", "5|6|7"]:
+    Path("wide.txt").write_text("5 6 7", encoding="utf-16")
+    for form in ["points.bin", "points.csv", "wide.txt", "@points", "5|6|7"]:
         assert run(f"{CLIP} -vf zeta=curve.zeta:{form} {RAW}").stdout[:4] == bytes([5, 6, 7, 0])
+
+
+def test_a_file_of_items_may_have_any_name():
+    Path("words.zeta").write_text(
+        "pub fn words(src: Plane, items: Vec<u32>) -> Plane {"
+        " image(src.size, |p| (items[p.x / 4] >> (8 * p.x) & 255) as f32 / 255.0) }"
+    )
+    for name, items in {
+        "floats.txt": struct.pack("<2f", 0.1, 0.2),
+        "printable.csv": struct.pack("<f", 0.7),
+        "marked.txt": b"\xff\xfe\xcc\x3d",
+        "prose.txt": b"at 5 or so\r\n",
+        "5": b"five",
+        "@x": b"atex",
+        **({"1|2|3": b"list"} if os.name == "posix" else {}),
+    }.items():
+        Path(name).write_bytes(items)
+        assert run(f"{CLIP} -vf zeta=words.zeta:{name} {RAW}").stdout.startswith(items), name
 
 
 def test_options_are_checked():
     Path("odd.bin").write_bytes(bytes(9))
+    Path("headed.csv").write_bytes(b"level\n1\n2\n3\n")
     for filters, words in {
+        "zeta=curve.zeta:headed.csv": "value 1: column 1: unknown name 'level'",
         "zeta=lift.zeta:by=201": "by='201': it must be 0 to 200",
         "zeta=lift.zeta:fixed=1": "fixed='1': it must be at least 0.1 and below 1",
         "zeta=curve.zeta:1": "points='1': it has 1 item, but the length must be 2 to 4",
@@ -180,6 +201,25 @@ def test_a_bad_command_is_refused_before_the_run():
     assert "'setpts' changes the frames' times" in refusal(
         "sendcmd='1 zeta by 1',setpts=2*PTS,zeta=lift.zeta"
     )
+
+
+def test_without_a_live_option_a_stray_command_is_passed_over():
+    Path("same.zeta").write_text("pub fn same(src: Plane, by: i32 = 0) -> Plane { src }")
+    Path("stray.txt").write_text(
+        "0 nobody x 1, hflip x 1, zeta by 1; 0.2 lut@a c0 5; 0.3 lut@b c0 9"
+    )
+    filters = "sendcmd=f=stray.txt,lut@a=c0=val,hflip,setpts=PTS,zeta=same.zeta,lut@b=c0=val"
+    done = run(f"{CLIP} -vf {filters} {RAW}")
+    assert list(done.stdout[:: SIZE * SIZE]) == [0, 0] + [5] * (FRAMES - 2)
+    for words in [
+        "stray.txt:1: at 0 s: no filter is named 'nobody'",
+        "'hflip' has no option 'x' that can change while it runs; the command is passed over",
+        "'by' is not #[live]",
+        "'setpts' changes the frames' times",
+    ]:
+        assert done.stderr.count(words) == 1
+    assert levels("sendcmd='+0.2 lut c0 5',lut=c0=val")[:3] == [0, 0, 5]
+    assert "'soon' is not a time" in refusal("sendcmd='soon lut c0 5',lut=c0=val")
 
 
 def test_an_endless_expression_is_held_to_the_range():

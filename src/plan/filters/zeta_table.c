@@ -2,12 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/characters.h"
 #include "base/file.h"
 #include "plan/filters/binder.h"
 #include "plan/filters/cube.h"
 #include "zeta/ir/ops.h"
 
-enum { MAX_TEXT = 1 << 28, MAX_WORD = 200 };
+#define SEPARATORS " \t\r\n,;|"
+
+enum { MAX_TEXT = 1 << 28, MAX_WORD = 200, SAMPLED_WORDS = 64 };
 
 typedef struct Table {
     const WeftZetaParam *param;
@@ -25,6 +28,15 @@ static size_t next_word(const char **cursor, const char *separators)
         *cursor += strspn(*cursor, separators);
     }
     return strcspn(*cursor, separators);
+}
+
+static WeftStatus read_number(const char *text, size_t length, WeftType type, WeftScalar *out,
+                              WeftError *err)
+{
+    if (length > MAX_WORD)
+        return weft_fail(err, WEFT_INVALID, "it is not a number");
+    char word[MAX_WORD + 1] = "";
+    return weft_zeta_scalar_parse(memcpy(word, text, length), type, out, err);
 }
 
 static WeftStatus read_numbers(Table *table, const char *text, const char *separators,
@@ -47,12 +59,8 @@ static WeftStatus read_numbers(Table *table, const char *text, const char *separ
     if (!items)
         return weft_fail_memory(err);
     for (size_t i = 0; (length = next_word(&text, separators)) > 0; text += length, i++) {
-        char word[MAX_WORD + 1] = "";
         WeftScalar value;
-        memcpy(word, text, WEFT_MIN(length, MAX_WORD));
-        const WeftStatus status = length > MAX_WORD
-                                      ? weft_fail(err, WEFT_INVALID, "it is not a number")
-                                      : weft_zeta_scalar_parse(word, param->type, &value, err);
+        const WeftStatus status = read_number(text, length, param->type, &value, err);
         if (status != WEFT_OK)
             return weft_fail_within(err, status, "value %zu", i + 1);
         weft_scalar_store(param->type, items, i, value);
@@ -68,7 +76,7 @@ static WeftStatus read_text_file(Table *table, const char *path, WeftError *err)
     WeftStatus status = weft_file_read_text(path, MAX_TEXT, &text, &size, err);
     if (status != WEFT_OK)
         return status;
-    status = strlen(text) == size ? read_numbers(table, text, " \t\r\n,;|", err)
+    status = strlen(text) == size ? read_numbers(table, text, SEPARATORS, err)
                                   : weft_fail(err, WEFT_INVALID, "%s is not text", path);
     free(text);
     return status;
@@ -81,13 +89,38 @@ static bool is_named_as_text(const char *path)
            (weft_string_equal_nocase(ending, ".txt") || weft_string_equal_nocase(ending, ".csv"));
 }
 
-/* Any bytes are a Vec of bytes, and that may well be meant, so there the name decides nothing. */
-static bool holds_numbers(const WeftZetaParam *param, const char *path, const char *bytes,
-                          size_t size)
+/* Raw items may happen to be letters and digits, and a list may have a heading or a slip, which
+ * must be reported. So the first words have a vote. */
+static WeftStatus is_mostly_numbers(const char *text, bool *out, WeftError *err)
 {
-    const bool is_utf16 = size >= 2 && memcmp(bytes, "\xFF\xFE", 2) == 0;
-    return weft_type_info(param->type)->size > 1 && is_named_as_text(path) &&
-           (is_utf16 || strlen(bytes) == size);
+    size_t words = 0, numbers = 0, length;
+    bool has_controls = false;
+    for (; words < SAMPLED_WORDS && (length = next_word(&text, SEPARATORS)) > 0; words++) {
+        WeftScalar value;
+        const WeftStatus status = read_number(text, length, WEFT_F64, &value, NULL);
+        if (status == WEFT_NO_MEMORY)
+            return weft_fail_memory(err);
+        numbers += status == WEFT_OK;
+        for (const char *end = text + length; text < end; text++)
+            has_controls |= (unsigned char)*text < ' ';
+    }
+    *out = !has_controls && 2 * numbers > words;
+    return WEFT_OK;
+}
+
+/* Leaves the table without items if the file's bytes are not such text. */
+static WeftStatus read_if_numbers(Table *table, const char *bytes, WeftError *err)
+{
+    WeftText text = {0};
+    (void)weft_decode(&(WeftDecoder){0}, bytes, table->size, true, &text);
+    bool is_numbers = false;
+    WeftStatus status = text.failed ? weft_fail_memory(err) : WEFT_OK;
+    if (status == WEFT_OK && text.size > 0 && strlen(text.data) == text.size)
+        status = is_mostly_numbers(text.data, &is_numbers, err);
+    if (is_numbers)
+        status = read_numbers(table, text.data, SEPARATORS, err);
+    weft_text_release(&text);
+    return status;
 }
 
 static WeftStatus read_file(Table *table, const char *path, WeftError *err)
@@ -104,9 +137,11 @@ static WeftStatus read_file(Table *table, const char *path, WeftError *err)
         path, is_named_as_text(path) ? MAX_TEXT : WEFT_ZETA_MAX_TABLE, &bytes, &table->size, err);
     if (status != WEFT_OK)
         return status;
-    if (holds_numbers(table->param, path, bytes, table->size))
-        status = read_text_file(table, path, err);
-    else if (!(table->items = weft_arena_copy(table->arena, bytes, table->size + 1)))
+    /* Any bytes are a Vec of bytes, and that may well be meant. */
+    if (is_named_as_text(path) && weft_type_info(table->param->type)->size > 1)
+        status = read_if_numbers(table, bytes, err);
+    if (status == WEFT_OK && !table->items &&
+        !(table->items = weft_arena_copy(table->arena, bytes, table->size + 1)))
         status = weft_fail_memory(err);
     free(bytes);
     return status;
@@ -126,7 +161,8 @@ static WeftStatus read_table(Table *table, const char *text, WeftError *err)
         table->items = weft_arena_alloc(table->arena, 1, table->size);
         return table->items ? WEFT_OK : weft_fail_memory(err);
     }
-    const bool is_file = weft_file_kind(text, NULL) != WEFT_FILE_MISSING;
+    const WeftFileKind kind = weft_file_kind(text, NULL);
+    const bool is_file = kind != WEFT_FILE_MISSING && kind != WEFT_FILE_FOLDER;
     if (!is_file && *text == '@')
         return read_text_file(table, text + 1, err);
     return !is_file && is_list(text) ? read_numbers(table, text, "|", err)
