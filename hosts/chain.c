@@ -44,8 +44,10 @@ static WeftStatus start(WeftHostChain *chain, WeftError *err)
                                  .log = log_message,
                                  .log_user = chain};
     status = weft_graph_create(&graph, &chain->graph, err);
+    if (status == WEFT_OK && chain->steps.count == 0)
+        status = weft_host_steps_read(&chain->filters, &chain->steps, err);
     if (status == WEFT_OK)
-        status = weft_host_add_filters(chain->graph, &chain->filters, err);
+        status = weft_host_steps_add(chain->graph, &chain->steps, err);
     if (status == WEFT_OK)
         status = weft_graph_add_callback(chain->graph, WEFT_HOST_OUTPUT, keep_result, chain, err);
     return status == WEFT_OK ? weft_graph_start(chain->graph, err) : status;
@@ -101,12 +103,42 @@ WeftStatus weft_host_chain_apply(WeftHostChain *chain, const void *pixels, size_
     return err->status = status;
 }
 
+/* A running filter refuses a table of another length, which a new one may take. */
+static bool could_start(const WeftHostChain *chain)
+{
+    const WeftGraphDesc desc = {.struct_size = sizeof desc, .shared_device = chain->device};
+    WeftHostSteps steps;
+    WeftGraph *graph = NULL;
+    WeftError err;
+    const bool is_sound = weft_host_steps_read(&chain->filters, &steps, &err) == WEFT_OK &&
+                          weft_graph_create(&desc, &graph, &err) == WEFT_OK &&
+                          weft_host_steps_add(graph, &steps, &err) == WEFT_OK &&
+                          weft_graph_check(graph, &err) == WEFT_OK;
+    weft_graph_destroy(graph);
+    weft_host_steps_release(&steps);
+    return is_sound;
+}
+
 void weft_host_chain_change(WeftHostChain *chain, const WeftHostFilters *filters)
 {
-    if (!chain->graph || chain->failure.status != WEFT_OK ||
-        !weft_host_change_filters(chain->graph, &chain->filters, filters))
-        weft_host_chain_reset(chain);
+    WeftHostSteps was = chain->steps;
+    WeftError err, refusal = {0};
     chain->filters = *filters;
+    bool runs_on = weft_host_steps_read(filters, &chain->steps, &err) == WEFT_OK && chain->graph &&
+                   chain->failure.status == WEFT_OK &&
+                   weft_host_steps_change(chain->graph, &was, &chain->steps, &refusal);
+    weft_host_steps_release(&was);
+    if (refusal.status != WEFT_OK && could_start(chain)) {
+        weft_host_steps_release(&chain->steps);
+        refusal.status = WEFT_OK;
+        runs_on = false;
+    }
+    /* A slider that is out of range has another bad value for each frame. */
+    if (refusal.status != WEFT_OK && !chain->has_told_refusal)
+        (void)fprintf(stderr, "%s: %s; it keeps its last value\n", chain->label, refusal.message);
+    chain->has_told_refusal = refusal.status != WEFT_OK;
+    if (!runs_on)
+        weft_host_chain_reset(chain);
 }
 
 void weft_host_chain_reset(WeftHostChain *chain)
@@ -120,6 +152,7 @@ void weft_host_chain_reset(WeftHostChain *chain)
 void weft_host_chain_close(WeftHostChain *chain)
 {
     weft_host_chain_reset(chain);
+    weft_host_steps_release(&chain->steps);
     weft_device_destroy(chain->device);
     chain->device = NULL;
 }

@@ -13,6 +13,9 @@ typedef struct WeftHostChain {
     WeftHostFilters filters; /* Its format has one plane, and is also that of the input. */
     int32_t width, height;
 
+    WeftHostSteps
+        steps; /* The filters as they run: with the last good value of each live option. */
+    bool has_told_refusal;
     WeftDevice *device;
     WeftGraph *graph;
     WeftPacket *result;
@@ -25,11 +28,11 @@ typedef struct WeftHostChain {
 WeftStatus weft_host_chain_apply(WeftHostChain *chain, const void *pixels, size_t stride,
                                  int64_t time, WeftVideo *out);
 
-/* Takes other filters, by a reset unless only live options change. The old ones are still read. */
+/* Takes other filters, by a reset unless only live options change. A live option that is given a
+ * bad value keeps its old one, with a line on standard error. */
 void weft_host_chain_change(WeftHostChain *chain, const WeftHostFilters *filters);
 
-/* Forgets earlier frames and any failure. The next frame is planned anew, so `filters` may change.
- */
+/* Forgets earlier frames and any failure. The next frame is planned anew. */
 void weft_host_chain_reset(WeftHostChain *chain);
 
 void weft_host_chain_close(WeftHostChain *chain); /* Also closes the device. */

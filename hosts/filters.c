@@ -8,14 +8,9 @@
 #define SPACES " \t\r\n"
 #define DIVIDERS ",;[]"
 
-typedef struct Step {
+typedef struct WeftHostStep {
     char *type, *options;
 } Step;
-
-typedef struct Steps {
-    Step *items;
-    size_t count;
-} Steps;
 
 enum { NAME_SIZE = 32 };
 
@@ -25,24 +20,33 @@ static WeftStatus out_of_memory(WeftError *err)
     return WEFT_NO_MEMORY;
 }
 
-static void release_steps(Steps *steps)
+void weft_host_steps_release(WeftHostSteps *steps)
 {
-    for (size_t i = 0; i < steps->count; i++)
+    for (size_t i = 0; i < steps->count; i++) {
         free(steps->items[i].type);
+        free(steps->items[i].options);
+    }
     free(steps->items);
+    *steps = (WeftHostSteps){0};
 }
 
-static WeftStatus add_step(Steps *steps, const char *type, const char *options, WeftError *err)
+static char *copy_text(const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = malloc(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+static WeftStatus add_step(WeftHostSteps *steps, const char *type, const char *options,
+                           WeftError *err)
 {
     Step *items = realloc(steps->items, (steps->count + 1) * sizeof *items);
-    steps->items = items ? items : steps->items;
-    const size_t type_size = strlen(type) + 1, options_size = strlen(options) + 1;
-    char *both = items ? malloc(type_size + options_size) : NULL;
-    if (!both)
+    if (!items)
         return out_of_memory(err);
-    items[steps->count++] =
-        (Step){memcpy(both, type, type_size), memcpy(both + type_size, options, options_size)};
-    return WEFT_OK;
+    steps->items = items;
+    Step *step = &items[steps->count++];
+    *step = (Step){copy_text(type), copy_text(options)};
+    return step->type && step->options ? WEFT_OK : out_of_memory(err);
 }
 
 /* Copies up to one of `stops`, without one level of quoting or the spaces around. Returns the rest.
@@ -86,7 +90,7 @@ static WeftStatus check_name(const char *name, WeftError *err)
 }
 
 /* `name` and `options` each have room for the text and the further options. */
-static WeftStatus read_chain(Steps *steps, const WeftHostFilters *filters, char *name,
+static WeftStatus read_chain(WeftHostSteps *steps, const WeftHostFilters *filters, char *name,
                              char *options, WeftError *err)
 {
     for (const char *at = filters->text;; at++) {
@@ -118,7 +122,7 @@ static bool is_zeta_file(const char *text)
     return true;
 }
 
-static WeftStatus read_steps(const WeftHostFilters *filters, Steps *steps, WeftError *err)
+static WeftStatus read_text(const WeftHostFilters *filters, WeftHostSteps *steps, WeftError *err)
 {
     if (!filters->text[strspn(filters->text, SPACES)])
         return WEFT_OK;
@@ -134,15 +138,27 @@ static WeftStatus read_steps(const WeftHostFilters *filters, Steps *steps, WeftE
     return status;
 }
 
+WeftStatus weft_host_steps_read(const WeftHostFilters *filters, WeftHostSteps *out, WeftError *err)
+{
+    *out = (WeftHostSteps){0};
+    WeftStatus status = read_text(filters, out, err);
+    if (status == WEFT_OK)
+        status = add_step(out, "format", filters->format, err);
+    if (status != WEFT_OK)
+        weft_host_steps_release(out);
+    return status;
+}
+
 /* Only a Zeta filter needs a name, for its changes. Messages call the others by their types. */
-static const char *name_of(const Steps *steps, size_t index, char name[NAME_SIZE])
+static const char *name_of(const WeftHostSteps *steps, size_t index, char name[NAME_SIZE])
 {
     const char *type = steps->items[index].type;
     (void)snprintf(name, NAME_SIZE, "filter%zu", index + 1);
     return has_zeta_ending(type) || strcmp(type, "zeta") == 0 ? name : NULL;
 }
 
-static WeftStatus add_node(WeftGraph *graph, const Steps *steps, size_t index, WeftError *err)
+static WeftStatus add_node(WeftGraph *graph, const WeftHostSteps *steps, size_t index,
+                           WeftError *err)
 {
     const Step *step = &steps->items[index];
     char name[NAME_SIZE], input[NAME_SIZE], output[NAME_SIZE];
@@ -159,70 +175,101 @@ static WeftStatus add_node(WeftGraph *graph, const Steps *steps, size_t index, W
     return status == WEFT_OK ? weft_graph_add_node(graph, &node, err) : status;
 }
 
-WeftStatus weft_host_add_filters(WeftGraph *graph, const WeftHostFilters *filters, WeftError *err)
+WeftStatus weft_host_steps_add(WeftGraph *graph, const WeftHostSteps *steps, WeftError *err)
 {
-    Steps steps = {0};
     WeftStatus status = weft_graph_add_input(graph, WEFT_HOST_INPUT, "video", err);
-    if (status == WEFT_OK)
-        status = read_steps(filters, &steps, err);
-    if (status == WEFT_OK)
-        status = add_step(&steps, "format", filters->format, err);
-    for (size_t i = 0; i < steps.count && status == WEFT_OK; i++)
-        status = add_node(graph, &steps, i, err);
-    release_steps(&steps);
+    for (size_t i = 0; i < steps->count && status == WEFT_OK; i++)
+        status = add_node(graph, steps, i, err);
     return status;
 }
 
-/* Makes `text` its own first option, without the quoting, and returns the rest. */
-static char *cut_option(char *text, bool *is_last)
+/* One of a step's options, with its quoting. */
+typedef struct Option {
+    const char *text;
+    size_t length;
+} Option;
+
+typedef struct Change {
+    WeftGraph *graph;
+    const char *name; /* NULL unless the step is a Zeta filter. */
+    char *scratch;    /* Has room for any option. */
+    WeftError *refusal;
+    bool is_whole;
+} Change;
+
+static Option first_option(const char *text)
 {
     const char *end = text;
     for (bool is_quoted = false; *end && (is_quoted || *end != ':'); end++) {
         is_quoted ^= *end == '\'';
         end += !is_quoted && *end == '\\' && end[1];
     }
-    const size_t length = (size_t)(end - text);
-    *is_last = !*end;
-    text[length] = '\0';
-    (void)read_token(text, "", text);
-    return text + length + !*is_last;
+    return (Option){text, (size_t)(end - text)};
 }
 
-static bool change_options(WeftGraph *graph, const char *name, char *was, char *now)
+static WeftStatus set_option(const Change *change, Option option, WeftError *err)
 {
-    for (bool is_last = false; !is_last;) {
-        char *old_option = was, *option = now;
-        was = cut_option(was, &is_last);
-        bool ends_too;
-        now = cut_option(now, &ends_too);
-        if (is_last != ends_too)
-            return false;
-        if (strcmp(old_option, option) == 0)
-            continue;
-        const size_t length = strcspn(option, "=");
-        if (!name || !option[length] || strncmp(old_option, option, length + 1) != 0)
-            return false;
-        option[length] = '\0';
-        if (weft_graph_set(graph, name, option, option + length + 1, NULL) != WEFT_OK)
-            return false;
+    char *key = memcpy(change->scratch, option.text, option.length);
+    key[option.length] = '\0';
+    (void)read_token(key, "", key);
+    char *value = key + strcspn(key, "=");
+    if (*value)
+        *value++ = '\0';
+    return weft_graph_set(change->graph, change->name, key, value, err);
+}
+
+/* Returns the one that holds. An option is live if it takes again the value that it has. */
+static Option change_option(Change *change, Option was, Option now)
+{
+    if (was.length == now.length && memcmp(was.text, now.text, now.length) == 0)
+        return now;
+    const size_t key = strcspn(now.text, "=:");
+    WeftError err = {.status = WEFT_UNSUPPORTED};
+    if (change->name && now.text[key] == '=' && strncmp(was.text, now.text, key + 1) == 0 &&
+        set_option(change, now, &err) == WEFT_OK)
+        return now;
+    if (err.status == WEFT_INVALID && set_option(change, was, NULL) == WEFT_OK) {
+        *change->refusal = err;
+        return was;
     }
+    change->is_whole = false;
+    return now;
+}
+
+static bool change_step(Change *change, const Step *old_step, Step *step)
+{
+    const char *was = old_step->options, *now = step->options;
+    const size_t room = strlen(was) + strlen(now) + 1;
+    char *held = calloc(2, room), *end = held;
+    if (!held)
+        return false;
+    change->scratch = held + room;
+    for (;; *end++ = ':', was++, now++) {
+        const Option old_option = first_option(was), option = first_option(now);
+        const Option holds = change_option(change, old_option, option);
+        end = (char *)memcpy(end, holds.text, holds.length) + holds.length;
+        was += old_option.length;
+        now += option.length;
+        if (!*was || !*now)
+            break;
+    }
+    change->is_whole &= *was == *now;
+    memcpy(end, now, strlen(now) + 1);
+    free(step->options);
+    step->options = held;
     return true;
 }
 
-bool weft_host_change_filters(WeftGraph *graph, const WeftHostFilters *was,
-                              const WeftHostFilters *now)
+bool weft_host_steps_change(WeftGraph *graph, const WeftHostSteps *was, WeftHostSteps *now,
+                            WeftError *refusal)
 {
-    Steps old_steps = {0}, steps = {0};
-    WeftError err;
-    bool changed = read_steps(was, &old_steps, &err) == WEFT_OK &&
-                   read_steps(now, &steps, &err) == WEFT_OK && old_steps.count == steps.count;
-    for (size_t i = 0; changed && i < steps.count; i++) {
+    Change change = {.graph = graph, .refusal = refusal, .is_whole = was->count == now->count};
+    for (size_t i = 0; i < was->count && i < now->count; i++) {
         char name[NAME_SIZE];
-        changed = strcmp(old_steps.items[i].type, steps.items[i].type) == 0 &&
-                  change_options(graph, name_of(&steps, i, name), old_steps.items[i].options,
-                                 steps.items[i].options);
+        change.name = name_of(now, i, name);
+        if (strcmp(was->items[i].type, now->items[i].type) != 0 ||
+            !change_step(&change, &was->items[i], &now->items[i]))
+            return false;
     }
-    release_steps(&old_steps);
-    release_steps(&steps);
-    return changed;
+    return change.is_whole;
 }

@@ -14,12 +14,23 @@ typedef struct WeftHostFilters {
     const char *format;  /* FFmpeg's name for the pixels that come out. */
 } WeftHostFilters;
 
-/* Adds the input WEFT_HOST_INPUT, and nodes from there to the stream WEFT_HOST_OUTPUT. */
-WeftStatus weft_host_add_filters(WeftGraph *graph, const WeftHostFilters *filters, WeftError *err);
+/* Those filters one by one, and then the conversion to the format. */
+typedef struct WeftHostSteps {
+    struct WeftHostStep *items;
+    size_t count;
+} WeftHostSteps;
 
-/* Takes a running graph from the filters that it `was` given to those of `now`, if they differ only
- * in the values of live options. After false it must be started again. */
-bool weft_host_change_filters(WeftGraph *graph, const WeftHostFilters *was,
-                              const WeftHostFilters *now);
+/* After a failure `*out` has no steps. */
+WeftStatus weft_host_steps_read(const WeftHostFilters *filters, WeftHostSteps *out, WeftError *err);
+void weft_host_steps_release(WeftHostSteps *steps);
+
+/* Adds the input WEFT_HOST_INPUT, and nodes from there to the stream WEFT_HOST_OUTPUT. */
+WeftStatus weft_host_steps_add(WeftGraph *graph, const WeftHostSteps *steps, WeftError *err);
+
+/* Gives a graph that runs the steps of `was` the live options of `now`. Returns false if more than
+ * those differ, so that it must be started again. A value that a live option refuses is described
+ * in `*refusal`, and the old one takes its place in `now`. */
+bool weft_host_steps_change(WeftGraph *graph, const WeftHostSteps *was, WeftHostSteps *now,
+                            WeftError *refusal);
 
 #endif

@@ -103,10 +103,34 @@ static void test_a_live_option_changes_without_a_restart(void **state)
     assert_int_equal(flat(instance, 3, GREY(0)), GREY(32));
     f0r_set_param_value(instance, &(double){100}, KNOB_B);
     assert_int_equal(flat(instance, 4, GREY(0)), GREY(130));
-    f0r_set_param_value(instance, &(double){10}, KNOB_A);
+    f0r_destruct(instance);
+}
+
+static void test_a_live_option_keeps_its_last_good_value(void **state)
+{
+    (void)state;
+    f0r_instance_t instance =
+        make("zeta=source=\\''pub fn f(s: Plane, #[live] #[range(0..=9)] a: i32, #[live] b: i32,"
+             " #[live] t: Vec<u8>) -> Plane {"
+             " s.map(|v| (a + b + t.len() as i32 + s.index) as f32 / 255.0) }'\\'");
+    set_text(instance, OPTIONS, "a=5:b=10:t=0");
+    assert_int_equal(flat(instance, 1, GREY(0)), GREY(16));
     kit_listen();
-    (void)flat(instance, 5, GREY(0));
-    assert_non_null(strstr(kit_heard(), "more='10*10': it must be 0 to 99"));
+    set_text(instance, OPTIONS, "a=10:b=20:t=0");
+    const uint32_t refused = flat(instance, 2, GREY(0));
+    set_text(instance, OPTIONS, "a=11:b=30:t=0");
+    const uint32_t refused_again = flat(instance, 3, GREY(0));
+    const uint32_t after_a_seek = flat(instance, 1, GREY(0));
+    const char *heard = kit_heard();
+    assert_non_null(strstr(heard, "a='10': it must be 0 to 9; it keeps its last value\n"));
+    assert_null(strstr(heard, "a='11'"));
+    assert_int_equal(refused, GREY(27));
+    assert_int_equal(refused_again, GREY(38));
+    assert_int_equal(after_a_seek, GREY(36));
+    set_text(instance, OPTIONS, "a=1:b=30:t=0");
+    assert_int_equal(flat(instance, 2, GREY(0)), GREY(33));
+    set_text(instance, OPTIONS, "a=1:b=30:t=0|0|0|0");
+    assert_int_equal(flat(instance, 3, GREY(0)), GREY(35));
     f0r_destruct(instance);
 }
 
@@ -179,6 +203,7 @@ int main(void)
         cmocka_unit_test(test_only_a_seek_forgets_earlier_frames),
         cmocka_unit_test(test_feedback_lasts_until_a_seek),
         cmocka_unit_test(test_a_live_option_changes_without_a_restart),
+        cmocka_unit_test(test_a_live_option_keeps_its_last_good_value),
         cmocka_unit_test(test_a_failure_is_striped_and_told_once),
         cmocka_unit_test(test_threads_use_their_own_instances_and_share_one),
     };
