@@ -33,9 +33,8 @@ typedef struct WeftChangeDesc {
     double time_s;
 } WeftChangeDesc;
 
-/* Makes the whole change, or with WEFT_INVALID none of it; the job carries on either way. A job
- * with
- * `--resume` takes no changes.
+/* Makes the whole change, or with WEFT_INVALID none of it; the job carries on either way.
+ * A job with `--resume` takes no changes.
  * Ownership: nothing of `desc` is kept.
  * Threads: any, also the job's callbacks, from weft_job_create() until weft_job_destroy(). It does
  *   not wait for a frame. */

@@ -253,6 +253,6 @@ class Kernel:
 
 
 def _restore(
-    source: str, entry: str | None, device: str | None, threads: int | None, checked: bool
+    source: str, entry: str | None, device: str | None, threads: int | None, checked: bool = False
 ) -> Kernel:
     return Kernel(source, entry=entry, device=device, threads=threads, checked=checked)

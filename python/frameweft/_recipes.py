@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from frameweft._errors import InvalidError
+from frameweft import _native
+from frameweft._errors import Error, InvalidError
 
 if TYPE_CHECKING:
     from frameweft._sources import Source
@@ -160,16 +161,28 @@ def live_values(options: Mapping[str, Any]) -> tuple[tuple[str, bytes], ...]:
     return tuple((name, os.fsencode(_value(name, value))) for name, value in options.items())
 
 
+def _may_take_name(path: str | None, source: str | None) -> bool:
+    """A program that cannot be read yet is reported when the stream is used."""
+    try:
+        parameters = _native.Kernel(path, source, None).info()[3]
+    except Error:
+        return True
+    return any(name == "name" and size for name, _, _, _, size, *_ in parameters)  # Images have 0.
+
+
 def zeta_text(program: str | os.PathLike[str], options: Mapping[str, Any]) -> str:
     """Both levels of a graph's quoting are applied, so any path, source or value is safe."""
     is_source = isinstance(program, str) and re.search(r"\n|\bfn\s+\w+.*\{", program)
+    path = source = None
     if isinstance(program, str) and is_source and not os.path.isfile(program):
-        arguments = ["source=" + _quoted(program, ":=")]
+        source = program
+        arguments = ["source=" + _quoted(source, ":=")]
     else:
-        arguments = ["file=" + _quoted(os.path.abspath(os.fsdecode(program)), ":=")]
+        path = os.path.abspath(os.fsdecode(program))
+        arguments = ["file=" + _quoted(path, ":=")]
     head = "zeta"
     for name, value in options.items():
-        if name == "name" and isinstance(value, str):
+        if name == "name" and isinstance(value, str) and not _may_take_name(path, source):
             if not re.fullmatch(r"[\w.-]+", value):
                 raise InvalidError(f"a name has only letters, digits, _, - and ., unlike {value!r}")
             head = f"zeta@{value}"

@@ -170,6 +170,12 @@ def explain(stream: Recipe, path: Destination, context: Context, options: dict[s
         return job.finish()
 
 
+def run_words(*, salvage: bool, checked: bool, probe: tuple[int, int, int] | None) -> list[str]:
+    words = ["--salvage"] if salvage else []
+    words += ["--checked"] if checked else []
+    return words + (["--probe", ",".join(map(str, probe))] if probe is not None else [])
+
+
 class Saving:
     """The request that writes some outputs, and what their files need around its run."""
 
@@ -222,10 +228,8 @@ def save_all(
 
     Whatever their streams share, a decoder, a filter or a function, runs once.
     """
-    words = ["--salvage"] if salvage else []
+    words = run_words(salvage=salvage, checked=checked, probe=probe)
     words += _resuming(resume, chunk_length)
-    words += ["--checked"] if checked else []
-    words += ["--probe", ",".join(map(str, probe))] if probe is not None else []
     saving = Saving(list(outputs), Context(device, threads), words, overwrite=overwrite)
     with saving.guard(), Run(saving.request, progress=progress) as job:
         job.finish()

@@ -173,7 +173,7 @@ class VideoStream(_Stream):
 
         This stream and `others` are its images, in order, and `options` its other parameters:
         numbers, bools, colours, lists or NumPy arrays, and for a table also a path. `name="look"`
-        makes it `zeta@look`, for `Job.set` and `sendcmd`.
+        makes it `zeta@look`, for `Job.set` and `sendcmd`, unless it has an option of that name.
         """
         return self.filter(_recipes.zeta_text(program, options), *others)
 
@@ -202,6 +202,8 @@ class VideoStream(_Stream):
         progress: ProgressOption = None,
         overwrite: bool = True,
         salvage: bool = False,
+        checked: bool = False,
+        probe: tuple[int, int, int] | None = None,
         **options: Any,
     ) -> Job:
         """A `Job`, in which `#[live]` options can be set, and which has yet to run.
@@ -209,7 +211,7 @@ class VideoStream(_Stream):
         With the arguments of `save` it saves the stream. With no path it gives the frames.
         """
         context = _commands.Context(device, threads)
-        words = ["--salvage"] if salvage else []
+        words = _saving.run_words(salvage=salvage, checked=checked, probe=probe)
         if path is not None:
             output = _saving.Output(self, path, **options)
             saving = _saving.Saving([output], context, words, overwrite=overwrite)

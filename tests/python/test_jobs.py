@@ -4,6 +4,7 @@ import gc
 import pickle
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,42 @@ def test_changes_at_stated_times(gray):
         assert not job.done
     assert job.done
     assert levels(fw.open("out.y4m").video) == [0] * 5 + [5] * 5 + [250] * 15
+
+
+def test_an_option_may_be_called_name(gray):
+    assert levels([gray.zeta(FLAT.replace("fixed", "name"), name="2*4")[0]]) == [8]
+    with gray.zeta(FLAT.replace("src", "name"), name="a").job() as job:
+        job.set("a", level=3)
+        assert levels([next(iter(job))]) == [3]
+
+
+def test_a_job_may_be_checked(gray):
+    job = gray.zeta(LOOK_UP, table=np.arange(256), shift=256).job("out.y4m", checked=True)
+    with pytest.raises(fw.Error, match="out of range"):
+        job.wait()
+
+
+@pytest.mark.parametrize("ending", ["wait", "cancel"])
+def test_threads_make_whole_changes_as_a_job_runs_and_ends(gray, ending):
+    job = gray.zeta(FLAT.replace("fixed:", "#[live] fixed:"), fixed=200).job("out.y4m")
+    ready, ended = threading.Barrier(4), threading.Event()
+
+    def slide(level):
+        ready.wait()
+        while not ended.wait(0.0002):
+            job.set(level=level, fixed=200 - level)
+        job.set(level=level)
+
+    with ThreadPoolExecutor(3) as pool:
+        sliders = [pool.submit(slide, level) for level in [10, 20, 30]]
+        try:
+            ready.wait()
+            getattr(job.start(), ending)()
+        finally:
+            ended.set()
+    assert [slider.result() for slider in sliders] == [None] * 3
+    if ending == "wait":
+        assert levels(fw.open("out.y4m").video) == [200] * 25
 
 
 def test_a_change_while_iterating(gray):
