@@ -243,6 +243,14 @@ static bool find_built_in(const WeftFinder *finder, const WeftBlueprintNode *nod
     return built_ins->find_media && built_ins->find_media(name, &out->desc);
 }
 
+static bool yields(const WeftFinder *finder, const char *name)
+{
+    const char *const *names = weft_registry_built_ins(finder->registry)->yielding;
+    while (names && *names && strcmp(*names, name) != 0)
+        names++;
+    return names && *names;
+}
+
 static const WeftNodeType *find_by_name(Search *search)
 {
     WeftFinder *finder = search->finder;
@@ -253,7 +261,8 @@ static const WeftNodeType *find_by_name(Search *search)
         search->faults->out_of_memory = true;
         return NULL;
     }
-    if (find_built_in(finder, node, name, built_in))
+    const bool is_built_in = find_built_in(finder, node, name, built_in);
+    if (is_built_in && !yields(finder, name))
         return built_in;
 
     search->name = name;
@@ -263,6 +272,10 @@ static const WeftNodeType *find_by_name(Search *search)
     if (weft_place_has_folder(node->place))
         look_beside(search, node->place);
     look_in_folders(search);
+    /* A graph may be named after the filter that it uses. */
+    if (is_built_in && (!search->match ||
+                        (node->place.file && weft_file_same(node->place.file, search->path.data))))
+        return built_in;
     if (!search->match) {
         report_unknown(search);
         return NULL;

@@ -21,6 +21,8 @@ typedef struct WeftBuiltIns {
     const WeftNodeTypeDesc *const *types; /* Ends with NULL. */
     /* Fills `out` if `name` is a filter, a Zeta file, or one of BMF's FFmpeg modules. */
     bool (*find_media)(const char *name, WeftNodeTypeDesc *out);
+    /* Media types that a module or a subgraph of the same name overrules. Ends with NULL. */
+    const char *const *yielding;
     void (*suggest_media)(WeftSuggestion *suggestion);
     /* The task module that stands in for a media type, or NULL. */
     const WeftNodeTypeDesc *(*find_media_task)(const char *name);

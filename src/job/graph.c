@@ -9,8 +9,11 @@
 
 WeftStatus weft_registry_create(WeftRegistry **out, WeftError *err)
 {
+    /* Filters added since the first release, whose names programs may have taken. */
+    static const char *const yielding[] = {"tosdr", NULL};
     const WeftBuiltIns built_ins = {.types = weft_calculator_types,
                                     .find_media = weft_media_type_find,
+                                    .yielding = yielding,
                                     .suggest_media = weft_media_type_suggest,
                                     .find_media_task = weft_ffmpeg_task_find};
     return weft_registry_create_with(&built_ins, out, err);

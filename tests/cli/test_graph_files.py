@@ -200,3 +200,12 @@ def test_report_and_trace_show_times_and_depths(command, packets):
         assert 1 <= node["queues"][0]["peak_packets"] <= packets
         assert sum(e["ph"] == "X" and e["name"] == node["name"] for e in events) >= packets
     assert any(event["ph"] == "C" for event in events)
+
+
+def test_a_subgraph_keeps_a_name_that_a_filter_has_since_taken():
+    user = RELAY.replace("PassThroughCalculator", "tosdr")
+    Path("user.pbtxt").write_text(user)
+    Path("tosdr.pbtxt").write_text(RELAY)
+    assert run("user.pbtxt --feed words=words.txt --print echo").stdout.count(b"\n") == 3
+    Path("tosdr.pbtxt").write_text(user)
+    weft("check tosdr.pbtxt")
