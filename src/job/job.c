@@ -130,7 +130,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
     if (status == WEFT_OK && job->chunks)
         status = weft_chunks_check_files(job, err);
     if (status == WEFT_OK)
-        status = weft_remote_check(job, err);
+        status = weft_remote_plan(job, err);
     if (status == WEFT_OK)
         status = weft_frame_capture_create(weft_option_text(global, WEFT_OPT_CAPTURE),
                                            weft_option_text(global, WEFT_OPT_CAPTURE_FRAMES),

@@ -55,6 +55,7 @@ WeftStatus weft_path_check_unwritten(const char *path, const char *other, WeftEr
 WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err)
 {
     const WeftDescription *description = &job->description;
+    const char *commands = weft_option_text(&job->command.global, WEFT_OPT_COMMANDS);
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < description->sink_count + RECORD_COUNT && status == WEFT_OK; i++) {
         const char *path = written_path(job, i);
@@ -63,6 +64,8 @@ WeftStatus weft_job_check_paths(const WeftJob *job, WeftError *err)
             const WeftAvInputInfo *input = &description->sources[j]->info;
             status = weft_path_check_unread(path, input->path, input->url, err);
         }
+        if (status == WEFT_OK)
+            status = weft_path_check_unread(path, commands, commands, err);
         for (size_t j = 0; j < i && status == WEFT_OK; j++)
             status = weft_path_check_unwritten(path, written_path(job, j), err);
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <weft/change.h>
 
+#include "base/characters.h"
 #include "base/input.h"
 #include "job/state.h"
 #include "media/values.h"
@@ -13,6 +14,7 @@
 #define SPACES " \t\r"
 
 enum { MAX_LINE = 1 << 24, MAX_OPTIONS = 256, NO_WRITER_NS = 5000000 };
+enum { BLOCK = 4096, MOST_EARLY_BLOCKS = 4096 };
 
 struct WeftRemote {
     WeftJob *job;
@@ -20,8 +22,11 @@ struct WeftRemote {
     WeftInput *input;
     WeftThread *thread;
     WeftAtomic stop;
+    WeftDecoder decoder;
+    char bytes[BLOCK];
+    size_t held; /* Of `bytes`: the start of a character. */
     WeftText line;
-    bool is_too_long, is_file;
+    bool is_too_long, is_file, is_early, has_tried;
     uint64_t line_number;
 };
 
@@ -30,12 +35,9 @@ static const char *path_of(const WeftJob *job)
     return weft_option_text(&job->command.global, WEFT_OPT_COMMANDS);
 }
 
-WeftStatus weft_remote_check(const WeftJob *job, WeftError *err)
+static WeftStatus check(const WeftJob *job, const char *path, WeftError *err)
 {
     const WeftDescription *description = &job->description;
-    const char *path = path_of(job);
-    if (!path)
-        return WEFT_OK;
     const bool is_standard = strcmp(path, "-") == 0;
     if (!is_standard && weft_file_kind(path, NULL) == WEFT_FILE_MISSING)
         return weft_fail(err, WEFT_INVALID, "--commands: %s: no such file or pipe", path);
@@ -103,32 +105,65 @@ static WeftStatus end_line(WeftRemote *remote, WeftError *err)
     return WEFT_OK;
 }
 
-/* Up to the end of the file, or until the pipe has no writer. */
-static WeftStatus read_lines(WeftRemote *remote, WeftError *err)
+/* `*got` is 0 at the end of the file, or while the pipe has no writer. */
+static WeftStatus read_block(WeftRemote *remote, size_t *got, WeftError *err)
 {
-    for (;;) {
-        char bytes[4096];
-        size_t got;
-        WeftStatus status = weft_input_read_some(remote->input, bytes, sizeof bytes, &got, err);
-        if (status == WEFT_OK && got == 0)
-            return remote->line.size ? end_line(remote, err) : WEFT_OK;
-        for (const char *at = bytes; status == WEFT_OK && at < bytes + got;) {
-            const char *end = memchr(at, '\n', got - (size_t)(at - bytes));
-            const size_t size = (size_t)((end ? end : bytes + got) - at);
-            remote->is_too_long |= remote->line.size + size > MAX_LINE;
-            weft_text_append(&remote->line, at, remote->is_too_long ? 0 : size);
-            at += size + (end != NULL);
-            status = end ? end_line(remote, err) : WEFT_OK;
-        }
-        if (status != WEFT_OK)
-            return status;
+    WeftStatus status = weft_input_read_some(remote->input, remote->bytes + remote->held,
+                                             BLOCK - remote->held, got, err);
+    if (status != WEFT_OK)
+        return status;
+    WeftText text = {0};
+    const size_t size = remote->held + *got;
+    remote->held = size - weft_decode(&remote->decoder, remote->bytes, size, *got == 0, &text);
+    memmove(remote->bytes, remote->bytes + size - remote->held, remote->held);
+    status = text.failed ? weft_fail_memory(err) : WEFT_OK;
+    for (size_t at = 0; status == WEFT_OK && at < text.size;) {
+        const char *start = text.data + at, *end = memchr(start, '\n', text.size - at);
+        const size_t length = end ? (size_t)(end - start) : text.size - at;
+        remote->is_too_long |= remote->line.size + length > MAX_LINE;
+        weft_text_append(&remote->line, start, remote->is_too_long ? 0 : length);
+        at += length + (end != NULL);
+        status = end ? end_line(remote, err) : WEFT_OK;
     }
+    weft_text_release(&text);
+    if (status != WEFT_OK || *got > 0)
+        return status;
+    remote->decoder = (WeftDecoder){0};
+    return remote->line.size ? end_line(remote, err) : WEFT_OK;
 }
 
+static WeftStatus read_lines(WeftRemote *remote, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    for (size_t got = 1; got > 0 && status == WEFT_OK;)
+        status = read_block(remote, &got, err);
+    return status;
+}
+
+/* What is already in the pipe must reach the first frame, but a busy writer must not hold that up.
+ * A short read has emptied the pipe, and one more finds the end, if that has come. */
+static WeftStatus read_early_lines(WeftRemote *remote, WeftError *err)
+{
+    WeftStatus status = WEFT_OK;
+    size_t got = 1, short_reads = 0;
+    remote->is_early = true;
+    for (int i = 0; i < MOST_EARLY_BLOCKS && short_reads < 2 && got > 0 && status == WEFT_OK; i++) {
+        remote->has_tried = false;
+        const size_t room = BLOCK - remote->held;
+        status = read_block(remote, &got, err);
+        short_reads += got < room;
+    }
+    remote->is_early = false;
+    return status == WEFT_CANCELLED ? WEFT_OK : status;
+}
+
+/* Asked before each try at a pipe. An early read gets one. */
 static bool should_stop(void *user)
 {
-    const WeftRemote *remote = user;
-    return weft_atomic_load(&remote->stop);
+    WeftRemote *remote = user;
+    const bool has_tried = remote->has_tried;
+    remote->has_tried = true;
+    return (remote->is_early && has_tried) || weft_atomic_load(&remote->stop);
 }
 
 /* Each `echo` into a named pipe is a writer of its own. The pipe stays open between them, since one
@@ -145,25 +180,42 @@ static void follow(void *user)
                  "--commands: %s; no more are read", err.message);
 }
 
-WeftStatus weft_remote_start(WeftJob *job, WeftRemote **out, WeftError *err)
+static bool is_file(const char *path)
 {
-    *out = NULL;
-    if (!path_of(job))
-        return WEFT_OK;
+    return strcmp(path, "-") != 0 && weft_file_kind(path, NULL) != WEFT_FILE_SPECIAL;
+}
+
+/* Reads a file to its end. A pipe gets a thread, and is left in `*out`. */
+static WeftStatus open_remote(WeftJob *job, const char *path, WeftRemote **out, WeftError *err)
+{
     WeftRemote *remote = calloc(1, sizeof *remote);
     if (!remote)
         return weft_fail_memory(err);
-    *remote = (WeftRemote){.job = job, .path = path_of(job)};
-    WeftStatus status = weft_input_open(remote->path, should_stop, remote, &remote->input, err);
-    remote->is_file = status == WEFT_OK && weft_input_size(remote->input) >= 0;
+    *remote = (WeftRemote){.job = job, .path = path, .is_file = !out};
+    WeftStatus status = weft_input_open(path, should_stop, remote, &remote->input, err);
     if (status == WEFT_OK)
-        status = remote->is_file ? read_lines(remote, err)
-                                 : weft_thread_start(follow, remote, &remote->thread, err);
-    if (remote->thread)
+        status = out ? read_early_lines(remote, err) : read_lines(remote, err);
+    if (status == WEFT_OK && out)
+        status = weft_thread_start(follow, remote, &remote->thread, err);
+    if (status == WEFT_OK && out)
         *out = remote;
     else
         weft_remote_stop(remote);
     return status == WEFT_OK ? status : weft_fail_within(err, status, "--commands");
+}
+
+WeftStatus weft_remote_plan(WeftJob *job, WeftError *err)
+{
+    const char *path = path_of(job);
+    const WeftStatus status = path ? check(job, path, err) : WEFT_OK;
+    return status == WEFT_OK && path && is_file(path) ? open_remote(job, path, NULL, err) : status;
+}
+
+WeftStatus weft_remote_start(WeftJob *job, WeftRemote **out, WeftError *err)
+{
+    *out = NULL;
+    const char *path = path_of(job);
+    return path && !is_file(path) ? open_remote(job, path, out, err) : WEFT_OK;
 }
 
 void weft_remote_stop(WeftRemote *remote)

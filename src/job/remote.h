@@ -6,9 +6,9 @@
 
 typedef struct WeftRemote WeftRemote;
 
-WeftStatus weft_remote_check(const WeftJob *job, WeftError *err);
-/* `*out` is NULL unless there is a pipe to follow. A file is read at once, and a fault in it is
- * WEFT_INVALID. */
+/* Checks the option, and makes the changes of a regular file. A fault in that is WEFT_INVALID. */
+WeftStatus weft_remote_plan(WeftJob *job, WeftError *err);
+/* `*out` is NULL unless there is a pipe to follow. */
 WeftStatus weft_remote_start(WeftJob *job, WeftRemote **out, WeftError *err);
 void weft_remote_stop(WeftRemote *remote); /* Accepts NULL. */
 

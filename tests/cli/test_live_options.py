@@ -235,6 +235,13 @@ def test_commands_from_a_file():
     done = run(f"--commands turns {CLIP} -vf zeta@up=lift.zeta out.y4m", 2)
     assert "turns:2: zeta@up: by='300': it must be 0 to 200" in done.stderr
     assert not Path("out.y4m").exists()
+    weft(f"check --commands turns {CLIP} -vf zeta@up=lift.zeta out.y4m", 2)
+    Path("turns").write_text("zeta by 5\n" * 999 + "zeta by 6", encoding="utf-16")
+    job = f"{CLIP} -vf zeta=lift.zeta -f rawvideo"
+    assert "is the same file as" in run(f"-y --commands turns {job} turns", 2).stderr
+    with Path("turns").open("rb") as turns:
+        words = [PROGRAM, *f"run --commands - {job} -".split(), *DEVICE]
+        assert set(subprocess.check_output(words, stdin=turns, timeout=TIME_LIMIT_S)) == {6}
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes")
