@@ -1,9 +1,14 @@
 """Inputs with all that makes cutting hard, and ways to stop a job with --resume."""
 
 import json
+import os
 import shlex
 import subprocess
+import tempfile
+from functools import cache
 from pathlib import Path
+
+import pytest
 
 from tools import DEVICE, PROGRAM, ffmpeg, run
 
@@ -55,13 +60,26 @@ CLIPS = {
 }
 
 
+@cache
+def _clip(name):
+    with tempfile.TemporaryDirectory() as folder:
+        ffmpeg(f"{CLIPS[name]} {name}", cwd=folder)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def sweep(names, cases, *, usual):
+    """Runs a test for the first few cases, or with WEFT_TEST_SCALE, for all."""
+    is_scaled = int(os.environ.get("WEFT_TEST_SCALE", "1")) > 1
+    return pytest.mark.parametrize(names, cases if is_scaled else cases[:usual])
+
+
 def make_inputs(command):
-    """Makes those of the kernels and clips that the command names."""
+    """Makes the kernels, and the clips that the command names."""
     for name, text in KERNELS.items():
         Path(name).write_text(text)
-    for name, recipe in CLIPS.items():
-        if name in shlex.split(command) and not Path(name).exists():
-            ffmpeg(f"{recipe} {name}")
+    for clip in CLIPS.keys() & shlex.split(command):
+        for name, data in _clip(clip).items():
+            Path(name).write_bytes(data)
 
 
 def contents(path):

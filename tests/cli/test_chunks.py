@@ -1,11 +1,12 @@
 """A job in chunks gives the frames, times and sound of the same job in one piece."""
 
+import json
 import shlex
 from pathlib import Path
 
 import pytest
 
-from resuming import contents, make_inputs, resume
+from resuming import contents, make_inputs, resume, sweep
 from tools import explain, ffmpeg, pixels, probe, psnr, run, times, video, weft
 
 EXACT = "-c:v ffv1"
@@ -15,116 +16,166 @@ CLOCK = "zeta=clock.zeta"
 
 def make_both(command, ending="mkv"):
     make_inputs(command)
-    plain = run(f"{command} whole.{ending}")
-    report = resume(f"-v debug {command} parts.{ending}")
-    assert report["chunks"]["made"] == report["chunks"]["count"] > 1
+    run(f"{command} whole.{ending}")
+    log = run(f"--resume --report report.json -v debug {command} parts.{ending}").stderr
+    chunks = json.loads(Path("report.json").read_text())["chunks"]
+    assert chunks["made"] == chunks["count"] > 1
+    assert "is not as planned" not in log
     assert not Path(f"parts.{ending}.chunks").exists()
-    return plain, report
+    return log
 
 
 def assert_same(command, ending="mkv"):
-    _, report = make_both(command, ending)
+    log = make_both(command, ending)
     assert contents(f"parts.{ending}") == contents(f"whole.{ending}")
-    return report
+    return log
 
 
-@pytest.mark.parametrize(
+@sweep(
     "source",
     [
         "uneven.mp4",
-        "open.mp4",
-        "open.mkv",
         "open.ts",
         "hevc.mp4",
+        "open.mp4",
+        "open.mkv",
         "fields.mpg",
         "vp9.webm",
         "long.y4m",
         "p%03d.png",
     ],
+    usual=3,
 )
 def test_each_chunk_starts_near_its_frames(source):
     command = f"-i {source} -vf {TRAILS},{CLOCK} {EXACT}"
-    assert not assert_same(command)["warnings"]
+    assert "from its start" not in assert_same(command)
     assert explain(f"--resume {command} out.mkv")["resume"]["sources"][0]["has_index"]
-    assert "from its start" not in run(f"--resume -v debug {command} out.mkv").stderr
 
 
-@pytest.mark.parametrize(
+@sweep(
     "source",
     [
         "-i unlisted.wmv",
+        "-stream_loop 1 -i open.mp4",
+        "-ss 1.02 -t 2.2 -i hevc.mp4",
         "-i open.h264",
         "-i palette.mov",
-        "-stream_loop 1 -i open.mp4",
         "-r 10 -i open.mp4",
         "-loop 1 -t 2 -i logo.png",
         "-f lavfi -i testsrc=s=64x48:d=2",
         "-ss 1.3 -i open.mp4",
-        "-ss 1.02 -t 2.2 -i hevc.mp4",
         "-ss 0.9 -to 3 -i open.ts",
         "-sseof -2 -i open.mkv",
         "-itsoffset 3 -i uneven.mp4",
         "-copyts -i open.ts",
         "-ss 0.5 -i long.y4m",
     ],
+    usual=3,
 )
 def test_other_ways_in(source):
     assert_same(f"{source} -vf {TRAILS},{CLOCK} {EXACT}")
 
 
-@pytest.mark.parametrize(
+@sweep(
     "options",
     [
         f"-vf {TRAILS},fps=11,{CLOCK},tblend=all_mode=average,{TRAILS} -r 17",
+        f"-vf {TRAILS} -ss 1.1 -t 2",
+        f"-vf trim=1:3,setpts=PTS-STARTPTS,{CLOCK}",
+        f"-vf {TRAILS},bwdif=send_field,bwdif=send_frame,tmix=5",
+        "-vf \"fade=in:10:40,fade=out:st=3:d=1,negate=enable='between(n,20,50)'\"",
+        f"-vf {TRAILS},deband,fps=10,drawgrid=w=9:h=9,{CLOCK}",
         f"-vf {CLOCK} -r 60",
         f"-vf {TRAILS} -fps_mode cfr",
         f"-vf fps=50,{TRAILS},{CLOCK}",
-        f"-vf {TRAILS} -ss 1.1 -t 2",
         f"-vf {CLOCK} -to 2.5",
         f"-vf {TRAILS} -frames:v 41",
         "-vf hflip -frames:v 41",
-        f"-vf trim=1:3,setpts=PTS-STARTPTS,{CLOCK}",
         f"-vf trim=start_frame=30:end_frame=77,{TRAILS},setpts=N/10/TB",
         f"-vf setpts=0.5*PTS,{CLOCK},framestep=3,{TRAILS}",
         f"-vf \"select='not(mod(n,4))+between(t,2,3)',{TRAILS},{CLOCK}\"",
         f"-vf bwdif=send_field,{CLOCK}",
-        f"-vf {TRAILS},bwdif=send_field,bwdif=send_frame,tmix=5",
         "-vf tmix=4,gblur=sigma=2,tmix=3,scale=48:32,tmix=2",
-        "-vf \"fade=in:10:40,fade=out:st=3:d=1,negate=enable='between(n,20,50)'\"",
         "-vf \"tmix=4:enable='gt(t,2)',crop=64:48:'mod(n,20)':t\"",
-        f"-vf {TRAILS},deband,fps=10,drawgrid=w=9:h=9,{CLOCK}",
         "-vf \"drawtext=text='n at %{pts}':x=t*9:fontcolor=white\",subtitles=cues.srt",
         "-vf zscale=w=48:h=32,format=yuv444p10le",
         f'-vf "split[a][b];[a]{TRAILS}[c];[b]setpts=PTS+0.5/TB[d];[c][d]blend=all_mode=average"',
     ],
+    usual=5,
 )
 def test_filters_see_the_whole_jobs_frames(options):
     assert_same(f"-i uneven.mp4 {options} {EXACT}")
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("inputs", "graph"),
     [
         ("-i open.mkv", f"[1:v]{TRAILS},scale=32:24[small];[0:v][small]overlay=t*9:4,{TRAILS}"),
         ("-i logo.png", f"[0:v][1:v]overlay=n/2:4,{TRAILS}"),
+        ("-i open.mp4", f"[0:v][1:v]concat,{CLOCK},{TRAILS}"),
         ("-loop 1 -i logo.png", "[1:v]fade=in:0:50[a];[0:v][a]overlay=shortest=1"),
         ("-itsoffset 1.5 -t 1 -i open.mp4", "[1:v]scale=32:24[a];[0:v][a]overlay=eof_action=pass"),
         ("-itsoffset 2 -i open.mp4", f"[1:v]{CLOCK}[a];[0:v][a]overlay=30:30,{CLOCK}"),
         ("-i open.ts", f"[0:v][1:v]hstack,{TRAILS}"),
         ("-i open.mkv", "[0:v][1:v]zeta=wipe.zeta"),
-        ("-i open.mp4", f"[0:v][1:v]concat,{CLOCK},{TRAILS}"),
         ("", "color=red:128x96:d=3,format=yuv420p[back];[back][0:v]overlay=shortest=1"),
     ],
+    usual=3,
 )
 def test_several_sources(inputs, graph):
     assert_same(f"-i uneven.mp4 {inputs} -filter_complex '{graph}' {EXACT}")
+
+
+def test_a_clock_that_restarts():
+    """The stream that jumps first moves the others, though a chunk reads only the video."""
+    make_inputs("open.ts")
+    ffmpeg("-i in.mp4 -c:v libx264 -g 10 -c:a mp2 short.ts")
+    Path("spliced.ts").write_bytes(
+        b"".join(Path(f"{n}.ts").read_bytes() for n in ["short", "open"] * 2)
+    )
+    assert_same(f"-i spliced.ts -vf {CLOCK} {EXACT}")
+
+
+@pytest.mark.thorough
+@sweep("kind", ["edit list", "begun late", "new size", "avi"], usual=1)
+def test_untidy_inputs(kind):
+    make_inputs("open.mp4 open.ts")
+    name = {"edit list": "odd.mp4", "avi": "odd.avi"}.get(kind, "odd.ts")
+    if kind == "edit list":
+        ffmpeg("-ss 0.7 -i open.mp4 -c copy odd.mp4")
+    elif kind == "avi":
+        ffmpeg("-i open.mp4 -c:v mpeg4 -bf 2 -c:a mp2 odd.avi")
+    elif kind == "begun late":
+        Path(name).write_bytes(Path("open.ts").read_bytes()[188 * 45 :])
+    else:
+        ffmpeg("-i open.ts -an -s 64x48 -c:v libx264 -g 10 small.ts")
+        ffmpeg("-i open.ts -an -c copy large.ts")
+        Path(name).write_bytes(Path("large.ts").read_bytes() + Path("small.ts").read_bytes())
+    assert_same(f"-i {name} -vf {TRAILS},{CLOCK},deband {EXACT}")
+
+
+@pytest.mark.thorough
+def test_commands_follow_the_whole_jobs_time():
+    Path("gain.zeta").write_text(
+        "pub fn gain(src: Plane, #[live] by: f32 = 1.0) -> Plane { src.map(|v| by * v) }"
+    )
+    Path("commands.txt").write_text("0.7 zeta by 0.5;\n2.1 zeta by 0.8;\n")
+    assert_same(f"-i open.mp4 -vf sendcmd=f=commands.txt,zeta=gain.zeta {EXACT}")
+
+
+@pytest.mark.thorough
+@sweep("device", ["interpreter --no-fuse", "vulkan"], usual=1)
+def test_on_another_device(device):
+    if device.split()[0] not in weft("devices").stdout.decode():
+        pytest.skip(f"there is no {device} device")
+    assert_same(f"--device {device} -t 1.5 -i open.mp4 -vf {TRAILS},fps=20,{CLOCK},tmix {EXACT}")
 
 
 def test_the_sound_may_end_the_video():
     assert_same(f"-i open.mp4 -i in.wav -map 0:v -map 1:a -shortest -vf {TRAILS} {EXACT}")
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("codec", "ending"),
     [
         ("-c:v libx264 -qp 0", "mp4"),
@@ -137,6 +188,7 @@ def test_the_sound_may_end_the_video():
         ("-c:v rawvideo", "nut"),
         ("-c:v mjpeg -q:v 3 -r 25", "avi"),
     ],
+    usual=1,
 )
 def test_codecs_that_lose_nothing_to_a_cut(codec, ending):
     assert_same(f"-i uneven.mp4 -vf {TRAILS} {codec}", ending)
@@ -147,15 +199,15 @@ def stamps(path):
     return sorted(p["pts"] for p in found), [p.get("dts") for p in found]
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("codec", "ending"),
     [
         ("-c:v libx264 -preset veryfast", "mp4"),
         ("-c:v libx265 -preset ultrafast", "mp4"),
+        ("-c:v libx264 --chunk-length 0.1", "mov"),
         ("-c:v libx264 -x264-params open-gop=1:keyint=5", "ts"),
         ("-c:v libx264 -crf 20 -bf 8", "mkv"),
         ("-c:v libx264 -b:v 3M", "mkv"),
-        ("-c:v libx264 --chunk-length 0.1", "mov"),
         ("-c:v libx265 -preset ultrafast --chunk-length 0.15", "mkv"),
         ("-c:v libx265 -preset ultrafast", "ts"),
         ("-c:v libvpx-vp9 -crf 25 -b:v 0 -cpu-used 4 -an", "webm"),
@@ -164,6 +216,7 @@ def stamps(path):
         ("-c:v mpeg4 -bf 2 -q:v 2", "mp4"),
         ("-c:v mpeg2video -bf 2 -q:v 2", "ts"),
     ],
+    usual=3,
 )
 def test_lossy_chunks_join_cleanly(codec, ending):
     if "--chunk-length" in codec:
@@ -197,7 +250,7 @@ def key_times(path):
     return [float(p["pts_time"]) for p in found if p["flags"][0] == "K"]
 
 
-@pytest.mark.parametrize("wish", ["expr:gte(t,n_forced*0.6)", "0.52,1,1.6,2.4,3", "source"])
+@sweep("wish", ["expr:gte(t,n_forced*0.6)", "0.52,1,1.6,2.4,3", "source"], usual=1)
 def test_chunks_begin_at_forced_key_frames(wish):
     make_inputs("open.mp4")
     command = f"-i open.mp4 -c:v libx264 -preset veryfast -sc_threshold 0 -force_key_frames {wish}"
@@ -230,7 +283,7 @@ def test_hdr_data_is_in_every_chunk():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("option", ["", "-noautorotate"])
+@sweep("option", ["", "-noautorotate"], usual=1)
 def test_rotation(option):
     ffmpeg("-i in.mp4 -c copy -metadata:s:v rotate=90 turned.mp4")
     assert_same(f"{option} -i turned.mp4 -vf {TRAILS} -c:v libx264 -qp 0", "mp4")
@@ -248,6 +301,13 @@ def test_the_length_of_a_chunk():
     assert lengths("-f lavfi -i color=s=16x16:r=1:d=750 --chunk-length 5:00") == [300, 300, 150]
     assert not Path("out.mkv.chunks").exists()
     assert "made in 13 chunks" in weft("explain --resume -i in.mp4 -vf hflip o.mp4").stdout.decode()
+
+
+def test_an_encoder_that_gets_no_frame_closes():
+    """SVT-AV1 would wait for ever. Only a chunk's encoder gets frames."""
+    if b"libsvtav1" not in ffmpeg("-encoders"):
+        pytest.skip("this FFmpeg has no libsvtav1")
+    weft("check -i in.mp4 -c:v libsvtav1 -preset 12 out.mp4")
 
 
 def test_a_video_of_one_frame_or_none():

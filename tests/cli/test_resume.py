@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from resuming import contents, leave_chunks, make_inputs, resume, start
+from resuming import contents, leave_chunks, make_inputs, resume, start, sweep
 from tools import ROOT, TIME_LIMIT_S, explain, ffmpeg, pixels, run, spoiling, wait_until, weft
 
 JOB = "-i in.mp4 -vf zeta=trails.zeta -c:v ffv1 --chunk-length 0.28 out.mkv"
@@ -37,7 +37,7 @@ def finish(process):
     return process.communicate(timeout=TIME_LIMIT_S)[1], process.returncode
 
 
-@pytest.mark.parametrize("source", ["uneven.mp4", "open.ts", "hevc.mp4"])
+@sweep("source", ["uneven.mp4", "open.ts", "hevc.mp4"], usual=1)
 def test_killed_at_random_moments_until_it_finishes(source):
     command = f"-i {source} -vf zeta=trails.zeta,zeta=clock.zeta -c:v ffv1 -c:a flac"
     make_inputs(command)
@@ -63,9 +63,10 @@ def test_killed_at_random_moments_until_it_finishes(source):
     assert contents("out.mkv") == contents("whole.mkv")
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("call", "effect"),
     [("rename", 0), ("unlink", 0), ("fsync", 0), ("fsync", errno.ENOSPC), ("rename", errno.EIO)],
+    usual=2,
 )
 def test_a_kill_or_a_full_disk_at_each_step(call, effect, shim, whole):
     """From the manifest to the join and the clearing up."""
@@ -185,7 +186,7 @@ def test_a_change_in_one_of_several_files():
         shutil.rmtree(FOLDER)
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("key", "value", "message"),
     [
         (
@@ -193,9 +194,10 @@ def test_a_change_in_one_of_several_files():
             "x264 - core 9",
             "the encoder has changed: it was x264 - core 9, and is now x264",
         ),
-        ("library", "libavcodec 1.2.3", "the encoder was libavcodec 1.2.3, and is now libavcodec"),
         ("header", "0" * 64, "libx264 now writes another header"),
+        ("library", "libavcodec 1.2.3", "the encoder was libavcodec 1.2.3, and is now libavcodec"),
     ],
+    usual=2,
 )
 def test_another_encoder(key, value, message):
     job = "-t 0.2 -i in.mp4 -preset ultrafast out.mkv"
@@ -244,7 +246,7 @@ def test_an_interrupt_keeps_what_is_done():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["trails.zeta", "big.y4m"])
+@sweep("name", ["big.y4m", "trails.zeta"], usual=1)
 def test_a_change_during_the_run(name):
     make_inputs("")
     ffmpeg("-f lavfi -i testsrc2=s=320x180:d=8 big.y4m")
@@ -260,7 +262,7 @@ def test_a_change_during_the_run(name):
     assert (status, name in said, Path("out.mkv").exists()) == (2, True, False), said
 
 
-@pytest.mark.parametrize("name", ["holed.mp4", "cut.mkv", "cut.mp4", "holed.ts"])
+@sweep("name", ["holed.mp4", "cut.mkv", "cut.mp4", "holed.ts"], usual=2)
 def test_damage_still_fails(name):
     source = f"open{Path(name).suffix}"
     make_inputs(source)
