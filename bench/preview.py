@@ -46,6 +46,7 @@ CASES = {
     "past and future": (STEADY, "zeta=k.zeta"),
     "auto-levels": (LEVELS, "zeta=k.zeta"),
     "after libavfilter": (SHARPEN, "noise=alls=8,zeta=k.zeta"),
+    "before libavfilter": (SHARPEN, "zeta=k.zeta,drawgrid=w=240:h=135"),
 }
 
 

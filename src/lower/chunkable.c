@@ -112,8 +112,8 @@ bool weft_chunking_skips(const WeftLowering *l, const WeftGroup *group)
            !sees_stand_ins(first);
 }
 
-static WeftStatus check_text(WeftLowering *l, const WeftElement *filter, const char *text,
-                             bool is_drawn)
+static WeftStatus check_text(const WeftElement *filter, const char *text, bool is_drawn,
+                             WeftError *err)
 {
     for (size_t i = 0; i < WEFT_COUNT(hindrances); i++) {
         size_t length = 0;
@@ -123,33 +123,61 @@ static WeftStatus check_text(WeftLowering *l, const WeftElement *filter, const c
         if (!word)
             continue;
         const char *why = hindrances[i].why, *gap = strstr(why, "%s");
-        return weft_chunking_refuse(l->err, "%s (%s) %.*s%.*s%s", filter->filter.name,
+        return weft_chunking_refuse(err, "%s (%s) %.*s%.*s%s", filter->filter.name,
                                     filter->filter.place, (int)(gap - why), why, (int)length, word,
                                     gap + 2);
     }
     return WEFT_OK;
 }
 
-static WeftStatus check_argument(WeftLowering *l, const WeftElement *filter,
-                                 const WeftArgument *argument)
+static WeftStatus check_argument(const WeftElement *filter, const WeftArgument *argument,
+                                 WeftError *err)
 {
     enum { LONGEST_TEXT = 1 << 20 };
     const char *key = argument->key ? argument->key : "";
     if (strcmp(key, "textfile") == 0) {
         char *text = NULL;
-        WeftStatus status = weft_file_read(argument->value, LONGEST_TEXT, &text, NULL, l->err);
+        WeftStatus status = weft_file_read(argument->value, LONGEST_TEXT, &text, NULL, err);
         if (status == WEFT_OK)
-            status = check_text(l, filter, text, true);
+            status = check_text(filter, text, true, err);
         free(text);
         return status;
     }
     if (weft_file_kind(argument->value, NULL) != WEFT_FILE_MISSING)
         return WEFT_OK;
     const bool is_drawtext = strcmp(filter->filter.name, "drawtext") == 0;
-    const WeftStatus status = is_drawtext ? check_text(l, filter, key, false) : WEFT_OK;
+    const WeftStatus status = is_drawtext ? check_text(filter, key, false, err) : WEFT_OK;
     return status == WEFT_OK
-               ? check_text(l, filter, argument->value, is_drawtext && strcmp(key, "text") == 0)
+               ? check_text(filter, argument->value, is_drawtext && strcmp(key, "text") == 0, err)
                : status;
+}
+
+static WeftStatus check_arguments(const WeftElement *filter, WeftError *err)
+{
+    WeftArena arena = {0};
+    WeftArgument *arguments = NULL;
+    size_t count = 0;
+    WeftStatus status =
+        weft_arguments_parse(&arena, filter->filter.options, &arguments, &count, err);
+    for (size_t i = 0; i < count && status == WEFT_OK; i++)
+        status = check_argument(filter, &arguments[i], err);
+    weft_arena_release(&arena);
+    return status;
+}
+
+static bool is_pixel_filter(const WeftElement *filter)
+{
+    return is_in(pixel_filters, filter) && filter->pads.input_count == 1 &&
+           filter->pads.output_count == 1;
+}
+
+WeftStatus weft_filter_works_frame_by_frame(const WeftElement *filter, bool *out, WeftError *err)
+{
+    WeftError why;
+    const WeftStatus status =
+        is_pixel_filter(filter) ? check_arguments(filter, &why) : WEFT_INVALID;
+    *out = status == WEFT_OK;
+    return status == WEFT_NO_MEMORY ? weft_fail_memory(err) : WEFT_OK;
 }
 
 /* zscale and its kin make the pixels that a later filter asks for, if that is in their graph. */
@@ -172,8 +200,7 @@ static WeftStatus check_libavfilter(WeftLowering *l, const WeftElement *filter)
     const char *name = filter->filter.name, *place = filter->filter.place;
     const WeftGroup *group = weft_vertex_of(l, filter)->group;
     const bool is_timing = sees_stand_ins(filter);
-    const bool is_pixel = is_in(pixel_filters, filter) && filter->pads.input_count == 1 &&
-                          filter->pads.output_count == 1;
+    const bool is_pixel = is_pixel_filter(filter);
     if (!is_timing && !is_pixel && !is_in(source_filters, filter))
         return weft_chunking_refuse(
             l->err, "%s (%s) is run by libavfilter, and is not known to work frame by frame%s",
@@ -192,13 +219,7 @@ static WeftStatus check_libavfilter(WeftLowering *l, const WeftElement *filter)
                                     "%s (%s) must not be parted from %s by a filter that changes "
                                     "times; move that to the start",
                                     name, place, (maker ? maker : group->members[0])->filter.name);
-    WeftArgument *arguments = NULL;
-    size_t count = 0;
-    WeftStatus status =
-        weft_arguments_parse(l->arena, filter->filter.options, &arguments, &count, l->err);
-    for (size_t i = 0; i < count && status == WEFT_OK; i++)
-        status = check_argument(l, filter, &arguments[i]);
-    return status;
+    return check_arguments(filter, l->err);
 }
 
 /* The graph of `-f lavfi` runs from its start in every chunk, so it need only be repeatable. */

@@ -25,6 +25,9 @@ typedef struct WeftChunking {
     bool *makes_video;  /* For each element. */
 } WeftChunking;
 
+/* Whether a filter of libavfilter's is known to make each frame from one frame and its time. */
+WeftStatus weft_filter_works_frame_by_frame(const WeftElement *filter, bool *out, WeftError *err);
+
 /* Fails with WEFT_INVALID, as "--resume: <why>". */
 WeftStatus weft_chunking_refuse(WeftError *err, const char *format, ...) WEFT_PRINTF(2, 3);
 

@@ -26,6 +26,7 @@ KERNELS = {
         let shift = src.time / 8.0 + src.index as f32 / 200.0;
         image(src.size, |p| (soft.past(6)[p] + src.future(3)[p]) / 2.5 + shift)
     }""",
+    "late.zeta": "pub fn f(src: Plane) -> Plane { src.map(|v| v * src.index / 50 + src.time/4) }",
     "glow.zeta": """pub fn f(src: Plane) -> Plane {
         let before = previous(src);
         image(src.size, |p| mix(src[p], before[p], 0.95))
@@ -83,6 +84,14 @@ def assert_near(half, expected):
         ("-ss 0.4 -i in.mp4 -vf zeta=timed.zeta", "--frame 7", 7, 17),
         ("-i in.mp4 -vf fps=25/2,hqdn3d,zeta=timed.zeta", "--time 0.5", 6, 12),
         ("-i in.mp4 -vf zeta=timed.zeta,hqdn3d", "--frame 18", 18, 18),
+        ("-i in.mp4 -vf zeta=timed.zeta,drawgrid=w=9,zeta=late.zeta", "--frame 18", 18, 18),
+        (
+            "-i uneven.mkv -vf zeta=glow.zeta,drawgrid=w=9:enable=gt(t\\\\,0.2)",
+            "--time 0.699",
+            9,
+            9,
+        ),
+        ("-i in.mp4 -vf zeta=timed.zeta,drawgrid=w=9:enable=n", "--frame 18", 18, 18),
         ("-i in.mp4 -i beach.mp4 -lavfi [0:v][1:v]zeta=wipe.zeta", "--frame 18", 18, 18),
         ("-i in.mp4 -vf sendcmd=f=moves.txt,zeta@k=live.zeta", "--frame 19", 19, 19),
         ("-i in.mp4 -vf zeta=sharpen.zeta", "--frame 19 --device vulkan", 19, 19),
@@ -143,6 +152,7 @@ def test_what_cannot_be_shown_is_refused():
         "-i in.mp4 a.mp4 b.mp4": "one output",
         "-i in.mp4 --report r.json": "does not take --report",
         "-i in.mp4 -vf zeta=dim.zeta --probe 96,0": "outside the 96x64 picture",
+        "-i - --time 1 --checked": "needs it twice; choose with --frame",
         "-i preview.png": "is read by this preview",
     }.items():
         assert message in weft(f"preview {words}", 2).stderr
@@ -157,12 +167,26 @@ def test_it_probes_and_checks_the_frame_that_is_shown():
         src.with_y(src.y.map(|v| 1.0 - v))
     }""")
     line = "preview -i in.mp4 --device interpreter --checked -vf"
-    for chain in ["zeta=k.zeta", "hqdn3d,zeta=k.zeta"]:
+    for chain in ["zeta=k.zeta", "hqdn3d,zeta=k.zeta", "zeta=k.zeta,drawgrid,zeta=late.zeta"]:
         for choice in ["--time 0.85 --probe 1,1", "--probe 1,1,21"]:
             text = weft(f"{line} {chain} {choice}").stderr
             assert text.count("earlier = 12\n") == text.count("earlier = ") == 1
         assert "in frame 20" not in text
         assert "of frame 20" in weft(f"{line} {chain} --time 0.8", 1).stderr
+
+
+@pytest.mark.thorough
+def test_it_says_why_a_deep_frame_is_slow():
+    ffmpeg("-f lavfi -i testsrc2=s=32x32:d=3 long.y4m")
+    for words, why in {
+        "-vf zeta=glow.zeta": "'zeta=glow.zeta' remembers what it made",
+        "-vf zeta=late.zeta,hqdn3d": "a preview cannot skip the step 'hqdn3d'",
+        "-i long.y4m -lavfi zeta=wipe.zeta": "'zeta=wipe.zeta' has several inputs",
+        "-vf zeta=late.zeta,drawgrid": None,
+        "-vf zeta=glow.zeta -v warning": None,
+    }.items():
+        text = weft(f"preview -i long.y4m {words} --frame 60 --device interpreter").stderr
+        assert f"since {why}; to start nearer, put -ss" in text if why else "since" not in text
 
 
 class Watcher:
@@ -242,7 +266,9 @@ def test_watch_follows_kernels_uses_and_tables(watch):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("chain", ["zeta=k.zeta", "zeta=first.zeta,hqdn3d,zeta=k.zeta"])
+@pytest.mark.parametrize(
+    "chain", ["zeta=k.zeta", *(f"zeta=first.zeta,{f},zeta=k.zeta" for f in ("hqdn3d", "drawgrid"))]
+)
 def test_watch_gives_what_a_fresh_preview_does(watch, chain):
     plain = "pub fn f(src: Plane) -> Plane { src.map(|v| 1.0 - v) }"
     Path("k.zeta").write_text(plain)
@@ -259,10 +285,11 @@ def test_watch_gives_what_a_fresh_preview_does(watch, chain):
 
 
 @pytest.mark.thorough
-def test_watch_does_not_decode_again(watch):
+@pytest.mark.parametrize("after", ["", ",drawgrid,hflip"])
+def test_watch_does_not_decode_again(watch, after):
     """showinfo tells of each frame that passes it."""
     Path("k.zeta").write_text(KERNELS["timed.zeta"])
-    watcher = watch("-i in.mp4 -vf showinfo,zeta=k.zeta --frame 20 -v verbose")
+    watcher = watch(f"-i in.mp4 -vf showinfo,zeta=k.zeta{after} --frame 20 -v verbose")
     assert "pts_time" in watcher.round()
     replace("k.zeta", KERNELS["timed.zeta"].replace("2.5", "3.5"))
     text = watcher.round()

@@ -172,6 +172,22 @@ static WeftStatus choose_path(const Own *own, WeftPreviewLine *line, WeftError *
     return WEFT_OK;
 }
 
+/* Which frame is on show at a time may be known only after a run, and looking at it takes another.
+ */
+static WeftStatus check_pipes(const WeftPreviewLine *line, WeftError *err)
+{
+    const WeftCommand *command = &line->command;
+    const WeftOption *option = weft_option_last(&command->global, WEFT_OPT_CHECKED);
+    option = option ? option : weft_option_last(&command->global, WEFT_OPT_PROBE);
+    for (size_t i = 0; i < command->input_count && option && line->aim.by_time; i++)
+        if (weft_preview_is_pipe(command->inputs[i].url))
+            return weft_fail(err, WEFT_INVALID,
+                             "%s: a pipe can be read only once, and %s with --time needs it twice; "
+                             "choose with --frame, or save it to a file first",
+                             command->inputs[i].url, option->written);
+    return WEFT_OK;
+}
+
 WeftStatus weft_preview_read_line(WeftArena *arena, WeftWords words, WeftPreviewLine *out,
                                   WeftError *err)
 {
@@ -192,6 +208,8 @@ WeftStatus weft_preview_read_line(WeftArena *arena, WeftWords words, WeftPreview
         status = choose_path(&own, out, err);
     if (status == WEFT_OK)
         status = read_probe(arena, &own, out, err);
+    if (status == WEFT_OK)
+        status = check_pipes(out, err);
     if (status != WEFT_OK)
         return status;
 

@@ -10,6 +10,11 @@ static int64_t log_level(const WeftPreview *preview)
     return weft_option_number(&preview->line.command.global, WEFT_OPT_LOG_LEVEL, WEFT_LEVEL_INFO);
 }
 
+bool weft_preview_is_talkative(const WeftPreview *preview)
+{
+    return log_level(preview) >= WEFT_LEVEL_INFO;
+}
+
 static void tell_of_device(void *user, WeftLogLevel level, const char *message)
 {
     const WeftPreview *preview = user;
@@ -145,7 +150,7 @@ WeftStatus weft_preview_render(WeftPreview *preview, WeftError *err)
     if (status != WEFT_OK)
         return status;
     preview->has_rendered = true;
-    if (log_level(preview) >= WEFT_LEVEL_INFO)
+    if (weft_preview_is_talkative(preview))
         weft_log(&preview->log, WEFT_LOG_INFO, "%s: frame %" PRId64 " (%.3f s), made in %.0f ms",
                  preview->line.path, after.number, (double)after.time_us / 1e6,
                  (double)(weft_clock_ns() - start_ns) / 1e6);

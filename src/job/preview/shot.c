@@ -12,6 +12,9 @@
 /* Footage holds a little more than is needed, so that an edit may look a little further. */
 static const WeftReach spare = {4, 2};
 
+/* From here on, the frames before are worth a word. */
+enum { DEEP_FRAME = 50, DEEP_US = 2000000 };
+
 typedef struct Camera {
     WeftPreview *preview;
     WeftWords words;
@@ -20,8 +23,7 @@ typedef struct Camera {
     bool is_quiet; /* The job's warnings have been told before. */
 
     WeftJob *job;
-    const WeftPart *kernel; /* If the output's frames are a kernel's. */
-    WeftReach reach;
+    WeftFinale finale;
     bool is_recording;
     int64_t frame_count; /* That the output has had. */
     bool has_passed;     /* One of them is after the one that is aimed at. */
@@ -65,17 +67,6 @@ static void tell(void *user, WeftLogLevel level, const char *message)
         log->fn(log->user, level, message);
 }
 
-static const WeftPart *find_last_kernel(const WeftJob *job)
-{
-    const WeftPart *last = job->lowered.parts;
-    while (last->next)
-        last = last->next;
-    for (const WeftPart *part = job->lowered.parts; part; part = part->next)
-        if (part->kind == WEFT_PART_KERNEL && weft_node_output(part->node, 0) == last->inputs[0])
-            return part;
-    return NULL;
-}
-
 static WeftStatus open_job(Camera *camera, WeftError *err)
 {
     WeftPreview *preview = camera->preview;
@@ -95,11 +86,9 @@ static WeftStatus open_job(Camera *camera, WeftError *err)
         return status;
     camera->job = preview->job;
     camera->is_quiet = true;
-    camera->kernel = find_last_kernel(camera->job);
-    if (camera->kernel)
-        weft_kernel_node_reach(camera->kernel->node, &camera->reach.back, &camera->reach.ahead);
     weft_atomic_store(&preview->has_job, 1);
-    return is_interrupted(camera) ? weft_fail(err, WEFT_CANCELLED, "cancelled") : WEFT_OK;
+    return is_interrupted(camera) ? weft_fail(err, WEFT_CANCELLED, "cancelled")
+                                  : weft_finale_find(camera->job, &camera->finale, err);
 }
 
 static void close_job(Camera *camera)
@@ -118,55 +107,12 @@ static const WeftElement *first_stream(const WeftJob *job)
     return element->source ? element : NULL;
 }
 
-/* Whether the last kernel has one input, which is that stream as it is decoded. */
+/* Whether the finale has one input, which is that stream as it is decoded. */
 static bool reads_stream(const Camera *camera)
 {
-    for (const WeftPart *part = camera->job->lowered.parts; part; part = part->next)
-        if (part != camera->kernel && part->kind != WEFT_PART_READ &&
-            part->kind != WEFT_PART_DECODE && part->kind != WEFT_PART_WRITE)
-            return false;
-    return camera->kernel && camera->kernel->input_count == 1 && first_stream(camera->job);
-}
-
-static bool has_filter(const WeftPart *part, const char *options)
-{
-    for (size_t i = 0; i < part->filter_count; i++)
-        if (part->filters[i]->filter.options &&
-            strcmp(part->filters[i]->filter.options, options) == 0)
-            return true;
-    return false;
-}
-
-static bool is_only_the_kernels(const Camera *camera, const WeftWatched *file)
-{
-    bool is_own = file->options != NULL;
-    for (const WeftPart *part = camera->job->lowered.parts; part && is_own; part = part->next)
-        is_own = has_filter(part, file->options) == (part == camera->kernel);
-    return is_own;
-}
-
-static void write_stamp(WeftText *text, WeftStamp stamp)
-{
-    weft_text_printf(text, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", stamp.size, stamp.modified,
-                     stamp.identity);
-}
-
-/* All that the last kernel's inputs depend on: the steps before it, and the files of those. */
-static WeftStatus describe_origin(const Camera *camera, char **out, WeftError *err)
-{
-    WeftText text = {0};
-    for (const WeftPart *part = camera->job->lowered.parts; part; part = part->next) {
-        char format[160] = "";
-        if (part->gives && part != camera->kernel)
-            weft_av_format_describe(part->gives, format, sizeof format);
-        weft_text_printf(&text, "%s %zu %s\n", part == camera->kernel ? "" : part->title,
-                         part->input_count, format);
-    }
-    const WeftWatch *watch = &camera->preview->watch;
-    for (const WeftWatched *file = watch->files; file < watch->files + watch->count; file++)
-        if (file->stamp.modified && !is_only_the_kernels(camera, file))
-            write_stamp(&text, file->stamp);
-    return weft_text_finish(&text, out, err);
+    const WeftFinale *finale = &camera->finale;
+    return finale->kernel && !finale->obstacle && finale->kernel->input_count == 1 &&
+           first_stream(camera->job);
 }
 
 static WeftReach generous(WeftReach reach)
@@ -183,7 +129,7 @@ static void record(void *user, const WeftRunnerInput *inputs, size_t count)
 {
     Camera *camera = user;
     WeftFootage *footage = camera->footage;
-    const WeftReach reach = generous(camera->reach);
+    const WeftReach reach = generous(camera->finale.reach);
     if (!is_past(camera->aim, inputs->index, microseconds(inputs->seconds)))
         footage->wanted = inputs->index;
     if (!camera->is_recording || inputs->index - footage->wanted > reach.ahead)
@@ -208,44 +154,22 @@ static void aim_debugging(const Camera *camera, int64_t number)
     debugging->checks = debugging->checks && number >= 0;
     debugging->probed_frame = given >= 0 ? given : number;
     /* Another filter may count its frames otherwise. */
-    if (camera->kernel &&
-        debugging->filter_count == weft_kernel_node_inspected_filters(camera->kernel->node))
+    if (debugging->filter_count == weft_finale_inspected_filters(&camera->finale))
         debugging->first_checked = debugging->last_checked = number;
 }
 
-/* Whether the last kernel alone gives all that is asked for. */
+/* Whether the finale alone gives all that is asked for. */
 static bool can_replay(const Camera *camera)
 {
     const WeftDebugging *debugging = camera->job->debugging;
     const int64_t given = camera->preview->line.probed_frame;
-    if (!camera->kernel || !weft_footage_covers(camera->footage, camera->reach) ||
-        camera->footage->input_count != weft_kernel_node_chain(camera->kernel->node)->input_count)
+    if (!camera->finale.kernel || !weft_footage_covers(camera->footage, camera->finale.reach) ||
+        camera->footage->input_count !=
+            weft_kernel_node_chain(camera->finale.kernel->node)->input_count)
         return false;
     return !debugging ||
-           (debugging->filter_count == weft_kernel_node_inspected_filters(camera->kernel->node) &&
+           (debugging->filter_count == weft_finale_inspected_filters(&camera->finale) &&
             (given < 0 || given == camera->footage->wanted));
-}
-
-static WeftStatus replay(Camera *camera, WeftError *err)
-{
-    const WeftFootage *footage = camera->footage;
-    const int64_t wanted = footage->wanted;
-    const int64_t first = wanted - WEFT_MIN(wanted - footage->first, camera->reach.back);
-    const int64_t end =
-        WEFT_MIN(wanted + camera->reach.ahead + 1, footage->first + (int64_t)footage->count);
-    const size_t each = footage->input_count, count = (size_t)(end - first);
-    WeftRunnerInput *inputs = calloc(count * each, sizeof *inputs);
-    if (!inputs)
-        return weft_fail_memory(err);
-    for (size_t i = 0; i < count * each; i++)
-        inputs[i] = weft_footage_at(footage, first + (int64_t)(i / each), i % each);
-    aim_debugging(camera, wanted);
-    camera->shot.number = wanted;
-    camera->shot.time_us = microseconds(weft_footage_at(footage, wanted, 0).seconds);
-    const WeftStatus status = weft_kernel_node_replay(
-        camera->kernel->node, inputs, count, (size_t)(wanted - first), &camera->shot.frame, err);
-    free(inputs);
-    return status;
 }
 
 static WeftStatus check_arrival(const Camera *camera, WeftError *err)
@@ -267,13 +191,52 @@ static WeftStatus check_arrival(const Camera *camera, WeftError *err)
     return WEFT_OK;
 }
 
+/* Sends the kernel's result through the steps after it, by a run that has no other frame. */
+static WeftStatus follow_through(Camera *camera, WeftError *err)
+{
+    const WeftPart *kernel = camera->finale.kernel;
+    camera->aim = (WeftAim){.number = camera->shot.number};
+    camera->frame_count = camera->shot.number;
+    weft_kernel_node_substitute(kernel->node, &camera->shot.frame);
+    for (const WeftPart *part = kernel->next; part; part = part->next)
+        if (part->kind == WEFT_PART_KERNEL)
+            weft_kernel_node_count_from(part->node, camera->shot.number);
+    const WeftStatus status = weft_job_run(camera->job, err);
+    return status == WEFT_OK ? check_arrival(camera, err) : status;
+}
+
+static WeftStatus replay(Camera *camera, WeftError *err)
+{
+    const WeftFootage *footage = camera->footage;
+    const int64_t wanted = footage->wanted;
+    const int64_t first = wanted - WEFT_MIN(wanted - footage->first, camera->finale.reach.back);
+    const int64_t end =
+        WEFT_MIN(wanted + camera->finale.reach.ahead + 1, footage->first + (int64_t)footage->count);
+    const size_t each = footage->input_count, count = (size_t)(end - first);
+    WeftRunnerInput *inputs = calloc(count * each, sizeof *inputs);
+    if (!inputs)
+        return weft_fail_memory(err);
+    for (size_t i = 0; i < count * each; i++)
+        inputs[i] = weft_footage_at(footage, first + (int64_t)(i / each), i % each);
+    aim_debugging(camera, wanted);
+    camera->shot.number = wanted;
+    camera->shot.time_us = microseconds(weft_footage_at(footage, wanted, 0).seconds);
+    const WeftStatus status =
+        weft_kernel_node_replay(camera->finale.kernel->node, inputs, count,
+                                (size_t)(wanted - first), &camera->shot.frame, err);
+    free(inputs);
+    return status == WEFT_OK && camera->finale.last != camera->finale.kernel
+               ? follow_through(camera, err)
+               : status;
+}
+
 static WeftStatus run(Camera *camera, WeftError *err)
 {
     WeftFootage *footage = camera->footage;
     weft_footage_release(footage);
-    camera->is_recording = camera->kernel != NULL;
-    if (camera->kernel)
-        weft_kernel_node_listen(camera->kernel->node, record, camera);
+    camera->is_recording = camera->finale.kernel != NULL;
+    if (camera->finale.kernel)
+        weft_kernel_node_listen(camera->finale.kernel->node, record, camera);
     aim_debugging(camera, camera->aim.by_time ? -1 : camera->aim.number);
     WeftStatus status = weft_job_run(camera->job, err);
     if (status == WEFT_OK)
@@ -282,8 +245,28 @@ static WeftStatus run(Camera *camera, WeftError *err)
         weft_footage_release(footage);
     /* A kernel gives a frame before it has those that it looks ahead to only at the end. */
     footage->has_end =
-        footage->first + (int64_t)footage->count <= footage->wanted + camera->reach.ahead;
+        footage->first + (int64_t)footage->count <= footage->wanted + camera->finale.reach.ahead;
     return status;
+}
+
+/* It is said once, and before the wait. */
+static void explain_delay(const Camera *camera)
+{
+    WeftPreview *preview = camera->preview;
+    const WeftAim aim = camera->aim;
+    if (preview->has_explained_delay || !weft_preview_is_talkative(preview) ||
+        (aim.by_time ? aim.time_us < DEEP_US : aim.number < DEEP_FRAME) ||
+        !first_stream(camera->job))
+        return;
+    WeftText why = {0};
+    weft_finale_explain_delay(&camera->finale, &why);
+    preview->has_explained_delay = why.size > 0;
+    if (why.size > 0)
+        weft_log(&preview->log, WEFT_LOG_INFO,
+                 "every earlier frame is filtered too, since %s; to start nearer, put -ss TIME "
+                 "before -i, and count --frame or --time from there",
+                 why.data);
+    weft_text_release(&why);
 }
 
 static WeftStatus work(Camera *camera, bool replays, WeftError *err)
@@ -303,15 +286,18 @@ static WeftStatus shoot(Camera *camera, WeftError *err)
     char *origin = NULL;
     WeftStatus status = open_job(camera, err);
     if (status == WEFT_OK)
-        status = describe_origin(camera, &origin, err);
+        status = weft_finale_describe_origin(camera->job, &camera->finale, &camera->preview->watch,
+                                             &origin, err);
     if (status != WEFT_OK)
         return status;
+    if (footage == &camera->preview->footage)
+        explain_delay(camera);
     if (!footage->origin || strcmp(footage->origin, origin) != 0 ||
-        !weft_footage_covers(footage, camera->reach)) {
+        !weft_footage_covers(footage, camera->finale.reach)) {
         weft_footage_release(footage);
         if (reads_stream(camera))
             status = weft_footage_seek(camera->preview, footage, first_stream(camera->job),
-                                       camera->aim, generous(camera->reach), err);
+                                       camera->aim, generous(camera->finale.reach), err);
     }
     const bool replays = can_replay(camera);
     if (status == WEFT_OK)
@@ -350,7 +336,7 @@ static WeftStatus prepare_before(const Camera *after, WeftArena *arena, Camera *
     weft_text_printf(&text, "%zu:%zu at %" PRId64 "\n", stream->source->index, stream->stream,
                      before->aim.time_us);
     for (size_t i = 0; i < preview->watch.count && !preview->watch.files[i].options; i++)
-        write_stamp(&text, preview->watch.files[i].stamp);
+        weft_watched_write(&preview->watch.files[i], &text);
     const WeftStatus status = weft_text_finish(&text, origin, err);
     if (status != WEFT_OK ||
         (preview->before_origin && strcmp(preview->before_origin, *origin) == 0))

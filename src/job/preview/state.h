@@ -2,7 +2,7 @@
  *
  * Each half of the picture is a shot: one frame of a job. The job is planned anew for each render,
  * so it is what `weft run` would do with the files as they are. Running it is what takes long, and
- * is saved when its last step is a kernel whose inputs are at hand, as footage. */
+ * is saved when it has a finale whose inputs are at hand, as footage. */
 #ifndef WEFT_JOB_PREVIEW_STATE_H
 #define WEFT_JOB_PREVIEW_STATE_H
 
@@ -63,6 +63,13 @@ typedef struct WeftReach {
     int64_t back, ahead;
 } WeftReach;
 
+/* A job's last steps: a kernel, and after it any that work frame by frame. */
+typedef struct WeftFinale {
+    const WeftPart *kernel, *last; /* NULL if the job does not end so. */
+    WeftReach reach;               /* The kernel's. */
+    const WeftPart *obstacle;      /* The last other step that does more than read, or NULL. */
+} WeftFinale;
+
 typedef struct WeftShot {
     WeftFrame frame;
     int64_t number, time_us;
@@ -87,7 +94,7 @@ struct WeftPreview {
     WeftFootage footage;
     WeftDisplay before, after;
     char *before_origin; /* Tells which frame `before` shows. */
-    bool has_rendered;
+    bool has_rendered, has_explained_delay;
     bool is_overtaken; /* A save has stopped this render. */
     WeftAtomic frames_taken;
 
@@ -115,6 +122,17 @@ WeftStatus weft_watch_list(WeftWatch *watch, const WeftCommand *command, WeftErr
 WeftStatus weft_watch_wait(const WeftWatch *watch, const WeftAtomic *cancel, WeftError *err);
 bool weft_watch_has_changed(const WeftWatch *watch);
 void weft_watch_release(WeftWatch *watch);
+void weft_watched_write(const WeftWatched *file, WeftText *text); /* Its stamp, as a line. */
+
+/* finale.c */
+
+WeftStatus weft_finale_find(const WeftJob *job, WeftFinale *out, WeftError *err);
+size_t weft_finale_inspected_filters(const WeftFinale *finale);
+/* All that its inputs depend on: the steps before it, and the files of those. */
+WeftStatus weft_finale_describe_origin(const WeftJob *job, const WeftFinale *finale,
+                                       const WeftWatch *watch, char **out, WeftError *err);
+/* Why the filters need every frame before the one that is shown. Nothing if they do not. */
+void weft_finale_explain_delay(const WeftFinale *finale, WeftText *text);
 
 /* lookout.c */
 
@@ -149,7 +167,10 @@ size_t weft_footage_budget(const WeftPreview *preview);
 WeftStatus weft_preview_shoot(WeftPreview *preview, WeftShot *after, WeftShot *before,
                               WeftError *err);
 
-/* preview.c. Clears one of the flags above, and waits for a cancel that has seen it set. */
+/* preview.c */
+
+bool weft_preview_is_talkative(const WeftPreview *preview); /* Its level is info, or more. */
+/* Clears one of the flags above, and waits for a cancel that has seen it set. */
 void weft_preview_withdraw(WeftPreview *preview, WeftAtomic *flag);
 
 /* display.c */

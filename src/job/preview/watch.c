@@ -2,6 +2,7 @@
  *
  * It polls, which works on network and container mounts too, where notifications do not. The list
  * does not come from a job, since a job is not made when a file has a fault or is missing. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,6 +25,12 @@ void weft_watch_release(WeftWatch *watch)
     free(watch->files);
     weft_arena_release(&watch->arena);
     *watch = (WeftWatch){0};
+}
+
+void weft_watched_write(const WeftWatched *file, WeftText *text)
+{
+    weft_text_printf(text, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", file->stamp.size,
+                     file->stamp.modified, file->stamp.identity);
 }
 
 static void add_file(void *user, const char *path)

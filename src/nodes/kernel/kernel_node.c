@@ -31,7 +31,7 @@ typedef struct Kernel {
     WeftVideoFormat latest;                /* Of the first input. */
     bool probed, sets_aspect, sets_fields; /* The filters do, whatever the input's are. */
     bool follows_size, has_warned;
-    int64_t frame_count;
+    int64_t first_index, frame_count;
     int64_t bound;          /* The input's, to hand on once no frame is owed; or WEFT_NO_TIME. */
     int64_t earlier_gpu_ns; /* Of the plans before this one. */
     int64_t earlier_cycles;
@@ -42,11 +42,13 @@ typedef struct Kernel {
     WeftSkipper *skipper; /* In a job of chunks. */
     WeftKernelListener listener;
     void *listener_user;
+    WeftFrame substitute;
 } Kernel;
 
 static void destroy(void *self)
 {
     Kernel *kernel = self;
+    weft_frame_release(&kernel->substitute);
     weft_inspector_destroy(kernel->inspector);
     weft_skipper_destroy(kernel->skipper);
     weft_runner_destroy(kernel->runner);
@@ -335,7 +337,7 @@ static WeftStatus gather_inputs(Kernel *kernel, const WeftNode *node, const Weft
         input->seconds = weft_time_seconds(time, weft_stream_time_base(weft_node_input(node, i)));
         /* A faster side input has frames that are passed over, and they count too. */
         const int64_t taken = i ? (int64_t)weft_node_queue_stats(node, i).packets : 0;
-        input->index = i ? WEFT_MAX(taken - 1, 0) : kernel->frame_count;
+        input->index = i ? WEFT_MAX(taken - 1, 0) : kernel->first_index + kernel->frame_count;
     }
     return WEFT_OK;
 }
@@ -440,6 +442,8 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
 {
     (void)step;
     Kernel *kernel = self;
+    if (kernel->substitute.format.pixels)
+        return weft_video_emit(node, 0, &kernel->substitute, err);
     WeftStatus status = inspect(kernel, node, NULL, err);
     if (status != WEFT_OK || !weft_runner_is_behind(kernel->runner))
         return status;
@@ -450,6 +454,14 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
     return status == WEFT_OK ? catch_up(kernel, node, err) : status;
 }
 
+static WeftStatus open_node(WeftNode *node, void *self, WeftError *err)
+{
+    (void)err;
+    if (((Kernel *)self)->substitute.format.pixels)
+        weft_node_finish(node);
+    return WEFT_OK;
+}
+
 static void close_node(WeftNode *node, void *self)
 {
     (void)node;
@@ -457,6 +469,7 @@ static void close_node(WeftNode *node, void *self)
 }
 
 static const WeftNodeClass kernel_class = {.name = "kernel",
+                                           .open = open_node,
                                            .process = process_or_skip,
                                            .advance = advance,
                                            .poked = poked,
@@ -680,4 +693,17 @@ WeftStatus weft_kernel_node_replay(WeftNode *node, const WeftRunnerInput *inputs
         made += out->format.pixels != NULL;
     }
     return status;
+}
+
+void weft_kernel_node_substitute(WeftNode *node, WeftFrame *frame)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    kernel->substitute = *frame;
+    *frame = (WeftFrame){0};
+}
+
+void weft_kernel_node_count_from(WeftNode *node, int64_t index)
+{
+    Kernel *kernel = weft_node_self(node, &kernel_class);
+    kernel->first_index = index;
 }

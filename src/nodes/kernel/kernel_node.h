@@ -76,4 +76,9 @@ void weft_kernel_node_listen(WeftNode *node, WeftKernelListener listener, void *
 WeftStatus weft_kernel_node_replay(WeftNode *node, const WeftRunnerInput *inputs, size_t count,
                                    size_t wanted, WeftFrame *out, WeftError *err);
 
+/* In the run it then takes no input, and gives this frame alone, which it empties. */
+void weft_kernel_node_substitute(WeftNode *node, WeftFrame *frame);
+/* The number of its first frame, where that is not 0. */
+void weft_kernel_node_count_from(WeftNode *node, int64_t index);
+
 #endif
