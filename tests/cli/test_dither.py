@@ -93,5 +93,7 @@ def test_alpha_is_only_rounded():
 
 
 def test_other_kinds():
-    assert shape("-i in.y4m -vf scale=sws_dither=ed -f null -") == [("libavfilter", ["scale"])]
+    for kind in ("ed", "default", "1+2"):
+        job = f"-i in.y4m -vf scale=sws_dither={kind} -f null -"
+        assert shape(job) == [("libavfilter", ["scale"])]
     assert "takes bayer, auto or none" in run("-i in.y4m -sws_dither ed -f null -", 2).stderr

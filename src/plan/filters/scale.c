@@ -26,7 +26,7 @@ enum {
 enum { VAR_FOREIGN = WEFT_VAR_OWN, VAR_COUNT };
 enum { FIT_NONE, FIT_INSIDE, FIT_AROUND };
 enum { MATRIX_AUTO = -1 };
-enum { DITHER_BAYER = 2 }; /* Those after it are not native. */
+enum { DITHER_BAYER = 2 };
 enum { FLAG_HARMLESS = -1, FLAG_UNCOVERED = -2 };
 
 /* FFmpeg's releases agree on the order of the options only this far. */
@@ -69,9 +69,16 @@ static const WeftChoice ranges[] = {
 static const WeftChoice fits[] = {
     {"disable", FIT_NONE}, {"decrease", FIT_INSIDE}, {"increase", FIT_AROUND}, {NULL, 0}};
 
-static const WeftChoice dithers[] = {{"none", 0}, {"auto", 1},     {"bayer", DITHER_BAYER},
-                                     {"ed", 3},   {"a_dither", 4}, {"x_dither", 5},
-                                     {NULL, 0}};
+static const WeftChoice dithers[] = {{"none", 0}, {"auto", 1}, {"bayer", DITHER_BAYER}, {NULL, 0}};
+
+/* Whatever else it says is libavfilter's to run, or to refuse. */
+static WeftStatus read_dither(WeftFilter *filter, const WeftOptionRule *rule,
+                              WeftOptionValue *value, WeftError *err)
+{
+    const WeftStatus status = weft_option_read_choice(filter, rule, value, err);
+    return status == WEFT_INVALID ? weft_fail(err, WEFT_UNSUPPORTED, "only bayer is native")
+                                  : status;
+}
 
 /* The harmless ones ask swscale for a precision that we always have, or for a log line. */
 static const WeftChoice flags[] = {
@@ -145,7 +152,7 @@ static const WeftFilterOptionInfo options[] = {
               WEFT_CHOICE_OPTION("init", weft_eval_modes)},
     [DITHER] = {.name = "sws_dither",
                 .help = "bayer is an ordered dither, wherever the depth drops from here on.",
-                WEFT_CHOICE_OPTION("auto", dithers)},
+                WEFT_OPTION("choice", "auto", .read = read_dither, .choices = dithers)},
 };
 
 static const char *const uncovered[] = {
@@ -283,9 +290,6 @@ static WeftStatus refuse_uncovered_modes(const WeftFilter *filter, WeftError *er
                          MOST_POSITIONS);
     if (filter->values[EVAL].number != 0)
         return weft_fail(err, WEFT_UNSUPPORTED, "eval=frame is not native");
-    if (filter->values[DITHER].number > DITHER_BAYER)
-        return weft_fail(err, WEFT_UNSUPPORTED, "sws_dither=%s is not native",
-                         filter->values[DITHER].text);
     const char *text = filter->values[INTERLACED].text;
     bool interlaced = strcmp(text, "-1") == 0 || strcmp(text, "auto") == 0;
     const WeftStatus status = interlaced ? WEFT_OK : weft_bool_parse(text, &interlaced, err);
