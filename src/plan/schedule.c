@@ -122,21 +122,88 @@ static bool set_steps(const Scheduler *scheduler, uint32_t index)
     return true;
 }
 
-static bool place(const Scheduler *scheduler, uint32_t index)
+/* The nest of sinks that has every reader of a fed-back node, or else UINT32_MAX. */
+static uint32_t nest_of_readers(const Scheduler *scheduler, uint32_t index)
+{
+    const WeftNodes *nodes = scheduler->nodes;
+    uint32_t nest = UINT32_MAX;
+    bool is_fed_back = false;
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        const WeftNode *node = &nodes->items[i];
+        if (node->live && node->stage.kind != WEFT_STAGE_COMPUTED && node->stage.source == index) {
+            if (node->stage.kind != WEFT_STAGE_PREVIOUS)
+                return UINT32_MAX;
+            is_fed_back = true;
+        } else if (i > index && weft_node_reads(node, index)) {
+            if (nest != UINT32_MAX && nest != node->nest)
+                return UINT32_MAX;
+            nest = node->nest;
+        }
+    }
+    return is_fed_back && nest != UINT32_MAX &&
+                   nodes->items[nodes->nests[nest].root].keep == WEFT_KEEP_OUTPUT &&
+                   count_steps(scheduler, index) >= nodes->nests[nest].steps
+               ? nest
+               : UINT32_MAX;
+}
+
+/* Given the spans of the reader's rows: whether each step reads only rows that it makes. */
+static bool reads_in_step(const Scheduler *scheduler, const WeftNode *reader, uint32_t source)
+{
+    const WeftRowSpan *made = scheduler->needs[source];
+    for (uint32_t t = 0; t < scheduler->nodes->nests[reader->nest].steps; t++) {
+        for (int32_t i = reader->steps[t].first; i < reader->steps[t].end; i++) {
+            const WeftRowSpan read =
+                scheduler->spans[reader->upwards ? reader->stage.height - 1 - i : i];
+            if (read.low < made[t].low || read.high > made[t].high)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* What is fed back is kept whole for the next frame's sake. If this frame reads it only row by row,
+ * it is one more root of its readers' nest, which then find it in cache. */
+static WeftStatus join_readers(const Scheduler *scheduler, uint32_t index, bool *has_joined,
+                               WeftError *err)
+{
+    WeftNodes *nodes = scheduler->nodes;
+    const uint32_t nest =
+        nodes->items[index].history ? nest_of_readers(scheduler, index) : UINT32_MAX;
+    *has_joined = nest != UINT32_MAX;
+    if (*has_joined && !make_root(scheduler, index, nest))
+        return weft_fail_memory(err);
+    for (uint32_t i = index + 1; i < nodes->count && *has_joined; i++) {
+        if (!weft_node_reads(&nodes->items[i], index))
+            continue;
+        const WeftStatus status = weft_node_rows_read(nodes, i, index, scheduler->spans, err);
+        if (status != WEFT_OK)
+            return status;
+        *has_joined = reads_in_step(scheduler, &nodes->items[i], index);
+    }
+    return WEFT_OK;
+}
+
+static WeftStatus place(const Scheduler *scheduler, uint32_t index, WeftError *err)
 {
     WeftNode *node = &scheduler->nodes->items[index];
     if (node->keep != WEFT_KEEP_FRAME) {
         if (!set_steps(scheduler, index))
-            return false;
+            return weft_fail_memory(err);
         if (node->keep == WEFT_KEEP_OUTPUT ||
             node->rows <= WEFT_MAX(SMALL_RING, node->stage.height / 4))
-            return true;
+            return WEFT_OK;
     }
     node->keep = WEFT_KEEP_FRAME;
-    if (!make_root(scheduler, index, new_nest(scheduler, index)) || !set_steps(scheduler, index))
-        return false;
+    bool has_joined = false;
+    const WeftStatus status = join_readers(scheduler, index, &has_joined, err);
+    if (status != WEFT_OK)
+        return status;
+    if ((!has_joined && !make_root(scheduler, index, new_nest(scheduler, index))) ||
+        !set_steps(scheduler, index))
+        return weft_fail_memory(err);
     node->rows = node->stage.height;
-    return true;
+    return WEFT_OK;
 }
 
 static WeftStatus need_rows(const Scheduler *scheduler, uint32_t reader, uint32_t source,
@@ -214,9 +281,11 @@ WeftStatus weft_nodes_schedule(WeftNodes *nodes, WeftError *err)
         /* Simplifying its readers may have taken the last of them away. */
         if (node->keep == WEFT_KEEP_RING && !scheduler.needs[i])
             node->keep = WEFT_KEEP_NOTHING;
-        if (node->keep != WEFT_KEEP_NOTHING)
-            status =
-                place(&scheduler, i) ? pass_needs_on(&scheduler, i, err) : weft_fail_memory(err);
+        if (node->keep == WEFT_KEEP_NOTHING)
+            continue;
+        status = place(&scheduler, i, err);
+        if (status == WEFT_OK)
+            status = pass_needs_on(&scheduler, i, err);
     }
     return status;
 }

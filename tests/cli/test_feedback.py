@@ -17,7 +17,7 @@ from arrays import (
     write,
 )
 
-from tools import explain, ffmpeg, pixels, run, shape
+from tools import explain, ffmpeg, pixels, run, shape, weft
 
 SOURCES = {
     "glow": """
@@ -238,6 +238,16 @@ def test_planes_that_are_not_read_back_are_not_kept():
         " s.with_y(image(s.size, |p| mix(s.y[p], previous(s).y[p], 0.5))) }"
     )
     assert str(explain("-i in.y4m -vf zeta=luma.zeta -f null -")).count("whole frame") == 1
+
+
+def test_a_result_that_is_read_row_by_row_takes_no_pass_of_its_own():
+    for chain, passes in {"zeta=glow.zeta": 1, "zeta=glow.zeta,transpose": 4}.items():
+        text = weft(f"explain --device cpu -i in.y4m -vf {chain} -f null -").stdout.decode()
+        assert f"pass 1 of {passes} " in text
+    clip = random_clip("yuv420p", 4, 70, 21)
+    for chain, move in {"hflip": np.s_[..., ::-1], "vflip": np.s_[:, ::-1]}.items():
+        got = filtered(f"zeta=glow.zeta,{chain}", clip, "yuv420p", "--device cpu --threads 5")
+        assert_near(got, [glow(plane)[move] for plane in clip], "yuv420p")
 
 
 def test_remembered_images_and_numbers_are_neither_shown_nor_clamped():
