@@ -284,6 +284,7 @@ def test_mistakes():
         "remember(s, |last| 0.5)": "but starts from an image",
         "remember([0.0; 5], |last| last)": "keeps an image, a number or a vector, not [f32; 5]",
         "s.map(|v| remember(0, |last| last + v))": "would differ for each pixel",
+        "s.previous()": "previous(src) is the filter's last result",
         "previous(s).y": "this is Image<Yuv>, but the filter's result is Plane",
         "image([4, 2], |p| previous(s.y)[p])": "this is 96x64, but the filter's result is 4x2",
         "previous(s).with_v(s.y)": "the V plane of this is 48x32, but the filter's result is 96x64",

@@ -417,6 +417,8 @@ static Value unknown_member(Elab *e, const Node *node, const Type *type, const M
         hint = found->kinds & PLANE  ? "take it from one of the planes"
                : found->kinds == YUV ? "declare the image as Image<Yuv>"
                                      : "declare the image as Image<Rgb>";
+    else if (strcmp(node->name, "previous") == 0)
+        hint = "previous(src) is the filter's last result, and src.past(1) the frame before";
     return weft_elab_error(e, node->b, "%s has no %s '%s'\n%s", weft_elab_type_name(e, type),
                            is_method ? "method" : "field", node->name,
                            weft_run_hint(&e->run, &suggestion, hint));
