@@ -152,11 +152,16 @@ def test_what_cannot_be_shown_is_refused():
         "-i in.mp4 a.mp4 b.mp4": "one output",
         "-i in.mp4 --report r.json": "does not take --report",
         "-i in.mp4 -vf zeta=dim.zeta --probe 96,0": "outside the 96x64 picture",
+        "-i in.mp4 preview.png": "exists, and is not a preview",
         "-i - --time 1 --checked": "needs it twice; choose with --frame",
         "-i preview.png": "is read by this preview",
     }.items():
         assert message in weft(f"preview {words}", 2).stderr
     assert Path("preview.png").read_bytes() == kept
+    for words in ["-y", "--frame 3"]:
+        weft(f"preview -i in.mp4 {words} preview.png")
+        assert Path("preview.png").read_bytes() != kept
+        kept = Path("preview.png").read_bytes()
 
 
 @pytest.mark.thorough
@@ -170,9 +175,13 @@ def test_it_probes_and_checks_the_frame_that_is_shown():
     for chain in ["zeta=k.zeta", "hqdn3d,zeta=k.zeta", "zeta=k.zeta,drawgrid,zeta=late.zeta"]:
         for choice in ["--time 0.85 --probe 1,1", "--probe 1,1,21"]:
             text = weft(f"{line} {chain} {choice}").stderr
+            assert "warning" not in text
             assert text.count("earlier = 12\n") == text.count("earlier = ") == 1
         assert "in frame 20" not in text
         assert "of frame 20" in weft(f"{line} {chain} --time 0.8", 1).stderr
+    line = "preview -i in.mp4 --device interpreter -vf zeta=late.zeta,fps=5 --frame 2 --probe 1,1"
+    assert "frame 2 may not be the one that is shown" in weft(line).stderr
+    assert "warning" not in weft(f"{line},10").stderr
 
 
 @pytest.mark.thorough

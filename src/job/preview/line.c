@@ -149,6 +149,21 @@ static bool is_png(const char *path)
     return extension && weft_string_equal_nocase(extension, ".png");
 }
 
+/* It may be what `weft run` made of the same line. */
+static WeftStatus check_replacing(const WeftPreviewLine *line, WeftError *err)
+{
+    if (weft_option_last(&line->command.global, WEFT_OPT_OVERWRITE) ||
+        weft_file_kind(line->path, NULL) != WEFT_FILE_REGULAR)
+        return WEFT_OK;
+    bool is_preview;
+    const WeftStatus status = weft_png_is_preview(line->path, &is_preview, err);
+    if (status != WEFT_OK || is_preview)
+        return status;
+    return weft_fail(err, WEFT_INVALID,
+                     "%s exists, and is not a preview; name another with -o, or replace it with -y",
+                     line->path);
+}
+
 /* The line's own output is the picture only if it is a PNG. Any other is left alone. */
 static WeftStatus choose_path(const Own *own, WeftPreviewLine *line, WeftError *err)
 {
@@ -169,7 +184,7 @@ static WeftStatus choose_path(const Own *own, WeftPreviewLine *line, WeftError *
     if (weft_option_last(&command->global, WEFT_OPT_NEVER_OVERWRITE) &&
         weft_file_kind(line->path, NULL) != WEFT_FILE_MISSING)
         return weft_fail(err, WEFT_INVALID, "%s exists, and -n forbids replacing it", line->path);
-    return WEFT_OK;
+    return line->path == output ? check_replacing(line, err) : WEFT_OK;
 }
 
 /* Which frame is on show at a time may be known only after a run, and looking at it takes another.

@@ -8,6 +8,10 @@ enum { BLOCK_BYTES = 65535, BLOCK_HEAD = 5, CHUNK_HEAD = 8, BACKGROUND = 0x20 };
 /* Adler's sums are taken down this many columns at once, for as many rows as 32 bits allow. */
 enum { ADLER_MODULUS = 65521, ADLER_COLUMNS = 32 };
 
+/* The data of a tEXt chunk that follows the header, at this place in the file. */
+static const char mark[] = "Software\0weft preview";
+enum { MARK_OFFSET = 41, MARK_BYTES = sizeof mark - 1 };
+
 typedef struct Png {
     WeftOutput *output;
     WeftStatus status;
@@ -149,6 +153,7 @@ WeftStatus weft_png_write(WeftOutput *output, const WeftFrame *const *frames, si
     put_number(header, (uint32_t)width);
     put_number(header + 4, (uint32_t)height);
     write_chunk(png, "IHDR", header, sizeof header);
+    write_chunk(png, "tEXt", (const uint8_t *)mark, MARK_BYTES);
     write_chunk(png, "IDAT", zlib_head, sizeof zlib_head);
     for (int32_t y = 0; y < height && png->status == WEFT_OK; y++) {
         put_bytes(png, &no_filter, 1);
@@ -161,5 +166,16 @@ WeftStatus weft_png_write(WeftOutput *output, const WeftFrame *const *frames, si
     write_chunk(png, "IEND", NULL, 0);
     const WeftStatus status = png->status;
     free(png);
+    return status;
+}
+
+WeftStatus weft_png_is_preview(const char *path, bool *out, WeftError *err)
+{
+    char *data = NULL;
+    size_t size = 0;
+    const WeftStatus status = weft_file_read(path, INT32_MAX, &data, &size, err);
+    *out = status == WEFT_OK && size >= MARK_OFFSET + MARK_BYTES &&
+           memcmp(data + MARK_OFFSET, mark, MARK_BYTES) == 0;
+    free(data);
     return status;
 }

@@ -315,6 +315,29 @@ static WeftStatus shoot(Camera *camera, WeftError *err)
     return shoot(camera, err);
 }
 
+/* The time that the shot had before the output's -ss. */
+static int64_t uncut_time_us(const Camera *camera)
+{
+    return camera->shot.time_us +
+           weft_option_number(camera->preview->line.command.outputs, WEFT_OPT_START, 0);
+}
+
+/* A probe goes by a frame's number, which a later step may change. */
+static void warn_of_other_probe(const Camera *camera)
+{
+    const WeftDebugging *debugging = camera->job->debugging;
+    if (!debugging || !debugging->probes || camera->preview->line.probed_frame >= 0)
+        return;
+    const double shown = (double)uncut_time_us(camera) / 1e6, slack = 0.001;
+    if (!debugging->has_probed || debugging->earliest_probe < shown - slack ||
+        debugging->latest_probe > shown + slack)
+        weft_log(&camera->job->description.av_desc.log, WEFT_LOG_WARNING,
+                 "--probe: a later step drops, repeats or retimes frames, so the filter's frame "
+                 "%" PRId64 " may not be the one that is shown; beside --frame or --time, "
+                 "--probe X,Y,FRAME chooses another",
+                 camera->shot.number);
+}
+
 static bool is_turned(const WeftElement *stream)
 {
     const WeftAvStreamInfo *info = weft_element_stream(stream);
@@ -330,8 +353,7 @@ static WeftStatus prepare_before(const Camera *after, WeftArena *arena, Camera *
     const WeftElement *stream = first_stream(after->job);
     if (!stream)
         return WEFT_OK;
-    const int64_t cut_us = weft_option_number(preview->line.command.outputs, WEFT_OPT_START, 0);
-    before->aim = (WeftAim){true, true, .time_us = after->shot.time_us + cut_us};
+    before->aim = (WeftAim){true, true, .time_us = uncut_time_us(after)};
     WeftText text = {0};
     weft_text_printf(&text, "%zu:%zu at %" PRId64 "\n", stream->source->index, stream->stream,
                      before->aim.time_us);
@@ -366,8 +388,10 @@ WeftStatus weft_preview_shoot(WeftPreview *preview, WeftShot *after, WeftShot *b
     Camera second = {preview, .footage = &plain};
     char *origin = NULL;
     WeftStatus status = shoot(&first, err);
-    if (status == WEFT_OK)
+    if (status == WEFT_OK) {
+        warn_of_other_probe(&first);
         status = prepare_before(&first, &arena, &second, &origin, err);
+    }
     close_job(&first);
     if (status == WEFT_OK && second.words.items)
         status = shoot(&second, err);

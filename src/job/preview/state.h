@@ -179,8 +179,11 @@ WeftStatus weft_display_show(WeftDisplay *display, WeftDevice *host, const WeftF
                              WeftError *err);
 void weft_display_release(WeftDisplay *display);
 
-/* png.c. Writes frames of rgb24 or rgba side by side, with their top edges in line. */
+/* png.c */
+
+/* Writes frames of rgb24 or rgba side by side, with their top edges in line. */
 WeftStatus weft_png_write(WeftOutput *output, const WeftFrame *const *frames, size_t count,
                           WeftError *err);
+WeftStatus weft_png_is_preview(const char *path, bool *out, WeftError *err); /* Written so. */
 
 #endif

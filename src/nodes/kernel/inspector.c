@@ -148,6 +148,10 @@ static WeftStatus print_probe(const WeftInspector *inspector, const WeftFrame *r
         debugging->found.fn(debugging->found.user, WEFT_LOG_INFO, text.data);
     weft_text_release(&text);
     weft_monitor_lock(debugging->monitor);
+    if (!debugging->has_probed || inspector->probed_seconds < debugging->earliest_probe)
+        debugging->earliest_probe = inspector->probed_seconds;
+    if (!debugging->has_probed || inspector->probed_seconds > debugging->latest_probe)
+        debugging->latest_probe = inspector->probed_seconds;
     debugging->has_probed = true;
     weft_monitor_unlock(debugging->monitor);
     return status;

@@ -22,6 +22,7 @@ typedef struct WeftDebugging {
     WeftMonitor *monitor;
     int64_t frame_count; /* The most that one inspector has been given. */
     bool has_probed;
+    double earliest_probe, latest_probe; /* The seconds of the frames that were probed. */
 } WeftDebugging;
 
 typedef struct WeftInspector WeftInspector;
