@@ -12,6 +12,12 @@ enum { LONGEST_STEM = 100, TAG_DIGITS = 8, ABANDONED = INT32_MIN / 2 };
  * takes no pointer. */
 static WeftAtomic naming;
 
+enum { FOLDER_SLOTS = 256, ENTRIES_PER_OUTPUT = 128, LARGE_FOLDER = 512 };
+
+/* The outputs that may still go without a sweep, by a hash of their folder. Global because jobs
+ * share nothing else. A collision only puts a sweep off. */
+static WeftAtomic respites[FOLDER_SLOTS];
+
 static const char ending[] = ".weft-part";
 
 const char *weft_hidden_name(WeftArena *strings, const char *target, uint32_t attempt)
@@ -36,6 +42,25 @@ bool weft_hidden_is_name(const char *name)
     const char *tag = name + length - tail;
     return tag[0] == '.' && strspn(tag + 1, "0123456789abcdef") == TAG_DIGITS &&
            strcmp(tag + 1 + TAG_DIGITS, ending) == 0;
+}
+
+static WeftAtomic *respite_of(const char *target)
+{
+    uint32_t hash = 0;
+    for (size_t i = weft_path_folder_length(target); i-- > 0;)
+        hash = hash * 31 + (unsigned char)target[i];
+    return &respites[hash % FOLDER_SLOTS];
+}
+
+bool weft_hidden_sweep_is_due(const char *target)
+{
+    return weft_atomic_add(respite_of(target), -1) < 0;
+}
+
+void weft_hidden_note_sweep(const char *target, size_t entries)
+{
+    const size_t outputs = entries < LARGE_FOLDER ? 0 : entries / ENTRIES_PER_OUTPUT;
+    weft_atomic_store(respite_of(target), (int32_t)WEFT_MIN(outputs, INT32_MAX));
 }
 
 void weft_hidden_begin_naming(void)

@@ -4,6 +4,7 @@
 #include <weft/weft.h>
 
 #include "base/file.h"
+#include "base/hidden.h"
 #include "support/allocations.h"
 #include "support/system.h"
 #include "support/test.h"
@@ -129,9 +130,25 @@ static void test_blames_no_file_for_a_missing_worker_or_a_cancel(void **state)
     }
 }
 
+static void test_a_large_folder_is_not_swept_for_every_file(void **state)
+{
+    (void)state;
+    static const char abandoned[] = "in/.a.0123abcd.weft-part";
+    weft_hidden_note_sweep(abandoned, 1000); /* As if it had that many files. */
+    FILE *file = weft_file_create_stream(abandoned);
+    assert_non_null(file);
+    assert_int_equal(fclose(file), 0);
+    int outputs = 0;
+    for (; outputs < 100 && weft_file_kind(abandoned, NULL) != WEFT_FILE_MISSING; outputs++)
+        save("in/new", "");
+    assert_in_range(outputs, 2, 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_a_large_folder_is_not_swept_for_every_file, set_up,
+                                        test_leave_folder),
         cmocka_unit_test_setup_teardown(test_runs_on_threads, set_up, test_leave_folder),
         cmocka_unit_test_setup_teardown(test_takes_results_from_elsewhere, set_up,
                                         test_leave_folder),

@@ -107,10 +107,12 @@ void weft_hidden_sweep(const char *target)
             (void)close(fd);
         return;
     }
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    size_t entries = 0;
+    for (const struct dirent *entry; (entry = readdir(folder)); entries++)
         if (weft_hidden_is_name(entry->d_name))
             remove_if_abandoned(fd, entry->d_name);
     (void)closedir(folder);
+    weft_hidden_note_sweep(target, entries);
 }
 
 void weft_folder_sync(const char *target)

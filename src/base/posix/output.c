@@ -60,7 +60,7 @@ static WeftStatus fail_to_create(const WeftOutput *output, int code, WeftError *
 
 static WeftStatus create_hidden(WeftOutput *output, mode_t mode, WeftError *err)
 {
-    if (!output->in_series)
+    if (!output->in_series && weft_hidden_sweep_is_due(output->target))
         weft_hidden_sweep(output->target);
     output->file->fd = weft_hidden_create(&output->strings, output->target, mode, &output->hidden);
     if (output->file->fd >= 0)

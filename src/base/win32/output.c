@@ -32,13 +32,20 @@ void weft_hidden_remove_open(void)
     ReleaseSRWLockExclusive(&growing_lock);
 }
 
-static void remove_if_abandoned(void *target, const char *name, const WIN32_FIND_DATAW *facts)
+typedef struct Sweep {
+    const char *folder;
+    size_t entries;
+} Sweep;
+
+static void remove_if_abandoned(void *user, const char *name, const WIN32_FIND_DATAW *facts)
 {
+    Sweep *sweep = user;
     (void)facts;
+    sweep->entries++;
     if (!weft_hidden_is_name(name))
         return;
     WeftText path = {0};
-    weft_text_printf(&path, "%s%s", (const char *)target, name);
+    weft_text_printf(&path, "%s%s", sweep->folder, name);
     HANDLE file = path.failed ? NULL
                               : weft_handle_open(path.data, GENERIC_WRITE | DELETE, OPEN_EXISTING,
                                                  FILE_FLAG_DELETE_ON_CLOSE);
@@ -79,8 +86,11 @@ static WeftStatus create_hidden(WeftOutput *output, void *protection, WeftError 
                                            weft_path_folder_length(output->target));
     if (!folder)
         return weft_fail_memory(err);
-    if (!output->in_series)
-        weft_folder_list(folder, remove_if_abandoned, (void *)folder);
+    if (!output->in_series && weft_hidden_sweep_is_due(folder)) {
+        Sweep sweep = {.folder = folder};
+        weft_folder_list(folder, remove_if_abandoned, &sweep);
+        weft_hidden_note_sweep(folder, sweep.entries);
+    }
     SECURITY_ATTRIBUTES security = {.nLength = sizeof security, .lpSecurityDescriptor = protection};
     DWORD code = ERROR_FILE_EXISTS;
     for (uint32_t i = 0; i < NAME_ATTEMPTS && code == ERROR_FILE_EXISTS; i++)
