@@ -83,7 +83,8 @@ WEFT_API WeftStatus weft_batch_job_report(WeftBatchJob *batch, char **out, WeftE
 /* For a program that has a pending file made elsewhere, as on a cluster, before the run. The first
  * makes the outputs' folders. The program then runs the file's `args`, with -y if it may do so more
  * than once. The second takes that job's failure, or NULL, and its report, or NULL. It follows the
- * first even where that has failed. */
+ * first even where that has failed, and takes that failure. WEFT_CANCELLED from the first means
+ * that the batch has stopped, and weft_batch_job_run() then says why. They take no lock. */
 WEFT_API WeftStatus weft_batch_job_begin(WeftBatchJob *batch, size_t index, WeftError *err);
 WEFT_API void weft_batch_job_end(WeftBatchJob *batch, size_t index, const WeftError *outcome,
                                  const char *report);

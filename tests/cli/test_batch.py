@@ -1,5 +1,6 @@
 """`weft batch`: finding files, naming outputs, skipping finished ones, and surviving faults."""
 
+import contextlib
 import json
 import os
 import pty
@@ -29,8 +30,8 @@ def first_row(path, width=4):
 
 
 def tree(folder):
-    """Everything in it but the receipts."""
-    paths = [p for p in Path(folder).rglob("*") if p.is_file() and p.parent.name != ".weft-batch"]
+    """Everything in it but the receipts and their locks."""
+    paths = [p for p in Path(folder).rglob("*") if p.is_file() and ".weft-batch" not in p.parts]
     return sorted(p.relative_to(folder).as_posix() for p in paths)
 
 
@@ -175,6 +176,34 @@ def test_a_request_that_suits_no_file_is_said_once():
     # x264 says this itself, past any log.
     once = weft("run -i clips/a.y4m -preset nope one.mp4", 2).stderr.count("nope")
     assert batch("--jobs 1 -i clips -preset nope 'out/{stem}.mp4'", 2).stderr.count("nope") == once
+
+
+@pytest.mark.thorough
+def test_a_misspelling_stops_the_batch_early():
+    for number in range(10):
+        clip(f"many/{number}.y4m", width=16)
+    for words in [
+        "-i many -c:v libx246",
+        "-i many -c:v aac",
+        "-i many -f mp5",
+        "-i many -pix_fmt yuv42p",
+        "-i many -crf high",
+        "-i many -preset nope",
+        "-i many -bsf:v nope",
+    ]:
+        done = batch(f"--jobs 1 --report r.json {words} 'out/{{stem}}.mp4'", 2)
+        assert statuses() == ["failed"] * 8 + ["pending"] * 2, words
+        assert done.stderr.count("weft: error: ") == 1
+    ffmpeg("-i in.mp4 -t 0.04 -s 16x16 -c:v ffv1 -c:a pcm_s16le one.nut")
+    Path("sound").mkdir()
+    for number in range(9):
+        os.link("one.nut", f"sound/{number}.nut")
+    for line in ["-c:v x -i sound o/", "-i sound -vn -sample_fmt x o/", "-i sound o/{stem}.mp5"]:
+        batch(f"--jobs 1 --report r.json {line}", 2)
+        assert statuses()[-2:] == ["failed", "pending"], line
+    clip("many/z.y4m", width=32)
+    batch("--jobs 1 --report r.json --device interpreter -i many -vf crop=20:2 out/", 1)
+    assert statuses() == ["failed"] * 10 + ["ok"]
 
 
 @pytest.mark.thorough
@@ -327,6 +356,87 @@ def test_interrupts_leave_no_partial_file():
     assert tree("out") == ["a.y4m"]
     batch(line)
     assert statuses() == ["skipped", "ok", "ok"]
+    assert [path.suffix for path in Path("out/.weft-batch").iterdir()] == [".json"] * 3
+
+
+@pytest.mark.thorough
+def test_two_batches_share_the_work():
+    clip("clips/a.y4m", frames=25 * TIME_LIMIT_S)
+    line = "--jobs 1 -i clips 'out/{name}'"
+    with start(f"-re {line}") as first:
+        wait_until(growing, first)
+        with start(f"--report r.json {line}") as second:
+            assert "a.y4m: waiting for another batch" in second.stderr.readline()
+            assert [name for name in tree("out") if name[0] != "."] == ["b.y4m", "c.y4m"]
+            first.kill()
+    assert (second.returncode, statuses()) == (0, ["ok"] * 3)
+    assert tree("out") == ["a.y4m", "b.y4m", "c.y4m"]
+    assert [line[:4] for line in plan(line)] == ["skip"] * 3
+
+
+@contextlib.contextmanager
+def held_at_b(line):
+    """The batch has made a.y4m, and does not finish b.y4m until the block ends."""
+    Path("clips/b.y4m").rename("b.y4m")
+    os.mkfifo("clips/b.y4m")
+    files = "clips/a.y4m clips/b.y4m clips/day/c.y4m"
+    with start(f"--jobs 1 --report r.json -i {files} {line}") as process:
+        with open("clips/b.y4m", "wb") as pipe:
+            yield process
+            pipe.write(Path("b.y4m").read_bytes())
+        process.said = process.stderr.read()
+    Path("b.y4m").replace("clips/b.y4m")
+
+
+@pytest.mark.thorough
+def test_a_file_is_looked_at_again_when_its_turn_comes():
+    with held_at_b("out/") as process:
+        batch("-i clips/day/c.y4m out/")
+    assert (process.returncode, statuses()) == (0, ["ok", "ok", "skipped"])
+    with held_at_b("other/") as process:
+        batch("-i clips/day/c.y4m -t 9 other/")
+    assert (process.returncode, statuses()) == (1, ["ok", "ok", "failed"])
+    assert "other/c.y4m was made with other options" in process.said
+    assert plan("-i clips/day/c.y4m -t 9 other/")[0].endswith("(it is finished)")
+
+
+@pytest.mark.thorough
+def test_a_kernel_that_changes_stops_the_batch():
+    Path("k.zeta").write_text("use n::N;\npub fn f(p: Plane) -> Plane { p.map(|v| v * N) }")
+    Path("n.zeta").write_text("pub const N: f32 = 1.0;")
+    line = "--device interpreter -vf zeta=k.zeta out/"
+    with held_at_b(line) as process:
+        Path("n.zeta").write_text("pub const N: f32 = 0.5;")
+    assert (process.returncode, statuses()) == (1, ["ok", "pending", "pending"])
+    assert "n.zeta changed during the batch" in process.said
+    Path("n.zeta").write_text("pub const N: f32 = 1.0;")
+    batch(f"--report r.json -i clips {line}")
+    assert (statuses(), first_row("out/b.y4m")[0]) == (["skipped", "ok", "ok"], 20)
+
+
+@pytest.mark.thorough
+def test_a_series_that_was_being_replaced_is_not_finished():
+    clip("clips/a.y4m", frames=25, mark=100)
+    line = "-i clips/a.y4m 'out/{stem}%d.bmp'"
+    batch(line)
+    before = Path("out/a1.bmp").read_bytes()
+    with start(f"-y -re {line.replace('y4m', 'y4m -vf hflip')}") as process:
+        wait_until(lambda: Path("out/a1.bmp").read_bytes() != before, process)
+        process.terminate()
+    batch(line)
+    assert Path("out/a1.bmp").read_bytes() == before
+
+
+@pytest.mark.thorough
+def test_n_keeps_a_file_made_by_hand_after_a_kill():
+    clip("clips/a.y4m", frames=25 * TIME_LIMIT_S)
+    with start("--jobs 1 -re -i clips out/") as process:
+        wait_until(growing, process)
+        process.kill()
+        process.stderr.read()
+    Path("out/a.y4m").write_text("mine")
+    batch("-n -i clips out/")
+    assert Path("out/a.y4m").read_text() == "mine"
 
 
 @pytest.mark.thorough

@@ -161,6 +161,7 @@ WeftStatus weft_batch_job_run(WeftBatchJob *batch, WeftError *err)
     WeftStatus status = open_report(batch, &report, &outcome);
     if (status == WEFT_OK)
         status = weft_batch_run_lanes(batch, &outcome);
+    weft_batch_sweep(batch);
     weft_monitor_lock(batch->monitor);
     if (status == WEFT_OK)
         status = weft_batch_sum_up(batch, &outcome);

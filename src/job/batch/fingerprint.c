@@ -20,16 +20,65 @@ static void add_stamp(WeftHash *hash, const char *path, uint64_t size)
     weft_hash_add(hash, &modified, sizeof modified);
 }
 
-static WeftStatus add_program(WeftHash *hash, const char *path, WeftError *err)
+/* Zero if it cannot be read. It fails only when memory runs out. */
+static WeftStatus digest_file(const char *path, WeftDigest *out, WeftError *err)
+{
+    char *bytes = NULL;
+    size_t count = 0;
+    const WeftStatus status = weft_file_read(path, LARGEST_HASHED, &bytes, &count, NULL);
+    *out = (WeftDigest){0};
+    if (bytes) {
+        WeftHash hash;
+        weft_hash_begin(&hash);
+        weft_hash_add(&hash, bytes, count);
+        *out = weft_hash_end(&hash);
+    }
+    free(bytes);
+    return status == WEFT_NO_MEMORY ? weft_fail_memory(err) : WEFT_OK;
+}
+
+static WeftStatus watch_kernel(WeftBatchJob *batch, const char *path, WeftError *err)
+{
+    if (weft_file_kind(path, NULL) != WEFT_FILE_REGULAR)
+        return WEFT_OK;
+    WeftBatchKernel *kernel = WEFT_NEW(&batch->arena, WeftBatchKernel, 1);
+    if (!kernel || !(kernel->path = weft_arena_string(&batch->arena, path, strlen(path))))
+        return weft_fail_memory(err);
+    kernel->next = batch->kernels;
+    batch->kernels = kernel;
+    return digest_file(path, &kernel->text, err);
+}
+
+WeftStatus weft_batch_check_kernels(const WeftBatchJob *batch, WeftError *err)
+{
+    for (const WeftBatchKernel *kernel = batch->kernels; kernel; kernel = kernel->next) {
+        WeftDigest text;
+        const WeftStatus status = digest_file(kernel->path, &text, err);
+        if (status != WEFT_OK)
+            return status;
+        if (memcmp(&text, &kernel->text, sizeof text) != 0)
+            return weft_fail(err, WEFT_FAILED,
+                             "%s changed during the batch, which has stopped so as not to mix two "
+                             "versions; run it again",
+                             kernel->path);
+    }
+    return WEFT_OK;
+}
+
+/* `watcher` is the batch if all of its jobs share the graph, here and below, or else NULL. */
+static WeftStatus add_program(WeftBatchJob *watcher, WeftHash *hash, const char *path,
+                              WeftError *err)
 {
     const WeftZetaDesc desc = {.path = path, .first_of_many = true};
     WeftZeta *zeta = NULL;
-    const WeftStatus status = weft_zeta_open(&desc, &zeta, err);
+    WeftStatus status = weft_zeta_open(&desc, &zeta, err);
     const char *text, *name;
     size_t size;
     for (size_t i = 0; zeta && (text = weft_zeta_source_at(zeta, i, &name, &size)); i++) {
         weft_hash_add(hash, text, size);
         weft_hash_add_string(hash, "");
+        if (watcher && status == WEFT_OK)
+            status = watch_kernel(watcher, name, err);
     }
     weft_zeta_destroy(zeta);
     return status;
@@ -37,8 +86,9 @@ static WeftStatus add_program(WeftHash *hash, const char *path, WeftError *err)
 
 /* libavfilter does not say which options are paths, so any value that names a file counts. Those
  * that a filter writes, such as `stats_file`, are told by their names. */
-static WeftStatus add_named_file(WeftHash *hash, const WeftFilterDesc *filter,
-                                 const WeftArgument *argument, WeftError *err)
+static WeftStatus add_named_file(WeftBatchJob *watcher, WeftHash *hash,
+                                 const WeftFilterDesc *filter, const WeftArgument *argument,
+                                 WeftError *err)
 {
     const bool is_zeta = strcmp(filter->name, "zeta") == 0;
     const char *path = argument->value + (is_zeta && argument->value[0] == '@');
@@ -50,7 +100,7 @@ static WeftStatus add_named_file(WeftHash *hash, const WeftFilterDesc *filter,
     if (is_written || weft_file_kind(path, &size) != WEFT_FILE_REGULAR)
         return WEFT_OK;
     WeftStatus status =
-        is_zeta && strcmp(key, "file") == 0 ? add_program(hash, path, err) : WEFT_END;
+        is_zeta && strcmp(key, "file") == 0 ? add_program(watcher, hash, path, err) : WEFT_END;
     char *bytes = NULL;
     size_t count = 0;
     if (status != WEFT_OK && status != WEFT_NO_MEMORY)
@@ -63,8 +113,8 @@ static WeftStatus add_named_file(WeftHash *hash, const WeftFilterDesc *filter,
     return status == WEFT_NO_MEMORY ? status : WEFT_OK;
 }
 
-static WeftStatus add_filter(WeftHash *hash, WeftArena *arena, const WeftFilterDesc *filter,
-                             WeftError *err)
+static WeftStatus add_filter(WeftBatchJob *watcher, WeftHash *hash, WeftArena *arena,
+                             const WeftFilterDesc *filter, WeftError *err)
 {
     WeftArgument *arguments = NULL;
     size_t count = 0;
@@ -72,14 +122,15 @@ static WeftStatus add_filter(WeftHash *hash, WeftArena *arena, const WeftFilterD
     if (status != WEFT_OK)
         return status == WEFT_NO_MEMORY ? status : WEFT_OK;
     for (size_t i = 0; i < count && status == WEFT_OK; i++)
-        status = add_named_file(hash, filter, &arguments[i], err);
+        status = add_named_file(watcher, hash, filter, &arguments[i], err);
     return status;
 }
 
 /* A graph that all files share is checked here, once. One with fields is each file's own affair. */
-static WeftStatus digest_graph(const WeftOption *option, bool is_shared, WeftDigest *out,
+static WeftStatus digest_graph(WeftBatchJob *watcher, const WeftOption *option, WeftDigest *out,
                                WeftError *err)
 {
+    const bool is_shared = watcher != NULL;
     WeftDescription description = {0};
     WeftFilterText graph = {0};
     WeftStatus status = weft_translate_read_graph(&description, option, is_shared, &graph, err);
@@ -88,7 +139,7 @@ static WeftStatus digest_graph(const WeftOption *option, bool is_shared, WeftDig
     weft_hash_add_string(&hash, graph.text);
     for (const WeftWrittenFilter *f = graph.first; f && status == WEFT_OK; f = f->next) {
         const WeftFilterDesc filter = {.name = f->name, .options = f->options};
-        status = add_filter(&hash, &description.arena, &filter, err);
+        status = add_filter(watcher, &hash, &description.arena, &filter, err);
     }
     *out = weft_hash_end(&hash);
     weft_description_release(&description);
@@ -105,7 +156,8 @@ static WeftStatus add_graph(WeftBatchJob *batch, WeftHash *hash, const WeftOptio
         digest = WEFT_NEW(&batch->arena, WeftDigest, 1);
         if (!digest || !weft_names_set(&batch->digests, value, digest))
             return weft_fail_memory(err);
-        const WeftStatus status = digest_graph(&option, value == written->text, digest, err);
+        const WeftStatus status =
+            digest_graph(value == written->text ? batch : NULL, &option, digest, err);
         if (status != WEFT_OK)
             return status;
     }

@@ -6,7 +6,7 @@
 #include "job/batch/attempt.h"
 #include "job/batch/state.h"
 
-enum { TICK_NS = 200 * 1000 * 1000, ADDED_WORDS = 6 };
+enum { TICK_NS = 200 * 1000 * 1000, RETRY_NS = 50 * 1000 * 1000, ADDED_WORDS = 6 };
 
 typedef struct Lanes Lanes;
 
@@ -18,6 +18,8 @@ typedef struct Lane {
     bool is_quiet;
     WeftDevice *gpu;
     int64_t deadline_ns;
+    WeftBatchFile *put_off;
+    bool has_only_put_off;
 
     /* Under the batch's monitor. */
     WeftBatchFile *file;
@@ -33,6 +35,7 @@ struct Lanes {
     /* Under the batch's monitor. */
     uint32_t busy;
     size_t next;
+    bool has_waited;
     WeftError fault; /* One that no file can get past. */
 };
 
@@ -112,20 +115,43 @@ static WeftStatus attempt_file(Lane *lane, WeftAttempt *attempt, WeftError *err)
     return status;
 }
 
-/* Lanes own the files that they take, so `next` passes only those that no lane has touched. */
+/* Lanes own the files that they take, so `next` passes only those that no lane has touched. Those
+ * that the lane has put off come last. */
 static bool take_file(Lane *lane)
 {
     Lanes *lanes = lane->lanes;
     WeftBatchJob *batch = lanes->batch;
     weft_monitor_lock(batch->monitor);
     lane->file = NULL;
-    while (!lane->file && lanes->next < batch->count && lanes->fault.status == WEFT_OK &&
-           !is_cancelled(batch)) {
+    const bool goes_on =
+        lanes->fault.status == WEFT_OK && batch->halt.status == WEFT_OK && !is_cancelled(batch);
+    while (goes_on && !lane->file && lanes->next < batch->count) {
         WeftBatchFile *file = &batch->files[lanes->next++];
         lane->file = file->info.state == WEFT_BATCH_PENDING && !file->is_begun ? file : NULL;
     }
+    lane->has_only_put_off = !lane->file;
+    if (goes_on && !lane->file && lane->put_off) {
+        lane->file = lane->put_off;
+        lane->put_off = lane->file->next_put_off;
+    }
     weft_monitor_unlock(batch->monitor);
     return lane->file != NULL;
+}
+
+/* Another batch is making the lane's file. It may fail or die, so the file is looked at again. */
+static void put_off(Lane *lane)
+{
+    WeftBatchJob *batch = lane->lanes->batch;
+    lane->file->next_put_off = lane->put_off;
+    lane->put_off = lane->file;
+    if (!lane->has_only_put_off)
+        return;
+    weft_monitor_lock(batch->monitor);
+    if (!lane->lanes->has_waited)
+        weft_batch_tell(batch, WEFT_LOG_INFO, lane->file, "waiting for another batch to make it");
+    lane->lanes->has_waited = true;
+    weft_monitor_unlock(batch->monitor);
+    weft_sleep_ns(RETRY_NS);
 }
 
 static void note_fault(Lanes *lanes, const WeftError *fault)
@@ -136,22 +162,42 @@ static void note_fault(Lanes *lanes, const WeftError *fault)
     weft_monitor_unlock(lanes->batch->monitor);
 }
 
+static void make_file(Lane *lane)
+{
+    WeftBatchJob *batch = lane->lanes->batch;
+    WeftBatchFile *file = lane->file;
+    const size_t index = (size_t)(file - batch->files);
+    WeftAttempt attempt = {
+        .log = pass_log, .progress = note_progress, .give_up = gives_up, .user = lane};
+    WeftError fault;
+    const WeftStatus status = weft_receipts_judge_again(batch, file, &attempt.outcome);
+    if (file->info.state != WEFT_BATCH_PENDING) {
+        weft_batch_note_skipped(batch, file);
+        return;
+    }
+    hush_while_refused(lane, &attempt);
+    if (status != WEFT_OK)
+        file->is_begun = true;
+    else if (weft_batch_job_begin(batch, index, &attempt.outcome) == WEFT_OK &&
+             attempt_file(lane, &attempt, &fault) != WEFT_OK)
+        note_fault(lane->lanes, &fault);
+    note_progress(lane, 0, 0);
+    weft_batch_job_end(batch, index, &attempt.outcome, attempt.report);
+    free(attempt.report);
+}
+
 static void run_lane(void *user)
 {
     Lane *lane = user;
     WeftBatchJob *batch = lane->lanes->batch;
     while (take_file(lane)) {
-        const size_t index = (size_t)(lane->file - batch->files);
-        WeftAttempt attempt = {
-            .log = pass_log, .progress = note_progress, .give_up = gives_up, .user = lane};
-        WeftError fault;
-        hush_while_refused(lane, &attempt);
-        if (weft_batch_job_begin(batch, index, &attempt.outcome) == WEFT_OK &&
-            attempt_file(lane, &attempt, &fault) != WEFT_OK)
-            note_fault(lane->lanes, &fault);
-        note_progress(lane, 0, 0);
-        weft_batch_job_end(batch, index, &attempt.outcome, attempt.report);
-        free(attempt.report);
+        WeftFolderLock *lock = NULL;
+        if (weft_batch_lock(lane->file, &lock)) {
+            make_file(lane);
+            weft_batch_unlock(lane->file, lock);
+        } else {
+            put_off(lane);
+        }
     }
     weft_worker_dismiss(lane->worker);
     weft_device_destroy(lane->gpu);

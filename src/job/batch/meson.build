@@ -10,5 +10,6 @@ weft_sources += files(
   'receipts.c',
   'request.c',
   'results.c',
+  'sharing.c',
   'worker.c',
 )

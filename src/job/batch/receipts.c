@@ -29,18 +29,18 @@ static WeftCacheName name_of(const char *text)
     return weft_cache_name(&digest);
 }
 
-/* It has no part of the output's name, which a search for media would find. NULL without memory. */
-static char *receipt_path(WeftArena *arena, const char *path)
+/* It has no part of the output's name, which a search for media would find. */
+char *weft_receipt_path(WeftArena *arena, const char *output, const char *extension)
 {
-    const size_t folder = weft_path_folder_length(path);
-    return weft_arena_printf(arena, "%.*s%s/%.32s.json", (int)folder, path, receipt_folder,
-                             name_of(path + folder).text);
+    const size_t folder = weft_path_folder_length(output);
+    return weft_arena_printf(arena, "%.*s%s/%.32s.%s", (int)folder, output, receipt_folder,
+                             name_of(output + folder).text, extension);
 }
 
 static WeftStatus read_receipt(const char *path, Receipt *out, WeftError *err)
 {
     WeftArena arena = {0};
-    const char *name = receipt_path(&arena, path);
+    const char *name = weft_receipt_path(&arena, path, "json");
     *out = (Receipt){.exists = name && weft_file_kind(name, NULL) == WEFT_FILE_REGULAR};
     char *text = NULL;
     bool lacks_memory = !name || (out->exists && weft_file_read(name, LARGEST_RECEIPT, &text, NULL,
@@ -91,6 +91,8 @@ static const char *fault_of(const Receipt *receipt, const WeftBatchFile *file, i
 {
     if (!receipt->exists)
         return "was not made by a batch";
+    if (!receipt->facts)
+        return "may not have been made by a batch";
     if (json_integer_value(json_object_get(receipt->facts, "version")) != VERSION)
         return "was made by another release";
     if (json_integer_value(json_object_get(receipt->facts, "size")) != size)
@@ -108,8 +110,8 @@ typedef struct Verdict {
     bool is_begun;
 } Verdict;
 
-static WeftStatus judge_output(WeftBatchJob *batch, const WeftBatchFile *file, size_t index,
-                               Verdict *verdict, WeftError *err)
+static WeftStatus judge_output(const WeftBatchJob *batch, const WeftBatchFile *file, size_t index,
+                               WeftArena *arena, Verdict *verdict, WeftError *err)
 {
     const WeftBatchOutput *output = &file->outputs[index];
     int64_t size = -1;
@@ -120,7 +122,10 @@ static WeftStatus judge_output(WeftBatchJob *batch, const WeftBatchFile *file, s
     if (status != WEFT_OK || size < 0)
         return status;
     verdict->present++;
-    if (receipt.exists && !receipt.facts) {
+    /* A single file is whole, and may be one that the user has made since, so -n keeps it. */
+    if (receipt.exists && !receipt.facts &&
+        (weft_batch_output_grows(output) ||
+         !weft_option_last(&batch->command.global, WEFT_OPT_NEVER_OVERWRITE))) {
         verdict->is_begun = true;
         return WEFT_OK;
     }
@@ -129,8 +134,8 @@ static WeftStatus judge_output(WeftBatchJob *batch, const WeftBatchFile *file, s
     const char **note = fault ? &verdict->stale : losses ? &verdict->losses : NULL;
     verdict->finished += !fault;
     if (note && !*note)
-        *note = fault ? weft_arena_printf(&batch->arena, "%s %s", output->path, fault)
-                      : weft_arena_string(&batch->arena, losses, strlen(losses));
+        *note = fault ? weft_arena_printf(arena, "%s %s", output->path, fault)
+                      : weft_arena_string(arena, losses, strlen(losses));
     json_decref(receipt.facts);
     return note && !*note ? weft_fail_memory(err) : WEFT_OK;
 }
@@ -165,7 +170,7 @@ WeftStatus weft_receipts_judge(WeftBatchJob *batch, WeftError *err)
         Verdict verdict = {0};
         WeftStatus status = weft_batch_fingerprint(batch, file, err);
         for (size_t i = 0; i < file->info.output_count && status == WEFT_OK; i++)
-            status = judge_output(batch, file, i, &verdict, err);
+            status = judge_output(batch, file, i, &batch->arena, &verdict, err);
         if (status != WEFT_OK)
             return status;
         if (decide(batch, file, &verdict) && blocked++ == 0)
@@ -185,10 +190,32 @@ WeftStatus weft_receipts_judge(WeftBatchJob *batch, WeftError *err)
                      first, blocked - 1, blocked == 2 ? "is" : "are");
 }
 
+WeftStatus weft_receipts_judge_again(WeftBatchJob *batch, WeftBatchFile *file, WeftError *err)
+{
+    WeftArena scratch = {0};
+    Verdict verdict = {0};
+    WeftStatus status = WEFT_OK;
+    for (size_t i = 0; i < file->info.output_count && status == WEFT_OK; i++)
+        status = judge_output(batch, file, i, &scratch, &verdict, err);
+    weft_monitor_lock(batch->monitor);
+    if (status == WEFT_OK && decide(batch, file, &verdict))
+        status = weft_fail(err, WEFT_IO,
+                           "%s; it appeared during this batch, and is not replaced without -y",
+                           verdict.stale);
+    const char *message = file->info.message;
+    if (status == WEFT_OK && message)
+        file->info.message = weft_arena_string(&batch->arena, message, strlen(message));
+    else
+        file->info.message = NULL;
+    weft_monitor_unlock(batch->monitor);
+    weft_arena_release(&scratch);
+    return status;
+}
+
 static WeftStatus write_receipt(const char *path, const char *text, WeftError *err)
 {
     WeftArena arena = {0};
-    char *name = receipt_path(&arena, path);
+    char *name = weft_receipt_path(&arena, path, "json");
     const char *folder =
         name ? weft_arena_string(&arena, name, weft_path_folder_length(name) - 1) : NULL;
     WeftStatus status = folder ? WEFT_OK : weft_fail_memory(err);
@@ -205,7 +232,8 @@ static WeftStatus write_receipt(const char *path, const char *text, WeftError *e
     return status;
 }
 
-/* An output that exists keeps its receipt, which stays true if the job fails. */
+/* A single file that exists keeps its receipt, which stays true if the job fails. A series does
+ * not, as it is replaced one member at a time. */
 WeftStatus weft_receipts_claim(const WeftBatchJob *batch, WeftBatchFile *file, WeftError *err)
 {
     WeftStatus status = WEFT_OK;
@@ -214,11 +242,18 @@ WeftStatus weft_receipts_claim(const WeftBatchJob *batch, WeftBatchFile *file, W
         int64_t size = 0;
         if (output->path)
             status = measure(output, &size, err);
-        output->is_claimed = status == WEFT_OK && size < 0;
+        output->is_claimed =
+            status == WEFT_OK && output->path && (size < 0 || weft_batch_output_grows(output));
         if (output->is_claimed)
             status = write_receipt(output->path, "", err);
     }
     return status;
+}
+
+void weft_receipt_spoil(const WeftBatchOutput *output)
+{
+    if (output->path)
+        (void)write_receipt(output->path, "", NULL);
 }
 
 static WeftStatus certify(const WeftBatchJob *batch, const WeftBatchFile *file, size_t index,
@@ -250,22 +285,15 @@ static void withdraw(const WeftBatchOutput *output, bool exists, WeftStatus stat
         (exists && (grows || status == WEFT_FAILED || status == WEFT_CANCELLED)))
         return;
     WeftArena arena = {0};
-    char *name = receipt_path(&arena, output->path);
-    if (name) {
+    char *name = weft_receipt_path(&arena, output->path, "json");
+    uint64_t size = 0;
+    /* One that has been filled in is another batch's. */
+    if (name && weft_file_kind(name, &size) == WEFT_FILE_REGULAR && size == 0) {
         weft_file_remove(name);
         name[weft_path_folder_length(name) - 1] = '\0';
         weft_tree_remove_if_empty(name);
     }
     weft_arena_release(&arena);
-}
-
-/* Making an output clears its folder of the hidden files of processes that have died. */
-static void sweep(const char *path)
-{
-    WeftOutput *output = NULL;
-    if (weft_file_kind(path, NULL) != WEFT_FILE_SPECIAL)
-        weft_output_open(path, &output, NULL);
-    weft_output_destroy(output);
 }
 
 WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
@@ -281,8 +309,6 @@ WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
             status = measure(output, &size, err);
         if (status != WEFT_OK || !output->path)
             continue;
-        if (outcome->status == WEFT_FAILED)
-            sweep(output->path);
         file->bytes += is_written && size > 0 ? (uint64_t)size : 0;
         if (is_written && size >= 0)
             status = certify(batch, file, i, size, is_salvaged ? outcome->message : NULL, err);

@@ -8,6 +8,15 @@
 /* With so many refusals and no success, a user should not be left to wait in silence. */
 enum { HELD_IN_SILENCE = 64 };
 
+/* A name or a value that FFmpeg does not know is found only once an input is open, but no input can
+ * make it right. More than one is needed, since a field or an extension may have led to it. */
+enum { MOST_MISSPELT = 8 };
+static const char *const misspellings[] = {
+    "unknown encoder '",       "unknown decoder '",       "unknown output format '",
+    "unknown pixel format '",  "unknown sample format '", ": the encoder '",
+    " does not take '-",       "Error setting preset",    "Bitstream filter not found",
+    "does not tell the format"};
+
 static const char *const state_names[] = {"pending", "ok", "skipped", "salvaged", "failed"};
 
 static bool starts_with_name(const char *message, const char *name)
@@ -62,13 +71,30 @@ static void release_held(WeftBatchJob *batch)
     batch->held = 0;
 }
 
-/* A crop that is too large for one file suits the next, so no number of refusals proves the request
- * wrong. Only the end of the batch does. What is said of an input is that input's fault. */
+static void halt(WeftBatchJob *batch, const WeftError *reason)
+{
+    if (batch->halt.status == WEFT_OK)
+        batch->halt = *reason;
+}
+
+static bool is_misspelling(const WeftError *refusal)
+{
+    for (size_t i = 0; i < WEFT_COUNT(misspellings); i++)
+        if (strstr(refusal->message, misspellings[i]))
+            return true;
+    return false;
+}
+
+/* A crop that is too large for one file suits the next, so no number of such refusals proves the
+ * request wrong. Only the end of the batch does. What else is said of an input is its own fault. */
 static void note_failure(WeftBatchJob *batch, WeftBatchFile *file, const WeftError *outcome)
 {
     file->is_held = !batch->is_proven &&
                     (outcome->status == WEFT_INVALID || outcome->status == WEFT_UNSUPPORTED);
-    for (size_t i = 0; i < batch->command.input_count; i++)
+    const bool is_misspelt = file->is_held && is_misspelling(outcome);
+    if (is_misspelt && ++batch->misspelt == MOST_MISSPELT)
+        halt(batch, outcome);
+    for (size_t i = 0; !is_misspelt && i < batch->command.input_count; i++)
         if (file->inputs[i] != batch->command.inputs[i].url)
             file->is_held &= !starts_with_name(outcome->message, file->inputs[i]);
     batch->progress.failed++;
@@ -91,8 +117,23 @@ WeftStatus weft_batch_job_begin(WeftBatchJob *batch, size_t index, WeftError *er
 {
     if (!is_open(batch, index) || batch->files[index].is_begun)
         return weft_fail(err, WEFT_INVALID, "file %zu of the batch is not waiting to begin", index);
-    batch->files[index].is_begun = true;
-    return weft_receipts_claim(batch, &batch->files[index], err);
+    WeftBatchFile *file = &batch->files[index];
+    file->is_begun = true;
+    weft_monitor_lock(batch->monitor);
+    file->was_tried = batch->halt.status == WEFT_OK;
+    weft_monitor_unlock(batch->monitor);
+    return file->was_tried ? weft_receipts_claim(batch, file, err)
+                           : weft_fail(err, WEFT_CANCELLED, "the batch has stopped");
+}
+
+void weft_batch_note_skipped(WeftBatchJob *batch, const WeftBatchFile *file)
+{
+    weft_monitor_lock(batch->monitor);
+    batch->progress.ended++;
+    batch->ended_weight += file->weight;
+    if (batch->is_proven)
+        release_held(batch);
+    weft_monitor_unlock(batch->monitor);
 }
 
 void weft_batch_job_end(WeftBatchJob *batch, size_t index, const WeftError *outcome,
@@ -103,7 +144,17 @@ void weft_batch_job_end(WeftBatchJob *batch, size_t index, const WeftError *outc
     WeftBatchFile *file = &batch->files[index];
     WeftError last = outcome ? *outcome : (WeftError){0}, fault;
     const bool is_written = last.status == WEFT_OK || last.status == WEFT_SALVAGED;
-    if (weft_receipts_settle(batch, file, &last, &fault) != WEFT_OK && is_written)
+    /* There is no telling which text the job read, so its outputs are left as if interrupted. */
+    if (last.status != WEFT_CANCELLED && weft_batch_check_kernels(batch, &fault) != WEFT_OK) {
+        for (size_t i = 0; is_written && i < file->info.output_count; i++)
+            weft_receipt_spoil(&file->outputs[i]);
+        last.status = WEFT_CANCELLED;
+        weft_monitor_lock(batch->monitor);
+        halt(batch, &fault);
+        weft_monitor_unlock(batch->monitor);
+    }
+    if (weft_receipts_settle(batch, file, &last, &fault) != WEFT_OK && is_written &&
+        last.status != WEFT_CANCELLED)
         last = fault;
     json_t *facts = report ? json_loads(report, 0, NULL) : NULL;
 
@@ -144,6 +195,8 @@ WeftStatus weft_batch_sum_up(WeftBatchJob *batch, WeftError *err)
     const size_t pending = counts[WEFT_BATCH_PENDING], failed = counts[WEFT_BATCH_FAILED];
     const size_t salvaged = counts[WEFT_BATCH_SALVAGED];
     const char *files = batch->count == 1 ? "file" : "files";
+    if (batch->halt.status != WEFT_OK)
+        return weft_fail(err, batch->halt.status, "%s", batch->halt.message);
     if (!pending && batch->held)
         return weft_fail(err, batch->refusal.status, "%s", batch->refusal.message);
     WeftText line = {0};

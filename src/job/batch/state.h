@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/lock.h"
 #include "base/names.h"
 #include "job/options.h"
 
@@ -24,13 +25,21 @@ typedef struct WeftBatchFile {
     WeftBatchOutput *outputs;
     WeftDigest options_digest, inputs_digest;
     uint64_t weight;
-    bool replaces, is_begun, is_held;
+    bool replaces, is_begun, is_held, was_tried;
+    struct WeftBatchFile *next_put_off; /* By the same lane. */
 
     const char **warnings;
     size_t warning_count;
     uint64_t frames, bytes;
     double run_s;
 } WeftBatchFile;
+
+/* A Zeta file that every job reads, as it was when the outputs' fingerprints were taken. */
+typedef struct WeftBatchKernel {
+    const char *path;
+    WeftDigest text;
+    struct WeftBatchKernel *next;
+} WeftBatchKernel;
 
 struct WeftBatchJob {
     WeftBatchJobDesc desc;
@@ -48,13 +57,15 @@ struct WeftBatchJob {
 
     WeftBatchFile *files;
     size_t count, capacity;
-    size_t left_out;    /* Files in its folders that are not of the kind taken. */
-    WeftNames digests;  /* Of filter graphs, by their text. */
+    size_t left_out;   /* Files in its folders that are not of the kind taken. */
+    WeftNames digests; /* Of filter graphs, by their text. */
+    WeftBatchKernel *kernels;
     const char **stems; /* For each output, its pattern in a form that all spellings share. */
 
     WeftMonitor *monitor; /* Guards the rest, the files' results, the arena, and the callbacks. */
     bool is_proven;       /* Some file shows that the request is sound. */
-    size_t held;
+    size_t held, misspelt;
+    WeftError halt;    /* Why no more files are begun. */
     WeftError refusal; /* The first that was held. */
     WeftBatchProgressInfo progress;
     uint64_t weight, ended_weight;
@@ -100,6 +111,8 @@ const char *weft_batch_value(WeftBatchJob *batch, const WeftOption *option,
 
 /* fingerprint.c: fills in the file's digests and weight, and refuses a filter that is wrong. */
 WeftStatus weft_batch_fingerprint(WeftBatchJob *batch, WeftBatchFile *file, WeftError *err);
+/* Fails if a kernel is no longer what the fingerprints say. */
+WeftStatus weft_batch_check_kernels(const WeftBatchJob *batch, WeftError *err);
 
 /* members.c */
 typedef void (*WeftVisitFileFn)(void *user, const char *path, uint64_t size);
@@ -119,14 +132,29 @@ WeftStatus weft_receipt_kind(const WeftBatchJob *batch, const char *path, WeftRe
                              WeftError *err);
 /* Sets each file's state, and refuses to replace what needs -y. */
 WeftStatus weft_receipts_judge(WeftBatchJob *batch, WeftError *err);
+/* The same for one file whose turn has come, as another batch may have made it since. */
+WeftStatus weft_receipts_judge_again(WeftBatchJob *batch, WeftBatchFile *file, WeftError *err);
 WeftStatus weft_receipts_claim(const WeftBatchJob *batch, WeftBatchFile *file, WeftError *err);
+/* Turns an output's receipt into a claim, so that it is made again. */
+void weft_receipt_spoil(const WeftBatchOutput *output);
 /* Records how the file's job ended. It fails if an output that should be there is not. */
 WeftStatus weft_receipts_settle(const WeftBatchJob *batch, WeftBatchFile *file,
                                 const WeftError *outcome, WeftError *err);
+/* The path of an output's receipt, with that extension. NULL when memory runs out. */
+char *weft_receipt_path(WeftArena *arena, const char *output, const char *extension);
+
+/* sharing.c */
+/* False if another batch is making the file. `*out` stays NULL where nothing can be locked. */
+bool weft_batch_lock(const WeftBatchFile *file, WeftFolderLock **out);
+void weft_batch_unlock(const WeftBatchFile *file, WeftFolderLock *lock);
+/* Clears the folders that were written to of the hidden files of jobs that died. */
+void weft_batch_sweep(const WeftBatchJob *batch);
 
 /* results.c. The caller of the first holds the monitor. */
 void weft_batch_tell(WeftBatchJob *batch, WeftLogLevel level, const WeftBatchFile *file,
                      const char *message);
+/* Counts a file that was pending, and has turned out not to need making. */
+void weft_batch_note_skipped(WeftBatchJob *batch, const WeftBatchFile *file);
 WeftStatus weft_batch_sum_up(WeftBatchJob *batch, WeftError *err);
 
 /* lanes.c: makes the pending files. It fails only for what is no file's fault. */
