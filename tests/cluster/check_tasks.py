@@ -52,6 +52,21 @@ def test_wrong_requests():
     }.items():
         with pytest.raises(fw.InvalidError, match=message):
             frameweft.ray.run_batch(line)
+    with pytest.raises(fw.InvalidError, match="hint: on Ray a job always has --resume"):
+        frameweft.ray.run("-i in.mp4 -c copy o.mp4")
+
+
+def test_more_files_than_are_submitted_at_once():
+    Path("many").mkdir()
+    for number in range(600):
+        Path(f"many/{number}.y4m").write_text("YUV4MPEG2 W2 H2 F25:1 C420jpeg\nFRAME\nabcdef")
+    seen = []
+    assert frameweft.ray.run_batch("-i many o/", progress=seen.append)["counts"]["ok"] == 600
+    assert (seen[-1].ended, seen[-1].finished, seen[-2].finished) == (600, True, False)
+    with pytest.raises(fw.InvalidError, match="libx246"):
+        frameweft.ray.run_batch("--report r.json -i many -c:v libx246 p/{stem}.mp4")
+    assert json.loads(Path("r.json").read_text())["counts"]["pending"] > 300
+    assert not list(Path("p").iterdir())
 
 
 def test_one_machine_carries_on_from_the_cluster():

@@ -77,7 +77,13 @@ def test_a_wheel_and_a_git_url_give_the_package_and_the_command():
     shutil.rmtree(source)
     (wheel,) = Path().glob("frameweft-*-abi3-*.whl")
     pip(from_wheel, "install", wheel)
-    assert {"frameweft/py.typed", "frameweft/_native.pyi"} <= set(zipfile.ZipFile(wheel).namelist())
+    held = zipfile.Path(wheel)
+    for name in "py.typed", "_native.pyi", "ray/__main__.py":
+        assert (held / "frameweft" / name).is_file()
+    (about,) = [folder for folder in held.iterdir() if folder.name.endswith(".dist-info")]
+    assert "Provides-Extra: ray\nRequires-Dist: ray[data]" in (about / "METADATA").read_text(
+        "utf-8"
+    )
     run_main_job(from_git)
     run_main_job(from_wheel)
 

@@ -1,5 +1,6 @@
 """A batch's files as tasks. This process keeps the receipts and the report."""
 
+import collections
 import json
 import os
 import time
@@ -19,8 +20,9 @@ _CANCELLED, _SALVAGED = 7, 10  # Of WeftStatus.
 class _Spread:
     def __init__(self, plan: Plan, files: list[File]) -> None:
         self._plan, self._count = plan, len(files)
-        self._open = {file.number: file for file in files}
-        self._failed = self._bytes = 0
+        self._waiting = collections.deque(files)
+        self._open: dict[int, File] = {}
+        self._ended = self._failed = self._bytes = 0
         self._start = time.monotonic()
 
     def _end(self, number: int, outcome: Outcome) -> None:
@@ -28,7 +30,8 @@ class _Spread:
             look_again(os.path.dirname(output))
         report = json.loads(outcome.report or "{}")
         status, message = outcome.status, outcome.message
-        self._failed += status != 0
+        self._ended += status != _CANCELLED
+        self._failed += status not in (0, _CANCELLED)
         self._bytes += report.get("bytes_out", 0)
         if report.get("status") == "salvaged":
             status, message = _SALVAGED, report["error"]
@@ -36,34 +39,43 @@ class _Spread:
 
     def _tell(self) -> None:
         self._plan.speak()
-        ended = self._count - len(self._open)
         if self._plan.progress:
             self._plan.progress(
                 BatchProgress(
                     count=self._count,
-                    ended=ended,
+                    ended=self._ended,
                     failed=self._failed,
-                    fraction=ended / self._count,
+                    fraction=self._ended / self._count,
                     bytes=self._bytes,
                     elapsed=time.monotonic() - self._start,
-                    finished=not self._open,
+                    finished=self._ended == self._count,
                 )
             )
+
+    def _top_up(self, tasks: Tasks) -> None:
+        """Only so many are begun at a time, since a batch that dies leaves its claim on each."""
+        room = tasks.room() if self._waiting else 0
+        while room > 0 and self._waiting:
+            file = self._waiting.popleft()
+            self._open[file.number] = file
+            try:
+                self._plan.native.begin(file.number)
+            except Error as error:
+                self._end(file.number, Outcome(_errors.status_of(error), str(error)))
+                if _errors.status_of(error) == _CANCELLED:
+                    self._waiting.clear()
+                    tasks.cancel()
+                continue
+            # The plan has settled what may be replaced, and a second try needs -y.
+            tasks.submit(file.number, ascii(file.input), ["-y", *file.words])
+            room -= 1
+        self._tell()
 
     def run(self, tasks: Tasks) -> None:
         try:
             with tasks:
-                for file in [*self._open.values()]:
-                    try:
-                        self._plan.native.begin(file.number)
-                    except Error as error:
-                        self._end(file.number, Outcome(_errors.status_of(error), str(error)))
-                        continue
-                    # The plan has settled what may be replaced, and a second try needs -y.
-                    tasks.submit(file.number, ascii(file.input), ["-y", *file.words])
-                for number, outcome in tasks.outcomes(self._tell):
+                for number, outcome in tasks.outcomes(lambda: self._top_up(tasks)):
                     self._end(number, outcome)
-            self._tell()
         finally:
             for number in [*self._open]:
                 self._end(number, Outcome(_CANCELLED))

@@ -8,11 +8,14 @@ from typing import Any
 
 from frameweft import _errors
 from frameweft._batching import BatchProgressOption
+from frameweft._errors import InvalidError, UnsupportedError
 from frameweft._progress import BatchProgress, listener_for
 from frameweft._running import Request, Run
 from frameweft._saving import words_of
 from frameweft.ray._places import Place
 from frameweft.ray._tasks import Tasks, look_again, option_in, place_for
+
+_IMPLIED = "on Ray a job always has --resume; run one that cannot be cut with fw.run or weft run"
 
 
 class _Coordinator(Run):
@@ -88,6 +91,11 @@ def run(
     place = place_for(option_in(words, "--device"), options)
     coordinator = _Coordinator(words, place, options, progress)
     with coordinator:
-        report: dict[str, Any] = json.loads(coordinator.finish())
+        try:
+            report: dict[str, Any] = json.loads(coordinator.finish())
+        except (InvalidError, UnsupportedError) as error:
+            if "--resume" in str(error):
+                error.args = (f"{error}\nhint: {_IMPLIED}",)
+            raise
         coordinator.tell(report["bytes_out"])
     return report

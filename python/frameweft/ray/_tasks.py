@@ -15,6 +15,7 @@ from frameweft._running import Request, Run
 from frameweft.ray._places import Place
 
 _TICK = 0.2
+_FEWEST_AHEAD, _AHEAD_PER_CPU = 256, 32
 _PATIENCE = 5.0  # For cancelled tasks to remove their files.
 
 
@@ -118,13 +119,21 @@ class Tasks:
         self._function = ray.remote(**options)(run_job)
         self._running: dict[Any, int] = {}
 
+    def room(self) -> int:
+        """How many more keep every core busy, and leave an autoscaler some that are waiting."""
+        cpus = ray.cluster_resources().get("CPU", 0)
+        return max(_FEWEST_AHEAD, int(_AHEAD_PER_CPU * cpus)) - len(self._running)
+
     def submit(self, number: int, name: str, words: list[str], chunk: int | None = None) -> None:
         task = self._function.options(name=name).remote(self._place, words, chunk)
         self._running[task] = number
 
     def outcomes(self, tick: Callable[[], object]) -> Iterator[tuple[int, Outcome]]:
-        while self._running:
+        """`tick` may submit more, and is called once more when the last has ended."""
+        while True:
             tick()
+            if not self._running:
+                return
             ready, _ = ray.wait([*self._running], num_returns=len(self._running), timeout=_TICK)
             for task in ready:
                 yield self._running.pop(task), _outcome_of(task)
@@ -133,12 +142,16 @@ class Tasks:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.cancel()
+
+    def cancel(self) -> None:
         if not self._running or not ray.is_initialized():
             return
         # The last first, or each that is cancelled would make way for one that is about to be.
         for task in reversed(self._running):
             ray.cancel(task)
         ray.wait([*self._running], num_returns=len(self._running), timeout=_PATIENCE)
+        self._running.clear()
 
 
 def look_again(folder: str) -> None:
