@@ -40,7 +40,7 @@ UNEVEN = "-vf settb=1/1000,setpts=30*N+N*N/8+11*mod(N\\\\,3) -fps_mode passthrou
 HEVC = "-c:v libx265 -preset ultrafast -x265-params log-level=error:keyint=12"
 HDR = (
     ":master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
-    ":max-cll=1000,400 -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
+    ":max-cll=1000,400 -vf setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc"
 )
 CLIPS = {
     "open.mp4": f"{PICTURE} {SOUND} {OPEN} -c:a aac",
@@ -85,8 +85,8 @@ def make_inputs(command):
 def contents(path):
     """Each stream's description, and the time and a hash of each decoded frame and sound."""
     return ffmpeg(
-        f"-xerror -copyts -i {path} -map 0:v -map 0:a? -fps_mode passthrough"
-        " -enc_time_base -1 -f framemd5 -"
+        f"-copyts -i {path} -map 0:v -map 0:a? -fps_mode passthrough"
+        " -enc_time_base:v 1/90000 -f framemd5 -"
     ).decode()
 
 

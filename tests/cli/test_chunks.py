@@ -104,6 +104,8 @@ def test_other_ways_in(source):
     usual=5,
 )
 def test_filters_see_the_whole_jobs_frames(options):
+    if "zscale" in options and b" zscale " not in ffmpeg("-filters"):
+        pytest.skip("this FFmpeg has no zscale")
     assert_same(f"-i uneven.mp4 {options} {EXACT}")
 
 
@@ -137,7 +139,7 @@ def test_a_clock_that_restarts():
 
 
 @pytest.mark.thorough
-@sweep("kind", ["edit list", "begun late", "new size", "avi"], usual=1)
+@sweep("kind", ["begun late", "edit list", "new size", "avi"], usual=1)
 def test_untidy_inputs(kind):
     make_inputs("open.mp4 open.ts")
     name = {"edit list": "odd.mp4", "avi": "odd.avi"}.get(kind, "odd.ts")
@@ -151,7 +153,8 @@ def test_untidy_inputs(kind):
         ffmpeg("-i open.ts -an -s 64x48 -c:v libx264 -g 10 small.ts")
         ffmpeg("-i open.ts -an -c copy large.ts")
         Path(name).write_bytes(Path("large.ts").read_bytes() + Path("small.ts").read_bytes())
-    assert_same(f"-i {name} -vf {TRAILS},{CLOCK},deband {EXACT}")
+    log = assert_same(f"-i {name} -vf {TRAILS},{CLOCK},deband {EXACT}")
+    assert kind != "begun late" or "from its start" not in log
 
 
 @pytest.mark.thorough
@@ -277,7 +280,7 @@ def test_the_other_streams_and_the_tags_are_kept():
 def test_hdr_data_is_in_every_chunk():
     make_both("-i hdr.mp4 -vf hflip -c:v libx265 -preset ultrafast", "mp4")
     frames = probe("parts.mp4", "-show_frames")["frames"]
-    for frame in (frames[0], frames[-1]):
+    for frame in (frames[0], [f for f in frames if f["key_frame"]][-1]):
         assert frame["color_transfer"] == "smpte2084"
         assert any(side.get("max_content") == 1000 for side in frame["side_data_list"])
 
@@ -325,7 +328,7 @@ REFUSALS = {
     "-i in.mp4 -vf \"deband=enable='gt(n,3)'\" o.mp4": "deband (-vf, column 1) counts frames ('n')",
     "-i in.mp4 -vf \"drawtext=text='%{frame_num}'\" o.mp4": "counts frames ('frame_num')",
     "-i in.mp4 -vf \"select='gt(scene,0.3)'\" o.mp4": "select (-vf, column 1) reads 'scene'",
-    "-i in.mp4 -vf zscale=w=48:h=32,fps=5,deband o.mp4": "must not be parted from zscale",
+    "-i in.mp4 -vf scale=48:32:flags=spline,fps=5,deband o.mp4": "must not be parted from scale",
     "-i in.mp4 -i in.mp4 -lavfi concat=v=1:a=1 o.mp4": "takes sound along with the video",
     "-i in.mp4 -lavfi showwaves o.mp4": "showwaves",
     "-f lavfi -i life -t 1 o.mp4": "life (-f lavfi) is not known to give the same frames",

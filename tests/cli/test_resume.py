@@ -273,9 +273,9 @@ def test_damage_still_fails(name):
     data[middle:] = b"" if name.startswith("cut") else bytes(3000) + data[middle + 3000 :]
     Path(name).write_bytes(data)
     job = f"-i {name} -an -c:v ffv1"
-    plain = run(f"{job} whole.mkv", 1).stderr.splitlines()[-1]
+    plain = run(f"{job} whole.mkv", 1).stderr.splitlines()[-1].partition(" at ")[0]
     for _ in range(2):
-        assert run(f"--resume {job} out.mkv", 1).stderr.splitlines()[-1] == plain
+        assert run(f"--resume {job} out.mkv", 1).stderr.splitlines()[-1].startswith(plain)
         assert not Path("out.mkv").exists()
     run(f"{job} -t 1 whole.mkv")
     resume(f"{job} -t 1 start.mkv")

@@ -11,7 +11,8 @@
 #include "zeta/front/zeta.h"
 
 /* A quick look hashes no file that is larger. */
-enum { QUICK_INPUT_BYTES = 1 << 20, QUICK_FILE_BYTES = 64 << 20, PIECE_BYTES = 1 << 20 };
+enum { QUICK_INPUT_BYTES = 1 << 20, QUICK_FILE_BYTES = 64 << 20 };
+enum { PIECE_BYTES = 1 << 20, SLOW_BYTES = 1 << 30 };
 
 typedef struct Taker {
     const WeftJob *job;
@@ -73,6 +74,9 @@ static WeftStatus add_file(Taker *taker, json_t *list, const char *path, uint64_
     uint64_t size = 0;
     weft_file_kind(path, &size);
     const bool hashes = !taker->is_quick || size <= quick_bytes;
+    if (hashes && size > SLOW_BYTES)
+        weft_log(&taker->job->description.av_desc.log, WEFT_LOG_INFO,
+                 "%s: reading all %.1f GB, for --resume's fingerprint", path, (double)size / 1e9);
     WeftDigest digest;
     const WeftStatus status =
         hashes ? weft_file_digest(path, &taker->job->cancel, &digest, &size, taker->err) : WEFT_OK;

@@ -82,7 +82,7 @@ WeftStatus weft_chunks_adopt(WeftJob *job, WeftError *err)
 
 static void warn_of_slow_sources(const WeftJob *job, const WeftManifest *manifest)
 {
-    enum { FEW_FRAMES = 100 };
+    enum { FEW_FRAMES = 50 };
     const size_t count = manifest->chunks.count, width = manifest->source_count;
     for (size_t i = 0; count > 1 && i < width; i++) {
         const WeftSource *source = job->chunking->points[i].port.element->source;

@@ -171,6 +171,20 @@ static WeftStatus list_source(const WeftJob *job, const char *folder, WeftManife
     return status;
 }
 
+/* Says whether there were any. */
+static bool unlist_strays(WeftManifest *manifest, WeftAvCue *cues)
+{
+    bool any = false;
+    for (size_t i = 0; i < manifest->source_count; i++) {
+        if (!cues[i].has_strayed)
+            continue;
+        manifest->sources[i] = (WeftManifestSource){.name = manifest->sources[i].name};
+        cues[i] = (WeftAvCue){.first = WEFT_NO_NEED};
+        any = true;
+    }
+    return any;
+}
+
 WeftStatus weft_chunks_survey(const WeftJob *job, const char *folder, WeftManifest *out,
                               WeftError *err)
 {
@@ -189,8 +203,11 @@ WeftStatus weft_chunks_survey(const WeftJob *job, const char *folder, WeftManife
     WeftChunking pass = {.pass = {WEFT_AV_SURVEY, .cue_count = count, .chunks = &out->chunks,
                                   .note = note_frame, .user = &survey},
                          .cues = cues};
-    if (status == WEFT_OK)
+    for (bool goes_on = status == WEFT_OK; goes_on;) {
+        survey.count = 0;
         status = weft_chunks_run_pass(job, &pass, NULL, err);
+        goes_on = status == WEFT_DAMAGED && unlist_strays(out, cues);
+    }
     if (status == WEFT_OK) {
         carry_needs_back(&survey);
         status = cut(job, &survey, err);

@@ -71,6 +71,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     if (!listing)
         return weft_node_emit(node, 0, weft_packet_ref(step->packet), err);
     if (step->input == 0) {
+        if (timing.time != listing->frames[0].timing.time)
+            return fail_astray(node, cue, err);
         cue->model = weft_packet_ref(step->packet);
         weft_node_close_input(node, 0);
         return WEFT_OK;

@@ -49,18 +49,23 @@ static WeftStatus list_packet(WeftNode *node, void *self, const WeftStep *step, 
     const AVPacket *packet = weft_av_coded_from(step->packet);
     if (packet->size == 0)
         return WEFT_OK;
+    const WeftAvPicture picture = weft_av_examine(&index->examiner, packet);
+    if (index->is_for_chunks && index->packet_count == 0 && !picture.is_entry)
+        return WEFT_OK;
     if (!WEFT_GROW(index->packets, index->packet_capacity, index->packet_count + 1))
         return weft_fail_memory(err);
+    const int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+    const bool leads = index->is_for_chunks && index->packet_count && time < index->packets[0].time;
     index->lacks_times |= packet->pts == AV_NOPTS_VALUE;
     index->packets[index->packet_count++] = (WeftAvIndexed){
-        .time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts,
+        .time = time,
         .dts = packet->dts,
         .duration = packet->duration,
         .position = packet->pos,
         .size = packet->size,
-        .sum = index->has_sums ? weft_av_packet_sum(packet) : 0,
-        .is_shown = !(packet->flags & AV_PKT_FLAG_DISCARD),
-        .picture = weft_av_examine(&index->examiner, packet),
+        .sum = index->is_for_chunks ? weft_av_packet_sum(packet) : 0,
+        .is_shown = !(packet->flags & AV_PKT_FLAG_DISCARD) && !leads,
+        .picture = picture,
         .frame = WEFT_AV_NO_FRAME,
     };
     return WEFT_OK;
@@ -93,12 +98,11 @@ static bool is_regular(const WeftAvIndex *index)
     const AVCodecParameters *stated = index->examiner.stated;
     if (!index->packet_count || !packets[0].picture.is_entry)
         return false;
-    const int64_t start = weft_av_index_cut(index).start;
     bool has_two_way = false, is_reordered = false, has_hidden = false;
     for (size_t i = 0; i < index->packet_count; i++) {
         /* One that is shown before the first may lean on a picture that the file lacks. */
         if (packets[i].picture.is_irregular ||
-            (packets[i].is_shown && packets[i].time < packets[0].time && packets[i].time >= start))
+            (packets[i].is_shown && packets[i].time < packets[0].time))
             return false;
         has_two_way |= packets[i].picture.is_two_way;
         has_hidden |= !packets[i].is_shown;
@@ -193,8 +197,8 @@ void weft_av_index_take_over(WeftAvIndex *index)
             i == index->stream ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
 }
 
-static WeftStatus create_index(WeftAvInput *input, size_t stream, bool has_sums, WeftAvIndex **out,
-                               WeftError *err)
+static WeftStatus create_index(WeftAvInput *input, size_t stream, bool is_for_chunks,
+                               WeftAvIndex **out, WeftError *err)
 {
     *out = NULL;
     WeftAvIndex *index = weft_av_object(input->scope.av, sizeof *index, destroy_index);
@@ -203,7 +207,7 @@ static WeftStatus create_index(WeftAvInput *input, size_t stream, bool has_sums,
         return weft_fail_memory(err);
     index->input = input;
     index->stream = stream;
-    index->has_sums = has_sums;
+    index->is_for_chunks = is_for_chunks;
     index->next_packet = SIZE_MAX;
     const WeftStatus status = list_packets(index, err);
     weft_av_examiner_close(&index->examiner);
@@ -223,8 +227,8 @@ WeftStatus weft_av_index_create(WeftAvInput *input, size_t stream, WeftAvIndex *
     return create_index(input, stream, false, out, err);
 }
 
-WeftStatus weft_av_index_create_summed(WeftAvInput *input, size_t stream, WeftAvIndex **out,
-                                       WeftError *err)
+WeftStatus weft_av_index_create_for_chunks(WeftAvInput *input, size_t stream, WeftAvIndex **out,
+                                           WeftError *err)
 {
     return create_index(input, stream, true, out, err);
 }

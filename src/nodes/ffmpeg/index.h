@@ -41,7 +41,7 @@ WeftAvPicture weft_av_examine(WeftAvExaminer *examiner, const AVPacket *packet);
 typedef struct WeftAvIndexed {
     int64_t time, dts, duration, position;
     int size;
-    uint32_t sum;  /* Of its bytes, if the index has sums. */
+    uint32_t sum;  /* Of its bytes, in an index for chunks. */
     bool is_shown; /* No edit list hides it. */
     WeftAvPicture picture;
     size_t entry; /* The latest at or before it. */
@@ -56,7 +56,7 @@ struct WeftAvIndex {
     WeftAvIndexed *packets; /* In decode order, without the empty ones. */
     size_t packet_count, packet_capacity;
     bool lacks_times; /* Some packet's time is only its decode time. */
-    bool has_sums;
+    bool is_for_chunks;
     uint8_t top_layer;
 
     size_t frame_count;
@@ -67,9 +67,11 @@ struct WeftAvIndex {
     size_t next_packet;   /* The one that the input gives next, or SIZE_MAX if that is unknown. */
 };
 
-/* weft_av_index_create(), with a sum of each packet. */
-WeftStatus weft_av_index_create_summed(WeftAvInput *input, size_t stream, WeftAvIndex **out,
-                                       WeftError *err);
+/* weft_av_index_create(), with a sum of each packet. The stream may begin among pictures that
+ * cannot be decoded, which are left out: so check that the first frame is the one that the decoder
+ * gives. */
+WeftStatus weft_av_index_create_for_chunks(WeftAvInput *input, size_t stream, WeftAvIndex **out,
+                                           WeftError *err);
 uint32_t weft_av_packet_sum(const AVPacket *packet);
 int64_t weft_av_index_end(const WeftAvIndex *index,
                           const WeftAvIndexed *packet); /* Of its frame. */

@@ -93,7 +93,7 @@ WeftStatus weft_av_listing_write(const WeftAvInput *like, const WeftAvInputDesc 
         opened->followed = like->followed;
     if (opened && opened->info.path && !opened->forced_rate.num &&
         !weft_av_is_one_of(opened->info.format, "dash,hls") && weft_av_can_index(opened, stream))
-        status = weft_av_index_create_summed(opened, stream, &index, err);
+        status = weft_av_index_create_for_chunks(opened, stream, &index, err);
     if (index)
         write_index(index, out);
     weft_av_destroy(av);
