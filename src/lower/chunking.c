@@ -164,6 +164,7 @@ WeftStatus weft_lower_add_cue(WeftLowering *l, WeftNetwork *graph, WeftPort port
             .frames = edge->stream,
             .number = i,
             .pass = &chunking->pass,
+            .opened = source ? source->av : NULL,
             .input = source ? &source->desc : NULL,
             .stream = port.element->stream,
             .decoder = &weft_vertex_of(l, port.element)->decoder_desc};

@@ -61,6 +61,7 @@ def test_each_chunk_starts_near_its_frames(source):
         "-i open.h264",
         "-i palette.mov",
         "-r 10 -i open.mp4",
+        "-loop 1 -t 3 -i p%03d.png",
         "-loop 1 -t 2 -i logo.png",
         "-f lavfi -i testsrc=s=64x48:d=2",
         "-ss 1.3 -i open.mp4",
@@ -128,6 +129,22 @@ def test_several_sources(inputs, graph):
     assert_same(f"-i uneven.mp4 {inputs} -filter_complex '{graph}' {EXACT}")
 
 
+@sweep(
+    "still",
+    [
+        "-loop 1 -i logo.png",
+        "-loop 1 -framerate 30000/1001 -t 2.51 -i logo.png",
+        "-f image2 -loop 1 -r 7 -itsoffset 1 -t 2 -i logo.png",
+    ],
+    usual=1,
+)
+def test_a_looped_picture_is_decoded_once(still):
+    graph = f"[1:v]{CLOCK}[a];[0:v][a]overlay=shortest=1"
+    command = f"-i uneven.mp4 {still} -lavfi '{graph}' {EXACT}"
+    assert "from its start" not in assert_same(command)
+    assert explain(f"--resume {command} out.mkv")["resume"]["sources"][1]["is_still"]
+
+
 def test_a_clock_that_restarts():
     """The stream that jumps first moves the others, though a chunk reads only the video."""
     make_inputs("open.ts")
@@ -176,6 +193,7 @@ def test_on_another_device(device):
 
 def test_the_sound_may_end_the_video():
     assert_same(f"-i open.mp4 -i in.wav -map 0:v -map 1:a -shortest -vf {TRAILS} {EXACT}")
+    assert_same(f"-loop 1 -i logo.png -i in.wav -shortest -vf {CLOCK} {EXACT}", "nut")
 
 
 @sweep(

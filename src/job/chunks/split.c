@@ -87,6 +87,7 @@ static void warn_of_slow_sources(const WeftJob *job, const WeftManifest *manifes
     for (size_t i = 0; count > 1 && i < width; i++) {
         const WeftSource *source = job->chunking->points[i].port.element->source;
         if (source && source->info.path && !manifest->sources[i].is_listed &&
+            !job->chunking->cues[i].is_still &&
             manifest->needs[(count - 1) * width + i] > FEW_FRAMES)
             weft_log(
                 &job->description.av_desc.log, WEFT_LOG_WARNING,

@@ -67,7 +67,8 @@ void weft_chunks_report(const WeftJob *job, WeftJson *json)
     add_times(chunks, json);
 }
 
-static void add_chunks(const WeftManifest *manifest, WeftJson *json, json_t *parent)
+static void add_chunks(const WeftJob *job, const WeftManifest *manifest, WeftJson *json,
+                       json_t *parent)
 {
     static const WeftAtomic never = {0};
     json_t *sources = weft_json_add(json, parent, "sources", json_array());
@@ -75,6 +76,8 @@ static void add_chunks(const WeftManifest *manifest, WeftJson *json, json_t *par
         json_t *entry = weft_json_add(json, sources, NULL, json_object());
         weft_json_add_text(json, entry, "name", manifest->sources[i].name);
         weft_json_add(json, entry, "has_index", json_boolean(manifest->sources[i].is_listed));
+        const bool is_still = i < job->chunking->pass.cue_count && job->chunking->cues[i].is_still;
+        weft_json_add(json, entry, "is_still", json_boolean(is_still));
     }
     json_t *list = weft_json_add(json, parent, "chunks", json_array());
     for (size_t i = 0; i < manifest->chunks.count; i++) {
@@ -108,7 +111,7 @@ WeftStatus weft_chunks_explain(const WeftJob *job, WeftJson *json, WeftError *er
     json_t *entry = weft_json_add(json, json->root, "resume", json_object());
     weft_json_add_text(json, entry, "folder", chunks->folder);
     if (status == WEFT_OK)
-        add_chunks(&manifest, json, entry);
+        add_chunks(job, &manifest, json, entry);
     weft_manifest_release(&manifest);
     return status == WEFT_OK ? WEFT_OK : weft_fail(err, status, "%s", fault.message);
 }
@@ -123,7 +126,8 @@ void weft_chunks_render(const json_t *root, WeftText *text)
                      json_array_size(chunks) == 1 ? "" : "s", weft_json_text(resume, "folder"));
     size_t i;
     json_array_foreach (json_object_get(resume, "sources"), i, item)
-        if (!json_is_true(json_object_get(item, "has_index")))
+        if (!json_is_true(json_object_get(item, "has_index")) &&
+            !json_is_true(json_object_get(item, "is_still")))
             weft_text_printf(text, "%s has no index, so each chunk reads it from its start.\n",
                              weft_json_text(item, "name"));
     json_array_foreach (chunks, i, item)

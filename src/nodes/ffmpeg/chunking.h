@@ -36,6 +36,7 @@ typedef struct WeftAvCue {
     /* With this, those before it are not decoded, except the very first. */
     const WeftAvListing *listing;
     bool has_strayed; /* Set if the stream did not do what the listing says. */
+    bool is_still; /* Set as its node is added, if it repeats one picture, which is decoded once. */
 } WeftAvCue;
 
 typedef struct WeftAvCueDesc {
@@ -44,7 +45,8 @@ typedef struct WeftAvCueDesc {
     WeftStream *frames;
     size_t number; /* Among the job's cues. */
     const struct WeftAvPass *pass;
-    /* Where the frames come from, for a cue with a listing and a `first` frame. */
+    /* Where the frames come from. NULL for those of a filter. */
+    const WeftAvInput *opened;
     const WeftAvInputDesc *input;
     size_t stream;
     const WeftAvDecoderDesc *decoder;

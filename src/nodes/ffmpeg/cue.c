@@ -13,6 +13,7 @@ typedef struct Cue {
     WeftAvCue *cue;
     int64_t next; /* The frame to send. */
     WeftPacket *model;
+    int64_t end; /* Of a still picture. */
     size_t number, need_count;
     int64_t needs[];
 } Cue;
@@ -39,7 +40,8 @@ static WeftStatus send_stand_in(WeftNode *node, Cue *cue, const WeftPacket *pack
 
 static bool owes_stand_ins(const Cue *cue)
 {
-    return cue->model && cue->next < WEFT_MIN(cue->cue->first, cue->cue->listing->frame_count);
+    return cue->model && cue->cue->listing &&
+           cue->next < WEFT_MIN(cue->cue->first, cue->cue->listing->frame_count);
 }
 
 static WeftStatus send_stand_ins(WeftNode *node, Cue *cue, WeftError *err)
@@ -61,11 +63,30 @@ static WeftStatus fail_astray(const WeftNode *node, Cue *cue, WeftError *err)
                      weft_node_name(node), cue->next);
 }
 
+static WeftStatus repeat_still(WeftNode *node, Cue *cue, WeftError *err)
+{
+    WeftTiming timing = weft_packet_timing(cue->model);
+    timing.time = av_sat_add64(timing.time, cue->next * timing.duration);
+    if (timing.time >= cue->end || !weft_node_wanted(node, 0))
+        return WEFT_OK;
+    weft_node_again(node);
+    if (cue->next < cue->cue->first)
+        return send_stand_in(node, cue, cue->model, timing, err);
+    cue->next++;
+    const int64_t key = weft_node_next_key(node, 0, timing.time);
+    return weft_node_emit(node, 0, weft_packet_retime(cue->model, timing, key), err);
+}
+
 static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, WeftError *err)
 {
     Cue *cue = self;
     const WeftAvListing *listing = cue->cue->listing;
     const WeftTiming timing = weft_packet_timing(step->packet);
+    if (cue->cue->is_still) {
+        cue->model = weft_packet_ref(step->packet);
+        weft_node_finish(node);
+        return WEFT_OK;
+    }
     if (!listing && cue->next < cue->cue->first)
         return send_stand_in(node, cue, step->packet, timing, err);
     if (!listing)
@@ -93,6 +114,8 @@ static WeftStatus flush(WeftNode *node, void *self, const WeftStep *step, WeftEr
 {
     (void)step;
     Cue *cue = self;
+    if (cue->cue->is_still)
+        return cue->model ? repeat_still(node, cue, err) : WEFT_OK;
     if (owes_stand_ins(cue))
         return send_stand_ins(node, cue, err);
     const WeftAvListing *listing = cue->cue->listing;
@@ -123,17 +146,20 @@ WeftStatus weft_av_cue_add(WeftNetwork *graph, WeftAv *av, const WeftAvCueDesc *
                                        .destroy = free};
     WeftStream *inputs[2] = {desc->frames};
     const WeftAvListing *listing = desc->cue->listing;
-    if (listing && desc->cue->first < listing->frame_count) {
-        const WeftStatus status = weft_av_listed_frames_add(graph, av, desc, &inputs[1], err);
-        if (status != WEFT_OK)
-            return status;
-    }
+    const WeftStatus status = listing && desc->cue->first < listing->frame_count
+                                  ? weft_av_listed_frames_add(graph, av, desc, &inputs[1], err)
+                                  : weft_av_is_looped_still(desc, &desc->cue->is_still, err);
+    if (status != WEFT_OK)
+        return status;
     const size_t need_count = weft_av_pass_need_count(desc->pass);
     Cue *cue = calloc(1, sizeof *cue + need_count * sizeof *cue->needs);
     if (!cue)
         return weft_fail_memory(err);
     cue->cue = desc->cue;
     cue->number = desc->number;
+    if (desc->cue->is_still)
+        cue->end =
+            weft_av_cut(&desc->opened->span, weft_av_q(weft_stream_time_base(desc->frames))).end;
     cue->need_count = need_count;
     for (size_t i = 0; i < need_count; i++)
         cue->needs[i] = WEFT_NO_NEED;

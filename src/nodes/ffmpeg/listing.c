@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <libavutil/intreadwrite.h>
+#include <libavutil/opt.h>
 
 #include "nodes/ffmpeg/damage.h"
 
@@ -159,7 +160,12 @@ int64_t weft_av_listing_waste(const WeftAvListing *listing, int64_t frame)
     return (int64_t)(reach.last - reach.first);
 }
 
-static WeftStatus hash_packets(WeftAvInput *input, WeftDigest *out, uint64_t *size, WeftError *err)
+typedef struct Contents {
+    WeftDigest digest;
+    uint64_t size, packet_count;
+} Contents;
+
+static WeftStatus hash_packets(WeftAvInput *input, Contents *out, WeftError *err)
 {
     AVPacket *packet = av_packet_alloc();
     if (!packet)
@@ -179,20 +185,21 @@ static WeftStatus hash_packets(WeftAvInput *input, WeftDigest *out, uint64_t *si
         }
         weft_av_hash_timing(&hash, (WeftTiming){packet->pts, packet->size});
         weft_hash_add(&hash, packet->data, (size_t)packet->size);
-        *size += (uint64_t)packet->size;
+        out->size += (uint64_t)packet->size;
+        out->packet_count++;
     }
     av_packet_free(&packet);
-    *out = weft_hash_end(&hash);
+    out->digest = weft_hash_end(&hash);
     /* Any other fault is the job's to meet. */
     return code == AVERROR_EXIT || code == AVERROR(ENOMEM)
                ? weft_av_fail(&input->scope, err, WEFT_IO, code, "%s", input->info.url)
                : WEFT_OK;
 }
 
-WeftStatus weft_av_input_digest(const WeftAvDesc *session, const WeftAvInputDesc *input,
-                                WeftDigest *out, uint64_t *size, WeftError *err)
+static WeftStatus read_once(const WeftAvDesc *session, const WeftAvInputDesc *input, Contents *out,
+                            WeftError *err)
 {
-    *size = 0;
+    *out = (Contents){0};
     WeftAv *av = NULL;
     WeftStatus status = weft_av_create(session, &av, err);
     if (!av)
@@ -208,7 +215,40 @@ WeftStatus weft_av_input_digest(const WeftAvDesc *session, const WeftAvInputDesc
     WeftAvInput *opened = NULL;
     status = options ? weft_av_input_open(av, &once, &opened, err) : weft_fail_memory(err);
     if (opened)
-        status = hash_packets(opened, out, size, err);
+        status = hash_packets(opened, out, err);
     weft_av_destroy(av);
+    return status;
+}
+
+WeftStatus weft_av_input_digest(const WeftAvDesc *session, const WeftAvInputDesc *input,
+                                WeftDigest *out, uint64_t *size, WeftError *err)
+{
+    Contents contents;
+    const WeftStatus status = read_once(session, input, &contents, err);
+    *out = contents.digest;
+    *size = contents.size;
+    return status;
+}
+
+static int64_t demuxer_option(const WeftAvInput *input, const char *name)
+{
+    int64_t value = 0;
+    av_opt_get_int(input->context->priv_data, name, 0, &value);
+    return value;
+}
+
+WeftStatus weft_av_is_looped_still(const WeftAvCueDesc *desc, bool *out, WeftError *err)
+{
+    *out = false;
+    const WeftAvInput *input = desc->opened;
+    if (!input ||
+        (strcmp(input->info.format, "image2") != 0 && !strstr(input->info.format, "_pipe")))
+        return WEFT_OK;
+    if (!demuxer_option(input, "loop") || demuxer_option(input, "ts_from_file") ||
+        input->span.has_start || weft_file_kind(input->info.path, NULL) != WEFT_FILE_REGULAR)
+        return WEFT_OK;
+    Contents contents;
+    const WeftStatus status = read_once(&input->scope.av->desc, desc->input, &contents, err);
+    *out = contents.packet_count == 1;
     return status;
 }

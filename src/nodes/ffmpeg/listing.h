@@ -19,6 +19,9 @@ struct WeftAvListing {
     int x264_build;
 };
 
+/* Whether it is one picture that `-loop 1` repeats, each time for as long, from the first on. */
+WeftStatus weft_av_is_looped_still(const WeftAvCueDesc *desc, bool *out, WeftError *err);
+
 /* Opens the cue's input and decoder anew, and adds nodes that give its frames from its first one
  * on, and perhaps some before that. They end early if the stream is not as listed. */
 WeftStatus weft_av_listed_frames_add(WeftNetwork *graph, WeftAv *av, const WeftAvCueDesc *desc,
