@@ -38,6 +38,7 @@ typedef struct Fact {
     WeftType decided;
     bool may_narrow; /* No arithmetic made the number, so it may be given 8 or 16 bits. */
     bool unroll, roll, in_memory;
+    bool writes_items; /* A loop changes the array that it runs over. */
     const Type *shape; /* Of a join's variables. */
 } Fact;
 

@@ -15,7 +15,7 @@ typedef struct Sequence {
     /* A bool: it covers a whole type, which is one more number than `count` holds. */
     WeftValue is_whole;
     Place items;
-    bool has_items, numbered;
+    bool has_items, numbered, needs_copy;
 } Sequence;
 
 bool weft_elab_unroll(Elab *e, bool only_small)
@@ -213,7 +213,7 @@ static bool items(Elab *e, const Node *node, Sequence *sequence, bool writes)
         return false;
     }
     writes = writes || (node->kind == NODE_BORROW && node->flags & FLAG_MUTABLE);
-    if (!writes && place.storage->kind != STORAGE_ARRAY)
+    if (!writes && (place.storage->kind != STORAGE_ARRAY || sequence->needs_copy))
         place = weft_elab_temporary(e, weft_elab_load(e, node, place));
     sequence->items = place;
     sequence->items.borrowed = writes;
@@ -386,11 +386,27 @@ static void roll(Elab *e, Target *loop, const Sequence *sequence)
     for_turn(e, loop, sequence, i, plain ? i : 0);
 }
 
+/* A loop runs over a copy of an array. One that is in memory is copied only if that can be told. */
+static bool writes_items(const Elab *e, const Sequence *sequence, WeftValue since)
+{
+    const Storage *storage = sequence->items.storage;
+    if (!sequence->has_items || sequence->items.borrowed || storage->kind != STORAGE_ARRAY ||
+        storage->shared || !storage->writable)
+        return false;
+    for (WeftValue v = since; v < e->ir->inst_count; v++) {
+        if (e->ir->insts[v].op == WEFT_OP_STORE && e->ir->insts[v].ref == storage->array)
+            return true;
+    }
+    return false;
+}
+
 Value weft_elab_for(Elab *e, const Node *node)
 {
     Sequence *sequence = NEW(e, Sequence, 1);
-    const bool sound = read_sequence(e, node->b, sequence);
     Fact *fact = weft_elab_fact(e, node, FACT_LOOP);
+    sequence->needs_copy = fact->writes_items;
+    const bool sound = read_sequence(e, node->b, sequence);
+    const WeftValue since = (WeftValue)e->ir->inst_count;
     WeftScalar count = {0};
     const bool counted = sound && weft_ir_constant(e->ir, sequence->count, &count);
     Target *loop = open_loop(e, node);
@@ -418,5 +434,7 @@ Value weft_elab_for(Elab *e, const Node *node)
         loop->turns = (uint32_t)count.u;
         roll(e, loop, sequence);
     }
+    if (!fact->writes_items && writes_items(e, sequence, since))
+        e->again = fact->writes_items = true;
     return close_loop(e, loop, outside);
 }
