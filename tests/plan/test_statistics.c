@@ -330,6 +330,49 @@ static void tables_are_made_once_a_frame(void **state)
     test_image_release(&image);
 }
 
+#define RANKED(pixel)                                                                              \
+    "fn rank(counts, n) { let mut seen = 0; for i in 0..256 { seen += counts[i] as i32;"           \
+    " if seen >= n { return i; } } 255 }\n" CUMULATIVE                                             \
+    "pub fn f(s: Plane) -> Plane { let h = s.histogram(256);"                                      \
+    " image([256, 1], |p| { " pixel " } as f32) }"
+
+static void a_pixels_branch_does_not_repeat_the_frames_loops(void **state)
+{
+    /* Each marks the codes 63 to 126 of a ramp. Only the last has a loop that needs its branch. */
+    static const char *const filters[] = {
+        RANKED("p.x >= rank(h, 64) && p.x < rank(h, 128)"),
+        RANKED("if p.x < 63 { false } else if p.x < rank(h, h.sum() as i32 / 2) { true } "
+               "else { false }"),
+        RANKED("p.x > 62 && cumulative(h)[p.x] < 128"),
+        RANKED("let mut n = 0; for i in 1..4 { if p.x >= rank(h, 64 * i) { n += 1; } } n == 1"),
+        RANKED("let mut end = 0; if p.x > 62 { end = rank(h, 128); } p.x < end"),
+        RANKED("let mut n = 127; if p.x > 255 + h[0] as i32 { while h[n & 255] > 0 { n += 1; } }"
+               " p.x > 62 && p.x < n"),
+    };
+    const WeftVideoFormat format = gray("gray", 256, 1), row = test_format("grayf32le", 256, 1);
+    TestImage ramp = test_image(&format), want = test_image(&row);
+    for (int code = 0; code < 256; code++) {
+        ramp.planes[0].samples[code] = code;
+        want.planes[0].samples[code] = code >= 63 && code <= 126;
+    }
+    for (size_t i = 0; i < WEFT_COUNT(filters); i++) {
+        TestImage got = run(*state, (TestChain){.filters = {filters[i]}}, &ramp, 1, 256);
+        assert_images_near(&got, &want, 0, filters[i]);
+        test_image_release(&got);
+
+        WeftPlan *plan = test_plan(&(TestChain){.filters = {filters[i]}}, &format);
+        const WeftIr *last = plan->passes[plan->info.pass_count - 1].kernel;
+        WeftScalar end;
+        for (const WeftInst *inst = last->insts; inst < last->insts + last->inst_count; inst++)
+            if (inst->op == WEFT_OP_FOR && weft_ir_constant(last, inst->args[1], &end) &&
+                end.i == 256)
+                fail_msg("each pixel goes through the bins in %s", filters[i]);
+        weft_plan_destroy(plan);
+    }
+    test_image_release(&want);
+    test_image_release(&ramp);
+}
+
 static void a_loop_may_stop_early_and_count_in_64_bits(void **state)
 {
     TestRandom random = test_random();
@@ -428,6 +471,7 @@ int main(void)
         cmocka_unit_test(samples_fall_in_their_bins),
         cmocka_unit_test(any_plane_can_be_reduced),
         cmocka_unit_test(tables_are_made_once_a_frame),
+        cmocka_unit_test(a_pixels_branch_does_not_repeat_the_frames_loops),
         cmocka_unit_test(a_loop_may_stop_early_and_count_in_64_bits),
         cmocka_unit_test(statistics_of_one_plane_share_a_pass),
     };

@@ -1,12 +1,13 @@
 /* Splits a stage's body into what differs between pixels and what does not. The second part becomes
  * a stage that runs once, and leaves what the first needs in a table of words.
  *
- * The body is taken a statement at a time: an instruction or a whole region, outside any other. A
- * variable or an array is a place, and belongs to the pixel if the pixel's statements write it, or
- * read it before its last write. */
+ * A variable or an array is a place, and belongs to the pixel if the pixel's code writes it, or
+ * reads it before its last write. A region belongs to the pixel if anything in it does. The rest of
+ * what is in it is lifted out, and so runs whether or not any pixel goes there. */
 #include <string.h>
 
 #include "zeta/ir/builder.h"
+#include "zeta/ir/passes.h"
 #include "zeta/ir/reduce.h"
 
 /* In operations. Below the first, each pixel repeating them costs less than a pass. */
@@ -15,9 +16,14 @@ enum { WORTH_A_PASS = 64, DIVISION_COST = 12 };
 /* One for each instruction, and after those one for each array. */
 typedef struct Item {
     bool per_pixel;
-    bool is_read;   /* A place that the pixel's statements have read so far. */
     bool is_needed; /* The pixel needs it from the table. */
     int32_t word;   /* Where it starts there. */
+
+    WeftValue region;      /* The innermost around it. An ELSE or an END is in its own. */
+    WeftValue loop, guard; /* The innermost that repeats, and that belongs to the pixel. */
+    WeftValue divide, end; /* Of a region. */
+    WeftValue first, last; /* Of an array's accesses. */
+    WeftValue first_read;  /* Of those by the pixel. */
 } Item;
 
 typedef struct Splitter {
@@ -28,6 +34,7 @@ typedef struct Splitter {
     uint32_t *arrays;
     WeftInterval *ranges;
     int32_t words;
+    bool only_for_loops;
     WeftChannel table;
 } Splitter;
 
@@ -52,38 +59,95 @@ static bool is_given(const WeftInst *inst)
     return inst->op == WEFT_OP_CONST || inst->op == WEFT_OP_UNIFORM;
 }
 
+static void find_regions(const Splitter *s)
+{
+    const WeftIr *ir = s->from;
+    WeftValue open = 0;
+    for (WeftValue v = 1; v < ir->inst_count; v++) {
+        const WeftOp op = ir->insts[v].op;
+        Item *region = &s->items[open], *place = &s->items[place_of(ir, &ir->insts[v])];
+        s->items[v].region = open;
+        s->items[v].loop =
+            weft_op_has(ir->insts[open].op, WEFT_TRAIT_REPEATS) ? open : region->loop;
+        place->first = place->first ? place->first : v;
+        place->last = v;
+        if (op == WEFT_OP_ELSE)
+            region->divide = v;
+        if (op == WEFT_OP_END)
+            region->end = v;
+        open = op == WEFT_OP_END ? region->region : weft_op_has(op, WEFT_TRAIT_OPENS) ? v : open;
+    }
+}
+
+/* Whether what a write leaves is seen only in the arm of `guard` that holds it, and in that turn.
+ */
+static bool stays_inside(const Splitter *s, size_t index, WeftValue guard)
+{
+    if (index < s->from->inst_count)
+        return index > guard;
+    const Item *array = &s->items[index], *region = &s->items[guard];
+    return s->from->insts[guard].op == WEFT_OP_IF && !region->loop && array->first > guard &&
+           array->last < region->end &&
+           (array->first < region->divide) == (array->last < region->divide);
+}
+
+/* Whether it relies on the pixel's region around it. A loop may do so in order to end. */
+static bool is_held(const Splitter *s, WeftValue value)
+{
+    const WeftIr *ir = s->from;
+    const WeftInst *inst = &ir->insts[value];
+    const Item *item = &s->items[value];
+    switch (inst->op) {
+    case WEFT_OP_ELSE:
+    case WEFT_OP_END:
+        return item->guard == item->region;
+    case WEFT_OP_BREAK:
+    case WEFT_OP_CONTINUE:
+        return s->items[item->loop].per_pixel;
+    case WEFT_OP_LOOP:
+        return true;
+    case WEFT_OP_FOR:
+        return !weft_ir_constant(ir, inst->args[0], NULL) ||
+               !weft_ir_constant(ir, inst->args[1], NULL);
+    case WEFT_OP_ASSUME:
+        return !(inst->flags & WEFT_INST_ALWAYS);
+    default:
+        return inst->flags & WEFT_INST_IN_RANGE ||
+               (writes(inst) && !stays_inside(s, place_of(ir, inst), item->guard));
+    }
+}
+
 static bool needs_pixel(const Splitter *s, WeftValue value)
 {
     const WeftInst *inst = &s->from->insts[value];
     const Item *place = &s->items[place_of(s->from, inst)];
-    return inst->op == WEFT_OP_COORD || inst->op == WEFT_OP_OUTPUT || s->items[value].per_pixel ||
+    return inst->op == WEFT_OP_COORD || inst->op == WEFT_OP_OUTPUT ||
            s->items[inst->args[0]].per_pixel || s->items[inst->args[1]].per_pixel ||
            s->items[inst->args[2]].per_pixel || place->per_pixel ||
-           (place->is_read && writes(inst));
+           (writes(inst) && place->first_read && place->first_read < value) ||
+           (s->items[value].guard && is_held(s, value));
 }
 
-/* Gives whether a place changed hands, which earlier statements must hear of. */
-static bool mark_statements(const Splitter *s)
+/* Gives whether it marked anything, which earlier code may have to hear of. */
+static bool mark(const Splitter *s)
 {
     const WeftIr *ir = s->from;
     bool changed = false;
-    for (size_t i = 0; i < ir->inst_count + ir->array_count; i++)
-        s->items[i].is_read = false;
-    for (WeftValue first = 1, last; first < ir->inst_count; first = last + 1) {
-        last = weft_op_has(ir->insts[first].op, WEFT_TRAIT_OPENS)
-                   ? weft_ir_region_end(ir, first, NULL)
-                   : first;
-        bool per_pixel = false;
-        for (WeftValue v = first; v <= last; v++)
-            per_pixel = per_pixel || needs_pixel(s, v);
-        for (WeftValue v = first; per_pixel && v <= last; v++) {
-            const WeftInst *inst = &ir->insts[v];
-            Item *place = &s->items[place_of(ir, inst)];
-            s->items[v].per_pixel = !is_given(inst);
-            if (place == s->items)
-                continue;
-            changed |= writes(inst) && !place->per_pixel;
-            *(writes(inst) ? &place->per_pixel : &place->is_read) = true;
+    for (WeftValue v = 1; v < ir->inst_count; v++) {
+        Item *item = &s->items[v], *place = &s->items[place_of(ir, &ir->insts[v])];
+        const Item *region = &s->items[item->region];
+        item->guard = region->per_pixel ? item->region : region->guard;
+        if (item->per_pixel || !needs_pixel(s, v))
+            continue;
+        changed = item->per_pixel = true;
+        if (place != s->items && writes(&ir->insts[v]))
+            place->per_pixel = true;
+        else if (place != s->items && (!place->first_read || v < place->first_read))
+            place->first_read = v;
+        /* The regions around it are now the pixel's, so go through them again. */
+        for (WeftValue up = item->region; up && !s->items[up].per_pixel; up = s->items[up].region) {
+            s->items[up].per_pixel = true;
+            v = up;
         }
     }
     return changed;
@@ -103,7 +167,7 @@ static bool is_worth_a_pass(const Splitter *s)
         else
             cost += op == WEFT_OP_STORE || weft_op_info(op)->op_class == WEFT_CLASS_ARITHMETIC;
     }
-    return cost >= WORTH_A_PASS;
+    return cost >= WORTH_A_PASS && !s->only_for_loops;
 }
 
 static int32_t words_of(WeftType type)
@@ -188,7 +252,7 @@ static void put_array(const Splitter *s, WeftIr *ir, uint32_t table, uint32_t in
     weft_ir_append(ir, (WeftInst){.op = WEFT_OP_END});
 }
 
-/* A constant may stand in a statement of the other part. */
+/* A constant may stand in a region of the other part. */
 static void copy(const Splitter *s, WeftIr *ir, WeftValue value)
 {
     const WeftInst *inst = &s->from->insts[value];
@@ -210,11 +274,8 @@ static void write_frame_part(const Splitter *s, WeftIr *ir)
             copy(s, ir, v);
     }
     for (WeftValue v = 1; v < from->inst_count; v++) {
-        if (!s->items[v].is_needed)
-            continue;
-        const bool is_variable = from->insts[v].op == WEFT_OP_VAR;
-        const WeftValue value = is_variable ? weft_ir_unary(ir, WEFT_OP_GET, s->map[v]) : s->map[v];
-        put(ir, table, s->items[v].word, weft_ir_int(ir, WEFT_I32, 0), value);
+        if (s->items[v].is_needed)
+            put(ir, table, s->items[v].word, weft_ir_int(ir, WEFT_I32, 0), s->map[v]);
     }
     for (uint32_t i = 0; i < from->array_count; i++) {
         if (s->items[from->inst_count + i].is_needed)
@@ -235,7 +296,7 @@ static WeftValue get_value(const Splitter *s, WeftIr *ir, WeftValue value)
     return weft_ir_append(ir, (WeftInst){.op = WEFT_OP_ASSUME,
                                          .type = type,
                                          .args = {got, low, weft_ir_float(ir, type, range.high)},
-                                         .flags = WEFT_INST_ALWAYS});
+                                         .flags = s->items[value].guard ? 0 : WEFT_INST_ALWAYS});
 }
 
 static WeftValue get_element(const Splitter *s, WeftIr *ir, const WeftInst *load)
@@ -262,7 +323,7 @@ static void write_pixel_part(const Splitter *s, WeftIr *ir)
         if (s->items[v].is_needed)
             s->map[v] = get_value(s, ir, v);
         else if (s->items[v].per_pixel && s->items[place].is_needed)
-            s->map[v] = inst->op == WEFT_OP_GET ? s->map[place] : get_element(s, ir, inst);
+            s->map[v] = get_element(s, ir, inst);
         else if (s->items[v].per_pixel)
             copy(s, ir, v);
     }
@@ -313,7 +374,8 @@ static WeftStatus add_frame_part(Splitter *s, WeftError *err)
 
 static WeftStatus split(Splitter *s, WeftIr **body, WeftError *err)
 {
-    while (mark_statements(s))
+    find_regions(s);
+    while (mark(s))
         continue;
     lay_out_table(s);
     if (s->words == 0 || !is_worth_a_pass(s))
@@ -331,12 +393,14 @@ static WeftStatus split(Splitter *s, WeftIr **body, WeftError *err)
     return weft_ir_remove_dead(body, err);
 }
 
-WeftStatus weft_pipeline_hoist(WeftPipeline *pipeline, WeftIr **body, WeftError *err)
+static WeftStatus hoist(WeftPipeline *pipeline, WeftIr **body, bool only_for_loops, bool *moved,
+                        WeftError *err)
 {
     const WeftIr *from = *body;
     WeftArena arena = {0};
     Splitter s = {.pipeline = pipeline,
                   .from = from,
+                  .only_for_loops = only_for_loops,
                   .items = WEFT_NEW(&arena, Item, from->inst_count + from->array_count),
                   .map = WEFT_NEW(&arena, WeftValue, from->inst_count),
                   .arrays = WEFT_NEW(&arena, uint32_t, from->array_count + 1),
@@ -344,5 +408,38 @@ WeftStatus weft_pipeline_hoist(WeftPipeline *pipeline, WeftIr **body, WeftError 
     const WeftStatus status =
         s.items && s.map && s.arrays && s.ranges ? split(&s, body, err) : weft_fail_memory(err);
     weft_arena_release(&arena);
+    *moved = s.table.stage != 0;
+    return status;
+}
+
+static bool has_nested_loops(const WeftIr *ir)
+{
+    WeftValue end = 0;
+    for (WeftValue v = 1; v < ir->inst_count; v++) {
+        if (!weft_op_has(ir->insts[v].op, WEFT_TRAIT_REPEATS))
+            continue;
+        if (v < end)
+            return true;
+        end = weft_ir_region_end(ir, v, NULL);
+    }
+    return false;
+}
+
+WeftStatus weft_pipeline_hoist(WeftPipeline *pipeline, WeftIr **body, WeftError *err)
+{
+    bool moved;
+    WeftStatus status = hoist(pipeline, body, false, &moved, err);
+    if (status != WEFT_OK || !has_nested_loops(*body))
+        return status;
+    /* An inner loop may need only the counter of a short one, as in a search for each quartile. */
+    WeftIr *unrolled = weft_ir_clone(*body);
+    if (!unrolled)
+        return weft_fail_memory(err);
+    status = weft_ir_optimise(&unrolled, NULL, err);
+    if (status == WEFT_OK)
+        status = hoist(pipeline, &unrolled, true, &moved, err);
+    const bool is_better = status == WEFT_OK && moved;
+    weft_ir_destroy(is_better ? *body : unrolled);
+    *body = is_better ? unrolled : *body;
     return status;
 }
