@@ -96,14 +96,29 @@ static WeftStatus add_sink(WeftCanvas *canvas, WeftStage *stage, const WeftValue
     return weft_canvas_add(canvas, stage, &note, &index, err);
 }
 
+/* All records lie in one row of a frame. Gives the length to which long ones are cut, to fit. */
+static uint32_t longest_record(const WeftInspection *inspection)
+{
+    for (uint32_t longest = WEFT_MAX_SIDE;; longest -= 1 + longest / 32) {
+        uint64_t width = 1;
+        for (size_t i = 0; i < inspection->sheet_count; i++)
+            if (inspection->sheets[i].stage)
+                width += WEFT_MIN(inspection->sheets[i].words, longest);
+        if (width <= WEFT_MAX_SIDE || longest == 1)
+            return longest;
+    }
+}
+
 static WeftStatus pack_probe(WeftCanvas *canvas, WeftVideoFormat *format, WeftError *err)
 {
     const WeftInspection *inspection = canvas->inspection;
+    const uint32_t longest = longest_record(inspection);
     WeftStatus status = WEFT_OK;
     for (size_t i = 0; i < inspection->sheet_count && status == WEFT_OK; i++) {
         WeftSheet *sheet = &inspection->sheets[i];
         if (!sheet->stage)
             continue;
+        sheet->words = WEFT_MIN(sheet->words, longest);
         sheet->offset = (uint32_t)format->width - 1;
         format->width += (int32_t)sheet->words;
         WeftStage sink = {.width = (int32_t)sheet->words,

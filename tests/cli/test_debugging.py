@@ -120,6 +120,17 @@ def test_a_probe_bounds_loops_and_arrays(planes):
     assert a == 1
 
 
+def test_a_probe_shares_out_its_room(planes):
+    source = """fn first(counts: [u32; 256]) -> u32 { counts[0] }
+    pub fn f(src: Plane) -> Plane {
+        let counts = src.histogram(256);
+        src.map(|v| { for i in 0..src.index { let count = first(counts); } v })
+    }"""
+    text = filtered(source, f"{QUICK} --probe 0,0,1")
+    black = [[str((plane[1] == 0).sum())] for plane in planes]
+    assert [named(section, "count") for section in values(text)] == black
+
+
 @pytest.mark.thorough
 def test_a_probe_follows_other_frames(planes):
     source = """pub fn f(src: Image<Yuv>, #[live] keep: f32 = 0.5) -> Image<Yuv> {

@@ -75,7 +75,7 @@ static void print_sheet(const WeftInspection *inspection, size_t index, const ui
     const Site *sites = inspection->sites, *sites_end = sites + inspection->site_count;
     const uint32_t *counts = all + sheet->offset, *words = counts, *end = words + sheet->words;
     for (const Site *site = sites; site < sites_end; site++)
-        words += site->sheet == index && site->counter;
+        words += site->sheet == index && site->counter && words < end;
     while (words < end && *words && sites[*words - 1].words < (size_t)(end - words)) {
         const Site *site = &sites[*words - 1];
         start_line(site, depth, out);
@@ -95,7 +95,8 @@ static void print_sheet(const WeftInspection *inspection, size_t index, const ui
     if (words == end || *words)
         weft_text_printf(out, "\n(there is no room for more of this)");
     for (const Site *site = sites; site < sites_end; site++) {
-        if (site->sheet != index || !site->counter || counts[site->counter - 1] <= MOST_TURNS_SHOWN)
+        if (site->sheet != index || !site->counter || site->counter > sheet->words ||
+            counts[site->counter - 1] <= MOST_TURNS_SHOWN)
             continue;
         start_line(site, depth, out);
         weft_text_printf(out, "(%s has %" PRIu32 " more values, which are not shown)", site->name,
