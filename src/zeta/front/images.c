@@ -409,6 +409,9 @@ static Value unknown_member(Elab *e, const Node *node, const Type *type, const M
     for (size_t i = 0; !found && i < WEFT_COUNT(members); i++)
         if (members[i].kinds & 1u << type->image)
             weft_elab_offer(e, &suggestion, members[i].name);
+    /* These are a number's names for it, and are nearer to 'map'. */
+    if (same(node->name, "min") || same(node->name, "max"))
+        suggestion.best = same(node->name, "min") ? "minimum" : "maximum";
     const char *hint = "the Zeta reference lists what an image has";
     if (found && found->kinds & 1u << type->image)
         hint =
