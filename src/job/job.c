@@ -67,8 +67,8 @@ static WeftStatus approve_commit(void *user, WeftError *err)
 {
     WeftJob *job = user;
     WeftStatus status = refuse_empty_salvage(job, err);
-    if (status == WEFT_OK && job->chunks)
-        status = weft_chunks_note_joined(job, err);
+    if (status == WEFT_OK && job->chunking)
+        status = weft_chunks_approve(job, err);
     return status == WEFT_OK ? weft_job_check_vacant(job, err) : status;
 }
 

@@ -146,6 +146,13 @@ static WeftStatus check_argument(const WeftElement *filter, const WeftArgument *
     if (weft_file_kind(argument->value, NULL) != WEFT_FILE_MISSING)
         return WEFT_OK;
     const bool is_drawtext = strcmp(filter->filter.name, "drawtext") == 0;
+    /* An expression for the place sees where the text was in the frame before. */
+    const char *places = strcmp(key, "x") == 0 ? " x y " : strcmp(key, "y") == 0 ? " y " : "";
+    if (is_drawtext && find_word(argument->value, false, places, &(size_t){0}))
+        return weft_chunking_refuse(err,
+                                    "drawtext (%s) takes %s from where the text was in the frame "
+                                    "before; use the time, 't'",
+                                    filter->filter.place, key);
     const WeftStatus status = is_drawtext ? check_text(filter, key, false, err) : WEFT_OK;
     return status == WEFT_OK
                ? check_text(filter, argument->value, is_drawtext && strcmp(key, "text") == 0, err)

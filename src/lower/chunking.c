@@ -147,6 +147,20 @@ WeftStatus weft_lower_chunking(WeftLowering *l)
     return status == WEFT_INVALID ? weft_fail_within(l->err, status, "--resume") : status;
 }
 
+/* A frame's peak reaches a kernel as its time does. */
+static bool heeds_peak(const WeftLowering *l)
+{
+    for (size_t i = 0; i < l->filter_count; i++) {
+        const WeftElement *filter = l->filters[i];
+        const char *name = filter->filter.name;
+        if ((strcmp(name, "tonemap") == 0 || strcmp(name, "tosdr") == 0 ||
+             strcmp(name, "zeta") == 0) &&
+            (!filter->native || (l->memos[filter->index].traits & WEFT_TRAIT_TIME)))
+            return true;
+    }
+    return false;
+}
+
 WeftStatus weft_lower_add_cue(WeftLowering *l, WeftNetwork *graph, WeftPort port, WeftPart *out)
 {
     WeftChunking *chunking = l->desc->chunking;
@@ -164,6 +178,7 @@ WeftStatus weft_lower_add_cue(WeftLowering *l, WeftNetwork *graph, WeftPort port
             .frames = edge->stream,
             .number = i,
             .pass = &chunking->pass,
+            .heeds_peak = heeds_peak(l),
             .opened = source ? source->av : NULL,
             .input = source ? &source->desc : NULL,
             .stream = port.element->stream,

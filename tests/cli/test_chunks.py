@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from resuming import contents, make_inputs, resume, sweep
+from resuming import HDR, HEVC, PICTURE, contents, make_inputs, resume, sweep
 from tools import explain, ffmpeg, pixels, probe, psnr, run, times, video, weft
 
 EXACT = "-c:v ffv1"
@@ -304,6 +304,20 @@ def test_hdr_data_is_in_every_chunk():
 
 
 @pytest.mark.thorough
+def test_hdr_data_that_is_only_at_the_start():
+    """The decoder remembers it, unless it starts in the middle."""
+    make_inputs("")
+    clip = f"{PICTURE} -t 0.8 -pix_fmt yuv420p10le {HEVC}"
+    stated, bare = HDR.replace("1000,400", "4000,400"), HDR[HDR.index(" ") :]
+    Path("once.ts").write_bytes(b"".join(ffmpeg(f"{clip}{x} -f mpegts -") for x in (stated, bare)))
+    command = f"-i once.ts -vf tosdr {EXACT}"
+    run(f"{command} whole.mkv")
+    (warning,) = resume(f"--chunk-length 0.6 {command} parts.mkv")["warnings"]
+    assert "HDR data is not at every key frame" in warning
+    assert contents("parts.mkv") == contents("whole.mkv")
+
+
+@pytest.mark.thorough
 @sweep("option", ["", "-noautorotate"], usual=1)
 def test_rotation(option):
     ffmpeg("-i in.mp4 -c copy -metadata:s:v rotate=90 turned.mp4")
@@ -359,6 +373,8 @@ REFUSALS = {
     "-i in.mp4 -i in.mp4 -map 0:v -map 1:v -vf hflip o.mp4": "more than one video is encoded",
     "-i in.mp4 o.mkv": "no video is encoded",
     "-i in.mp4 o.gif": "pieces of gif video cannot be joined",
+    "-i in.mp4 -an o.webp": "pieces of libwebp_anim video cannot be joined",
+    "-i in.mp4 -vf drawtext=text=a:y=y+1 o.mp4": "takes y from where the text was",
     "-i in.mp4 -x264-params zones=0,9,q=20 o.mp4": "option 'zones' needs the whole video",
     "-i in.mp4 -c:v mpeg4 -flags +pass1 o.mp4": "option 'pass1' needs the whole video",
     "--live -i in.mp4 -vf hflip o.mp4": "cannot go with --live",

@@ -262,6 +262,30 @@ def test_a_change_during_the_run(name):
     assert (status, name in said, Path("out.mkv").exists()) == (2, True, False), said
 
 
+@pytest.mark.thorough
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_an_input_with_no_index_that_is_written_during_the_run(is_edited):
+    """No chunk is kept from after the edit, so the job goes on once that is undone."""
+    ffmpeg("-f lavfi -i testsrc2=s=160x90:d=4 big.y4m")
+    job = "-r 25 -i big.y4m -c:v ffv1 out.mkv"
+    frames, data = pixels("big.y4m"), Path("big.y4m").read_bytes()
+    with start(job) as process:
+        wait_until(chunk(0).exists, process)
+        process.send_signal(signal.SIGSTOP)
+        assert not chunk(8).exists()
+        with Path("big.y4m").open("r+b") as file:
+            file.seek(-200, 2)
+            file.write(b"edited" if is_edited else data[-200:])
+        process.send_signal(signal.SIGCONT)
+        said, status = finish(process)
+    assert status == (2 if is_edited else 0), said
+    if is_edited:
+        assert "the input big.y4m has other contents" in said
+        Path("big.y4m").write_bytes(data)
+        assert resume(job)["chunks"]["found"] > 0
+    assert pixels("out.mkv") == frames
+
+
 @sweep("name", ["holed.mp4", "cut.mkv", "cut.mp4", "holed.ts"], usual=2)
 def test_damage_still_fails(name):
     source = f"open{Path(name).suffix}"
@@ -295,6 +319,39 @@ def test_a_folder_of_the_first_format():
     # Frame n of the input is the 16 bytes from 16 n up, and the filter shows it a frame late.
     assert pixels("out.y4m") == bytes([*range(16), *range(16 * 8)])
     assert not folder.exists()
+
+
+def test_a_folder_of_the_first_format_with_two_sources_and_open_groups():
+    """Nor must this. An index that is misread would only cost time, so that is looked for too."""
+    copy_format_1()
+    job = "-ss 0.08 -i open.mp4 -i open.mp4 -filter_complex_script graph.txt -f yuv4mpegpipe"
+    log = run(f"--resume -v debug --report report.json {job} two.y4m").stderr
+    assert json.loads(Path("report.json").read_text())["chunks"]["found"] == 2
+    assert "from its start" not in log
+    graph = "[0:v]tpad=start=1:start_mode=clone[late];[late][1:v]vstack"
+    assert pixels("two.y4m") == ffmpeg(
+        f"-ss 0.08 -i open.mp4 -i open.mp4 -lavfi {graph} -frames:v 18 -f rawvideo -"
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["lock", "manifest.json", "joined.json", "000000.chunk", "7.index"]
+)
+def test_a_folder_of_the_users_own_is_left_alone(name):
+    FOLDER.mkdir()
+    (FOLDER / name).write_text('{"format": "mine"}')
+    message = run("--resume -y -i in.mp4 -c:v ffv1 out.mkv", 2).stderr
+    assert f"{name} is in the way" in message
+    assert "remove" not in message
+    assert [(p.name, p.read_text()) for p in FOLDER.iterdir()] == [(name, '{"format": "mine"}')]
+
+
+def test_chunks_that_have_lost_their_manifest_are_not_taken_for_the_users():
+    job, folder = copy_format_1()
+    (folder / "manifest.json").unlink()
+    (folder / "1.chunk").write_text("mine")
+    assert resume(f"--chunk-length 0.12 {job}")["chunks"]["count"] == 3
+    assert os.listdir(folder) == ["1.chunk"]
 
 
 def test_the_format_is_as_the_manual_says():

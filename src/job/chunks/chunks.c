@@ -112,7 +112,11 @@ WeftStatus weft_chunks_check_files(WeftJob *job, WeftError *err)
             err, "the output %s is not one file that the chunks can lie beside", output->url);
     job->chunks->output = output->path;
     job->chunks->folder = weft_arena_printf(&description->arena, "%s.chunks", output->path);
-    return job->chunks->folder ? WEFT_OK : weft_fail_memory(err);
+    job->chunks->modified = WEFT_NEW(&description->arena, int64_t, description->source_count);
+    if (!job->chunks->folder || !job->chunks->modified)
+        return weft_fail_memory(err);
+    weft_fingerprint_note_times(job);
+    return weft_chunks_check_folder(job->chunks, err);
 }
 
 void weft_chunks_destroy(WeftChunks *chunks)
@@ -203,7 +207,7 @@ WeftStatus weft_chunks_make(WeftJob *job, bool *is_joined, WeftError *err)
     return status;
 }
 
-WeftStatus weft_chunks_note_joined(WeftJob *job, WeftError *err)
+static WeftStatus note_joined(WeftJob *job, WeftError *err)
 {
     WeftChunks *chunks = job->chunks;
     const char *working = weft_av_output_working_path(job->description.sinks[0]->av);
@@ -229,25 +233,12 @@ WeftStatus weft_chunks_note_joined(WeftJob *job, WeftError *err)
     return status;
 }
 
-static bool is_numbered_file(const char *name)
+WeftStatus weft_chunks_approve(WeftJob *job, WeftError *err)
 {
-    const char *ending = name + strspn(name, "0123456789");
-    return ending > name && (strcmp(ending, ".chunk") == 0 || strcmp(ending, ".index") == 0);
-}
-
-static bool is_record(const char *name)
-{
-    return strcmp(name, WEFT_MANIFEST_NAME) == 0 || strcmp(name, WEFT_JOINED_NAME) == 0;
-}
-
-void weft_chunks_finish(WeftJob *job, bool is_complete)
-{
-    WeftChunks *chunks = job->chunks;
-    /* The records go last, so that a run after a kill here still knows that the output is its. */
-    if (chunks->lock && is_complete) {
-        weft_folder_clear(chunks->folder, is_numbered_file);
-        weft_folder_clear(chunks->folder, is_record);
-    }
-    weft_folder_unlock(chunks->lock);
-    chunks->lock = NULL;
+    const WeftJob *whole = job->whole ? job->whole : job;
+    const json_t *manifest = whole->chunks->manifest.root;
+    const WeftStatus status = manifest ? weft_fingerprint_recheck(whole, manifest, err) : WEFT_OK;
+    if (job->whole)
+        return status;
+    return status == WEFT_OK ? note_joined(job, err) : weft_chunks_advise(job->chunks, status, err);
 }

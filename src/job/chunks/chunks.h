@@ -14,8 +14,8 @@ void weft_chunks_destroy(WeftChunks *chunks);                     /* Accepts NUL
 /* Splits the job if need be, and makes the chunks that are missing. Then the job's own graph is to
  * run, unless this sets `*is_joined`: an earlier run has left only the clearing up. */
 WeftStatus weft_chunks_make(WeftJob *job, bool *is_joined, WeftError *err);
-/* Just before the output gets its name. */
-WeftStatus weft_chunks_note_joined(WeftJob *job, WeftError *err);
+/* For the job or one of its passes, just before the output or a chunk gets its name. */
+WeftStatus weft_chunks_approve(WeftJob *job, WeftError *err);
 /* Gives up the lock. If the output is complete, it removes the chunks first. */
 void weft_chunks_finish(WeftJob *job, bool is_complete);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/input.h"
+#include "base/tree.h"
 #include "device/cache.h"
 #include "job/chunks/state.h"
 #include "plan/filters/syntax.h"
@@ -112,14 +113,11 @@ static WeftStatus add_input(Taker *taker, json_t *list, const WeftSource *source
 static bool changes_nothing(const WeftOption *option)
 {
     static const bool harmless[WEFT_OPT_COUNT] = {
-        [WEFT_OPT_DEVICE] = true,        [WEFT_OPT_THREADS] = true,
-        [WEFT_OPT_NO_FUSE] = true,       [WEFT_OPT_MEMORY] = true,
-        [WEFT_OPT_REPORT] = true,        [WEFT_OPT_RESUME] = true,
-        [WEFT_OPT_CHUNK_LENGTH] = true,  [WEFT_OPT_OVERWRITE] = true,
-        [WEFT_OPT_STDIN] = true,         [WEFT_OPT_NEVER_OVERWRITE] = true,
-        [WEFT_OPT_LOG_LEVEL] = true,     [WEFT_OPT_STATS] = true,
-        [WEFT_OPT_STATS_PERIOD] = true,  [WEFT_OPT_PROGRESS] = true,
-        [WEFT_OPT_ALWAYS_SO] = true,     [WEFT_OPT_CHECKED] = true,
+        [WEFT_OPT_DEVICE] = true,          [WEFT_OPT_THREADS] = true,   [WEFT_OPT_NO_FUSE] = true,
+        [WEFT_OPT_MEMORY] = true,          [WEFT_OPT_REPORT] = true,    [WEFT_OPT_RESUME] = true,
+        [WEFT_OPT_CHUNK_LENGTH] = true,    [WEFT_OPT_OVERWRITE] = true, [WEFT_OPT_STDIN] = true,
+        [WEFT_OPT_NEVER_OVERWRITE] = true, [WEFT_OPT_LOG_LEVEL] = true, [WEFT_OPT_STATS] = true,
+        [WEFT_OPT_STATS_PERIOD] = true,    [WEFT_OPT_PROGRESS] = true,  [WEFT_OPT_ALWAYS_SO] = true,
         [WEFT_OPT_FILTER_THREADS] = true};
     return harmless[option->id] ||
            (option->id == WEFT_OPT_LIBRARY && strcmp(option->name, "threads") == 0);
@@ -305,12 +303,39 @@ WeftStatus weft_fingerprint_compare(const json_t *was, const json_t *now, WeftEr
     return status;
 }
 
-WeftStatus weft_fingerprint_check(const WeftJob *job, const json_t *was, WeftError *err)
+static WeftStatus check(const WeftJob *job, bool is_quick, const json_t *was, WeftError *err)
 {
     WeftJson json = weft_json_begin();
-    WeftStatus status = weft_fingerprint_add(job, true, &json, err);
+    WeftStatus status = weft_fingerprint_add(job, is_quick, &json, err);
     if (status == WEFT_OK)
         status = weft_fingerprint_compare(was, json.root, err);
     json_decref(json.root);
+    return status;
+}
+
+WeftStatus weft_fingerprint_check(const WeftJob *job, const json_t *was, WeftError *err)
+{
+    return check(job, true, was, err);
+}
+
+bool weft_fingerprint_note_times(const WeftJob *job)
+{
+    bool any = false;
+    for (size_t i = 0; i < job->description.source_count; i++) {
+        const char *path = job->description.sources[i]->info.path;
+        const int64_t modified = path ? weft_tree_modified(path) : 0;
+        any |= modified != job->chunks->modified[i];
+        job->chunks->modified[i] = modified;
+    }
+    return any;
+}
+
+WeftStatus weft_fingerprint_recheck(const WeftJob *job, const json_t *was, WeftError *err)
+{
+    const WeftStatus status =
+        weft_fingerprint_note_times(job) ? check(job, false, was, err) : WEFT_OK;
+    /* So that a worker's next chunk looks again. */
+    if (status != WEFT_OK)
+        memset(job->chunks->modified, 0xff, job->description.source_count * sizeof(int64_t));
     return status;
 }

@@ -177,12 +177,6 @@ static WeftStatus find_done(WeftJob *job, WeftError *err)
     return WEFT_OK;
 }
 
-static bool is_listing(const char *name)
-{
-    const char *ending = name + strspn(name, "0123456789");
-    return ending > name && strcmp(ending, ".index") == 0;
-}
-
 /* For a new job the question about its output comes first, since the rest reads every input. */
 static WeftStatus settle_manifest(WeftJob *job, WeftError *err)
 {
@@ -203,7 +197,7 @@ static WeftStatus settle_manifest(WeftJob *job, WeftError *err)
             chunks, weft_fingerprint_compare(chunks->manifest.root, json.root, err), err);
     json_decref(json.root);
     if (status != WEFT_OK && is_new)
-        weft_folder_clear(chunks->folder, is_listing);
+        weft_chunks_clear_listings(chunks);
     if (status != WEFT_OK || is_new)
         return status;
     status = find_joined(job, err);

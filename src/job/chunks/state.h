@@ -41,6 +41,7 @@ struct WeftChunks {
     const char *output, *folder;
     WeftFolderLock *lock;
     WeftManifest manifest;
+    int64_t *modified; /* When each input was last written, as of the last look at it. */
 
     bool is_split, is_joined;
     bool *was_done; /* Of each chunk, at the split. */
@@ -61,9 +62,19 @@ WeftStatus weft_fingerprint_add(const WeftJob *job, bool is_quick, WeftJson *jso
 WeftStatus weft_fingerprint_compare(const json_t *was, const json_t *now, WeftError *err);
 WeftStatus weft_fingerprint_check(const WeftJob *job, const json_t *was,
                                   WeftError *err); /* Both, quickly. */
+/* Says whether any input has been written since the last call. */
+bool weft_fingerprint_note_times(const WeftJob *job);
+/* If one has, compares every byte again. */
+WeftStatus weft_fingerprint_recheck(const WeftJob *job, const json_t *was, WeftError *err);
 WeftStatus weft_file_digest(const char *path, const WeftAtomic *cancel, WeftDigest *out,
                             uint64_t *size, WeftError *err);
 WeftDigest weft_bytes_digest(const void *bytes, size_t size);
+
+/* folder.c */
+
+/* Refuses a folder in which the job would replace or remove a file that no run made. */
+WeftStatus weft_chunks_check_folder(const WeftChunks *chunks, WeftError *err);
+void weft_chunks_clear_listings(const WeftChunks *chunks);
 
 /* manifest.c */
 

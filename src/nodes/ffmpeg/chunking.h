@@ -45,6 +45,7 @@ typedef struct WeftAvCueDesc {
     WeftStream *frames;
     size_t number; /* Among the job's cues. */
     const struct WeftAvPass *pass;
+    bool heeds_peak; /* A filter may read the brightest light that a frame's HDR data states. */
     /* Where the frames come from. NULL for those of a filter. */
     const WeftAvInput *opened;
     const WeftAvInputDesc *input;

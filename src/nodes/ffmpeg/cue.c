@@ -13,7 +13,8 @@ typedef struct Cue {
     WeftAvCue *cue;
     int64_t next; /* The frame to send. */
     WeftPacket *model;
-    int64_t end; /* Of a still picture. */
+    int64_t end;     /* Of a still picture. */
+    bool needs_peak; /* It is heeded, and the first frame has one. */
     size_t number, need_count;
     int64_t needs[];
 } Cue;
@@ -63,6 +64,16 @@ static WeftStatus fail_astray(const WeftNode *node, Cue *cue, WeftError *err)
                      weft_node_name(node), cue->next);
 }
 
+/* A stream may state it only at its start, and then only a decoder that began there knows it. */
+static WeftStatus fail_without_peak(const WeftNode *node, Cue *cue, WeftError *err)
+{
+    weft_log(
+        weft_node_log(node), WEFT_LOG_WARNING,
+        "the video's HDR data is not at every key frame, so chunks decode it from its start; "
+        "that costs less with a larger --chunk-length, and nothing with a filter's own 'peak'");
+    return fail_astray(node, cue, err);
+}
+
 static WeftStatus repeat_still(WeftNode *node, Cue *cue, WeftError *err)
 {
     WeftTiming timing = weft_packet_timing(cue->model);
@@ -95,6 +106,7 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
         if (timing.time != listing->frames[0].timing.time)
             return fail_astray(node, cue, err);
         cue->model = weft_packet_ref(step->packet);
+        cue->needs_peak &= weft_av_states_peak(step->packet);
         weft_node_close_input(node, 0);
         return WEFT_OK;
     }
@@ -106,6 +118,8 @@ static WeftStatus process(WeftNode *node, void *self, const WeftStep *step, Weft
     if (!cue->model || cue->next == listing->frame_count || timing.time != due.time ||
         timing.duration != due.duration)
         return fail_astray(node, cue, err);
+    if (cue->needs_peak && !weft_av_states_peak(step->packet))
+        return fail_without_peak(node, cue, err);
     cue->next++;
     return weft_node_emit(node, 0, weft_packet_ref(step->packet), err);
 }
@@ -157,6 +171,7 @@ WeftStatus weft_av_cue_add(WeftNetwork *graph, WeftAv *av, const WeftAvCueDesc *
         return weft_fail_memory(err);
     cue->cue = desc->cue;
     cue->number = desc->number;
+    cue->needs_peak = desc->heeds_peak;
     if (desc->cue->is_still)
         cue->end =
             weft_av_cut(&desc->opened->span, weft_av_q(weft_stream_time_base(desc->frames))).end;

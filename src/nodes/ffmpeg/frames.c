@@ -153,6 +153,12 @@ const WeftStandIn *weft_av_stand_in_of(const AVFrame *frame)
                : NULL;
 }
 
+bool weft_av_states_peak(const WeftPacket *packet)
+{
+    const WeftFrame *ours = weft_video_frame(packet);
+    return (ours ? ours->peak_nits : peak_nits(*(AVFrame *const *)packet->payload)) > 0;
+}
+
 bool weft_av_make_stand_in(WeftPacket *packet, const int64_t *needs, size_t need_count)
 {
     if (packet->type == &weft_video_packet)

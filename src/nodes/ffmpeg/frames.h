@@ -70,6 +70,7 @@ int weft_av_frame_from(const WeftPacket *packet, AVFrame *frame);
 const AVPacket *weft_av_coded_from(const WeftPacket *packet);
 void weft_av_shift_packet(AVPacket *packet, int64_t ticks);
 size_t weft_av_frame_bytes(const AVFrame *frame);
+bool weft_av_states_peak(const WeftPacket *packet); /* Whether video has HDR data that does. */
 
 const WeftStandIn *weft_av_stand_in_of(const AVFrame *frame); /* NULL for a true frame. */
 /* For a packet of video that nothing else holds yet. False when memory runs out. */

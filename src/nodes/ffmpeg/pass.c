@@ -53,6 +53,10 @@ WeftStatus weft_av_track_set_pass(WeftAvTrack *track, WeftAvPass *pass, WeftErro
                     weft_av_is_one_of(codec->name, JOINED_CODECS)))
         return weft_fail(err, WEFT_INVALID, "pieces of %s video cannot be joined",
                          track->codec->name);
+    /* Its one packet is a whole file, though its codec's frames stand alone. */
+    if (strcmp(track->codec->name, "libwebp_anim") == 0)
+        return weft_fail(err, WEFT_INVALID,
+                         "pieces of libwebp_anim video cannot be joined; those of libwebp can");
     if (option)
         return weft_fail(err, WEFT_INVALID, "%s's option '%s' needs the whole video in one encoder",
                          track->codec->name, option);
