@@ -175,6 +175,14 @@ def test_a_change_is_named_and_nothing_is_mixed_in():
     assert resume(same)["chunks"] == {"count": 2, "found": 1, "made": 1}
 
 
+def test_a_change_in_a_file_that_a_test_pattern_uses():
+    Path("table.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 0.8\n")
+    job = "-f lavfi -i color=s=16x16:d=0.08,lut1d=table.cube[out0] -c:v ffv1 out.mkv"
+    leave_chunks(job)
+    edit("table.cube", -2)
+    assert "the file table.cube has other contents" in resume(job, 2)["error"]
+
+
 @pytest.mark.thorough
 def test_a_change_in_one_of_several_files():
     make_inputs("p%03d.png")

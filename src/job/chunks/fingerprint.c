@@ -157,7 +157,41 @@ static WeftStatus add_commanded_files(Taker *taker, json_t *list, const WeftElem
     return status;
 }
 
-/* A kernel's sources, and whichever of a filter's options name files: tables, subtitles, fonts. */
+/* Whichever of a filter's options name files: tables, subtitles, fonts. `entry` is the first source
+ * of a Zeta filter, and otherwise NULL. */
+static WeftStatus add_named_files(Taker *taker, json_t *list, const char *options,
+                                  const char *entry)
+{
+    WeftArgument *arguments = NULL;
+    size_t count = 0;
+    WeftStatus status =
+        weft_arguments_parse(&taker->arena, options, &arguments, &count, taker->err);
+    if (status == WEFT_INVALID)
+        return WEFT_OK;
+    const char *output = taker->job->description.sinks[0]->info.path;
+    for (size_t i = 0; i < count && status == WEFT_OK; i++) {
+        const char *value = arguments[i].value + (entry && arguments[i].value[0] == '@');
+        if (weft_file_kind(value, NULL) == WEFT_FILE_REGULAR && !weft_file_same(value, output) &&
+            (!entry || strcmp(value, entry) != 0))
+            status = add_file(taker, list, value, QUICK_FILE_BYTES);
+    }
+    return status;
+}
+
+/* Those of the graph of `-f lavfi`. */
+static WeftStatus add_generator_files(Taker *taker, json_t *list, const char *graph)
+{
+    WeftStatus status = WEFT_OK;
+    for (const char *at = graph; *at && status == WEFT_OK; at += *at != '\0') {
+        const char *filter = weft_token_read(&taker->arena, &at, "[],;");
+        if (!filter)
+            return weft_fail_memory(taker->err);
+        if (strchr(filter, '='))
+            status = add_named_files(taker, list, strchr(filter, '=') + 1, NULL);
+    }
+    return status;
+}
+
 static WeftStatus add_filter_files(Taker *taker, json_t *list, const WeftElement *filter)
 {
     const WeftZeta *zeta = filter->native ? weft_filter_zeta(filter->native) : NULL;
@@ -168,19 +202,7 @@ static WeftStatus add_filter_files(Taker *taker, json_t *list, const WeftElement
         add_entry(taker, list, path, &(uint64_t){length}, &digest);
         entry = entry ? entry : path;
     }
-    WeftArgument *arguments = NULL;
-    size_t count = 0;
-    WeftStatus status =
-        weft_arguments_parse(&taker->arena, filter->filter.options, &arguments, &count, taker->err);
-    if (status == WEFT_INVALID)
-        return WEFT_OK;
-    const char *output = taker->job->description.sinks[0]->info.path;
-    for (size_t i = 0; i < count && status == WEFT_OK; i++) {
-        const char *value = arguments[i].value + (zeta && arguments[i].value[0] == '@');
-        if (weft_file_kind(value, NULL) == WEFT_FILE_REGULAR && !weft_file_same(value, output) &&
-            (!entry || strcmp(value, entry) != 0))
-            status = add_file(taker, list, value, QUICK_FILE_BYTES);
-    }
+    const WeftStatus status = add_named_files(taker, list, filter->filter.options, entry);
     return status == WEFT_OK && strcmp(filter->filter.name, "sendcmd") == 0
                ? add_commanded_files(taker, list, filter)
                : status;
@@ -196,7 +218,10 @@ WeftStatus weft_fingerprint_add(const WeftJob *job, bool is_quick, WeftJson *jso
     json_t *files = weft_json_add(json, json->root, "files", json_array());
     WeftStatus status = add_options(&taker, &job->command.global, "the job");
     for (size_t i = 0; i < description->source_count && status == WEFT_OK; i++) {
-        status = add_input(&taker, inputs, description->sources[i]);
+        const WeftSource *source = description->sources[i];
+        status = add_input(&taker, inputs, source);
+        if (status == WEFT_OK && !source->info.path)
+            status = add_generator_files(&taker, files, source->info.url);
         if (status == WEFT_OK)
             status = add_options(&taker, &job->command.inputs[i],
                                  weft_arena_printf(&taker.arena, "input %zu", i));
