@@ -8,7 +8,7 @@
 #include "graph/bmf/node.h"
 #include "job/fractal.h"
 #include "job/islands/modules.h"
-#include "job/kernel.h"
+#include "job/kernel/kernel.h"
 #include "lower/description.h"
 #include "nodes/calculators/calculators.h"
 #include "nodes/calculators/options.h"

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "graph/bmf/node.h"
 #include "graph/bmf/read.h"
-#include "job/graph_state.h"
+#include "job/graph/state.h"
 
 enum { MEDIA_QUEUES = 2, NAME_SIZE = 32, POLL_US = 1000 };
 

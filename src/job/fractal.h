@@ -2,7 +2,7 @@
 #ifndef WEFT_JOB_FRACTAL_H
 #define WEFT_JOB_FRACTAL_H
 
-#include "job/options.h"
+#include "job/arguments/options.h"
 #include "lower/description.h"
 #include "plan/filters/binder.h"
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_JOB_GIVEN_H
 #define WEFT_JOB_GIVEN_H
 
-#include "job/options.h"
+#include "job/arguments/options.h"
 #include "lower/description.h"
 
 /* Checks them, and copies them into the description. */

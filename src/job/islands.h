@@ -7,7 +7,7 @@
 #include <weft/device.h>
 
 #include "base/json.h"
-#include "graph/checked.h"
+#include "graph/app/checked.h"
 #include "graph/network.h"
 
 typedef struct WeftIslands WeftIslands;

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "device/device.h"
+#include "job/arguments/translate.h"
 #include "job/change.h"
 #include "job/chunks/chunks.h"
 #include "job/debugging.h"
 #include "job/given.h"
 #include "job/remote.h"
-#include "job/translate.h"
 #include "nodes/kernel/capture_node.h"
 #include "nodes/kernel/kernel_node.h"
 

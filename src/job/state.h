@@ -6,7 +6,7 @@
 #include <weft/job.h>
 
 #include "base/file.h"
-#include "job/options.h"
+#include "job/arguments/options.h"
 #include "job/report.h"
 #include "lower/lower.h"
 

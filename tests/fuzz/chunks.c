@@ -5,7 +5,7 @@
 #include "job/chunks/state.h"
 
 #if HAVE_AVUTIL
-#include "nodes/ffmpeg/chunk_file.h"
+#include "nodes/ffmpeg/chunks/file.h"
 
 static void read_index(const uint8_t *data, size_t size)
 {

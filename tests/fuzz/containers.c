@@ -6,7 +6,7 @@
 #include "fuzz/fuzz.h"
 
 #if HAVE_AVUTIL
-#include "nodes/ffmpeg/reading.h"
+#include "nodes/ffmpeg/read/reading.h"
 
 enum { LONGEST_LINE = 63, SMALL_HEAD = 61, SMALL_TAIL = 300 };
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "job/filter_text.h"
+#include "job/arguments/filter_text.h"
 #include "plan/harness.h"
 #include "plan/live/script.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 #include "support/allocations.h"
 #include "support/test.h"
 

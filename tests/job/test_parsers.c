@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job/translation.h"
+#include "job/arguments/translation.h"
 #include "media/values.h"
 #include "support/test.h"
 

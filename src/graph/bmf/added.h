@@ -4,7 +4,7 @@
 #ifndef WEFT_GRAPH_BMF_ADDED_H
 #define WEFT_GRAPH_BMF_ADDED_H
 
-#include "graph/checked.h"
+#include "graph/app/checked.h"
 #include "graph/network.h"
 
 typedef struct WeftEnvelope {

@@ -2,7 +2,7 @@
 #ifndef WEFT_GRAPH_BMF_DOCUMENT_H
 #define WEFT_GRAPH_BMF_DOCUMENT_H
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 
 typedef struct WeftDocument {
     const char *path, *text;

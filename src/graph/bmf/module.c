@@ -1,9 +1,9 @@
 /* A task module that the program holds, and calls with no graph. */
 #include <stdlib.h>
 
+#include "graph/app/options.h"
+#include "graph/app/registry.h"
 #include "graph/bmf/type.h"
-#include "graph/options.h"
-#include "graph/registry.h"
 
 static WeftStatus find_type(const WeftTaskModuleDesc *desc, WeftTaskModule *module, WeftError *err)
 {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "graph/app/context.h"
 #include "graph/bmf/added.h"
-#include "graph/context.h"
 
 /* A module that has nothing to take and does nothing is waiting for work of its own. */
 #define IDLE_PAUSE_NS INT64_C(1000000)

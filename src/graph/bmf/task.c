@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "graph/options.h"
+#include "graph/app/options.h"
 
 static const WeftPacketType eof_type = {.name = "eof"};
 

@@ -4,7 +4,7 @@
 
 #include <weft/task.h>
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 #include "graph/bmf/queue.h"
 
 /* What a module has around it: a graph's settings, or those of a WeftTaskModuleDesc. */

@@ -2,7 +2,7 @@
 #ifndef WEFT_GRAPH_PBTXT_TOKENS_H
 #define WEFT_GRAPH_PBTXT_TOKENS_H
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 
 typedef enum WeftPbTokenKind {
     WEFT_PB_TOKEN_END,

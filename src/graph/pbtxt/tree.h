@@ -2,7 +2,7 @@
 #ifndef WEFT_GRAPH_PBTXT_TREE_H
 #define WEFT_GRAPH_PBTXT_TREE_H
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 
 enum { WEFT_PB_DEEPEST = 100, WEFT_PB_LARGEST = 16 << 20 };
 

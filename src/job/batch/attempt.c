@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "job/options.h"
+#include "job/arguments/options.h"
 
 typedef struct Running {
     WeftAttempt *attempt;

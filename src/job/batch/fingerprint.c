@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "base/tree.h"
+#include "job/arguments/translate.h"
 #include "job/batch/state.h"
-#include "job/translate.h"
 #include "plan/filters/syntax.h"
 #include "zeta/front/zeta.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "device/device.h"
+#include "job/arguments/option_table.h"
 #include "job/batch/state.h"
-#include "job/option_table.h"
 #include "lower/description.h"
 #include "media/values.h"
 

@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/lock.h"
 #include "base/names.h"
-#include "job/options.h"
+#include "job/arguments/options.h"
 
 typedef struct WeftBatchOutput {
     const char *path; /* NULL for a URL, or for what -f null is given. */

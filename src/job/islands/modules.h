@@ -3,7 +3,7 @@
 #ifndef WEFT_JOB_ISLANDS_MODULES_H
 #define WEFT_JOB_ISLANDS_MODULES_H
 
-#include "graph/blueprint.h"
+#include "graph/app/blueprint.h"
 #include "lower/description.h"
 
 #define WEFT_DECODER_TYPE "c_ffmpeg_decoder"

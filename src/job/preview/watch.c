@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job/filter_text.h"
+#include "job/arguments/filter_text.h"
 #include "job/preview/state.h"
 #include "plan/filters/syntax.h"
 

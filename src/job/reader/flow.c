@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/arguments/translation.h"
 #include "job/reader/state.h"
-#include "job/translation.h"
 #include "nodes/ffmpeg/audio.h"
 #include "nodes/kernel/kernel_node.h"
 

@@ -1,6 +1,6 @@
 /* The options that say how a reader's input is opened. They are read as a job's are. */
+#include "job/arguments/translation.h"
 #include "job/reader/state.h"
-#include "job/translation.h"
 
 /* The others cut, retime or decode otherwise, which an index would not know of. */
 static const bool is_for_opening[WEFT_OPT_COUNT] = {

@@ -9,7 +9,7 @@
 #include <weft/reader.h>
 
 #include "graph/ends.h"
-#include "job/options.h"
+#include "job/arguments/options.h"
 #include "lower/lower.h"
 #include "nodes/ffmpeg/seeking.h"
 

@@ -2,7 +2,7 @@
 #ifndef WEFT_NODES_CALCULATORS_COMMON_H
 #define WEFT_NODES_CALCULATORS_COMMON_H
 
-#include "graph/registry.h"
+#include "graph/app/registry.h"
 
 extern const WeftNodeTypeDesc weft_pass_through_calculator, weft_gate_calculator,
     weft_mux_calculator, weft_round_robin_demux_calculator, weft_merge_calculator,

@@ -2,7 +2,7 @@
 #ifndef WEFT_NODES_CALCULATORS_OPTIONS_H
 #define WEFT_NODES_CALCULATORS_OPTIONS_H
 
-#include "graph/registry.h"
+#include "graph/app/registry.h"
 
 typedef enum WeftCalculatorOptionType {
     WEFT_CALCULATOR_OPTION_BOOL,  /* Fills a bool. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "graph/values.h"
+#include "graph/app/values.h"
 #include "nodes/core/samples.h"
 
 enum { MOST_CHANNELS = 512, PLANE_ALIGN = 64 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "graph/values.h"
+#include "graph/app/values.h"
 #include "nodes/core/samples.h"
 
 enum { HIGHEST_RANK = 64 };

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <weft/d3d11.h>
 
-#include "graph/values.h"
+#include "graph/app/values.h"
 #include "nodes/core/samples.h"
 #include "nodes/core/video.h"
 #include "nodes/kernel/ferry.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "graph/values.h"
+#include "graph/app/values.h"
 #include "nodes/core/samples.h"
 #include "nodes/core/video.h"
 #include "nodes/kernel/ferry.h"

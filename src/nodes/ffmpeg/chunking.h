@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "nodes/ffmpeg/filter.h"
 
-/* listing.c: what must be kept of a stream's index for decoding to start anywhere. */
+/* chunks/listing.c: what must be kept of a stream's index for decoding to start anywhere. */
 
 typedef struct WeftAvListing WeftAvListing;
 
@@ -29,7 +29,7 @@ int64_t weft_av_listing_waste(const WeftAvListing *listing, int64_t frame);
 WeftStatus weft_av_input_digest(const WeftAvDesc *session, const WeftAvInputDesc *input,
                                 WeftDigest *out, uint64_t *size, WeftError *err);
 
-/* cue.c */
+/* chunks/cue.c */
 
 typedef struct WeftAvCue {
     int64_t first; /* The first frame that is sent as it is, or WEFT_NO_NEED. */
@@ -59,7 +59,7 @@ WeftStatus weft_av_cue_add(WeftNetwork *graph, WeftAv *av, const WeftAvCueDesc *
 /* Lets a graph of filters that each make one frame from one pass stand-ins by. */
 void weft_av_filters_skip(WeftAvFilters *filters);
 
-/* pass.c */
+/* chunks/pass.c */
 
 typedef enum WeftAvPassKind {
     WEFT_AV_JOIN,   /* The chunks' packets go into the output, with every other stream. */
@@ -123,7 +123,7 @@ const char *weft_av_track_library(const WeftAvTrack *track);
 /* Where the output is until its commit, or NULL. */
 const char *weft_av_output_working_path(const WeftAvOutput *output);
 
-/* chunk_file.c */
+/* chunks/file.c */
 
 typedef struct WeftAvReceipt {
     uint64_t bytes; /* Of the file. */

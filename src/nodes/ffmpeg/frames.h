@@ -6,8 +6,8 @@
 
 #include "nodes/core/stand_in.h"
 #include "nodes/ffmpeg/audio.h"
-#include "nodes/ffmpeg/palette.h"
 #include "nodes/ffmpeg/session.h"
+#include "nodes/ffmpeg/write/palette.h"
 
 /* pixels.c */
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "plan/form.h"
+#include "plan/rewrite/form.h"
 #include "zeta/ir/builder.h"
 
 /* Constants are f32, so ratios that were meant to be whole are so only to within this. */

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "plan/form.h"
+#include "plan/rewrite/form.h"
 #include "plan/stream/circuit.h"
 #include "plan/stream/lookup.h"
 #include "zeta/ir/builder.h"
