@@ -27,6 +27,7 @@ weft_sources += files(
   'llvm/stores.c',
   'llvm/tables.c',
   'llvm/taps.c',
+  'llvm/word_tables.c',
   'llvm/writer.c',
   'shader/access.c',
   'shader/build.c',

@@ -286,6 +286,46 @@ static void test_bounds_at_run_time(void **state)
     }
 }
 
+/* Rows of 16 words that the kernel has just made. Each lane picks from the row in hand. */
+static void test_word_tables(void **state)
+{
+    enum { ROWS = 3, WORDS = 16, COUNT = 100 };
+    static const int masks[] = {15, 7, 11, 31}; /* The last may leave the table. */
+    (void)rig_start(state);
+    for (size_t round = 0; round < WEFT_COUNT(masks); round++) {
+        WeftIr *ir = weft_ir_create("word table");
+        const uint32_t source = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_I32, 0, false);
+        const uint32_t target = make_array(ir, WEFT_ARRAY_BUFFER, WEFT_I32, 0, true);
+        const uint32_t table = make_array(ir, WEFT_ARRAY_SCRATCH, WEFT_I32, ROWS * WORDS, true);
+        const WeftValue at = make_each(ir, 0, ROWS * WORDS, WEFT_INST_REPEATABLE);
+        make_store(ir, table, at, make_load(ir, source, at, WEFT_INST_IN_RANGE),
+                   WEFT_INST_IN_RANGE);
+        make_mark(ir, WEFT_OP_END);
+
+        const WeftValue row = make_op(ir, WEFT_OP_FOR, WEFT_I32, weft_ir_int(ir, WEFT_I32, 0),
+                                      weft_ir_int(ir, WEFT_I32, ROWS));
+        const WeftValue start = make_with(ir, WEFT_OP_MUL, row, WORDS);
+        const WeftValue x = make_each(ir, 0, COUNT, WEFT_INST_REPEATABLE);
+        const WeftValue pick =
+            make_with(ir, WEFT_OP_AND, make_load(ir, source, x, WEFT_INST_IN_RANGE), masks[round]);
+        make_store(ir, target,
+                   weft_ir_binary(ir, WEFT_OP_ADD, make_with(ir, WEFT_OP_MUL, row, COUNT), x),
+                   make_load(ir, table, weft_ir_binary(ir, WEFT_OP_ADD, start, pick), 0),
+                   WEFT_INST_IN_RANGE);
+        make_mark(ir, WEFT_OP_END);
+        make_mark(ir, WEFT_OP_END);
+        static const char *const wanted[][2] = {
+            {"avx2", "vblendvps"}, {"avx512", "vperm"}, {"neon", "tbl"}};
+        for (size_t i = 0; round == 0 && i < WEFT_COUNT(wanted); i++) {
+            char *assembly = rig_assembly(state, ir, wanted[i][0]);
+            assert_non_null(strstr(assembly, wanted[i][1]));
+            assert_null(strstr(assembly, "gather"));
+            free(assembly);
+        }
+        rig_check(state, ir, &(RigRun){.lengths = {COUNT, (uint64_t)ROWS * COUNT}});
+    }
+}
+
 static void test_tables(void **state)
 {
     static const uint32_t lengths[] = {256, 256, 3, 16, 17, 100, 128, 129, 220, 300};
@@ -406,15 +446,11 @@ static void test_taps(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        RIG_TEST(test_patterns_in_range),
-        RIG_TEST(test_patterns_that_leave_their_buffers),
-        RIG_TEST(test_index_arithmetic),
-        RIG_TEST(test_neighbours_of_a_varying_index),
-        RIG_TEST(test_clamped_patterns),
-        RIG_TEST(test_clamped_neighbours),
-        RIG_TEST(test_bounds_at_run_time),
-        RIG_TEST(test_tables),
-        RIG_TEST(test_taps),
+        RIG_TEST(test_patterns_in_range),  RIG_TEST(test_patterns_that_leave_their_buffers),
+        RIG_TEST(test_index_arithmetic),   RIG_TEST(test_neighbours_of_a_varying_index),
+        RIG_TEST(test_clamped_patterns),   RIG_TEST(test_clamped_neighbours),
+        RIG_TEST(test_bounds_at_run_time), RIG_TEST(test_tables),
+        RIG_TEST(test_word_tables),        RIG_TEST(test_taps),
     };
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

@@ -134,6 +134,24 @@ static WeftLl round_by_adding(WeftWriter *w, WeftOp op, WeftLl a)
     return weft_ll_select(w, weft_ll_compare(w, "fcmp olt", size, whole), near, a);
 }
 
+/* Unless both are negative, numbers are in the order of their bits. Some processors compare floats
+ * only where they add them, and a long chain leaves those units no time. */
+static WeftLl choose_float(WeftEmitter *e, const WeftInst *inst, WeftLl a, WeftLl b)
+{
+    WeftWriter *w = e->w;
+    const bool is_min = inst->op == WEFT_OP_MIN;
+    const WeftInterval in_a = e->ranges[inst->args[0]], in_b = e->ranges[inst->args[1]];
+    /* Of two zeros the result is b, whatever their signs. */
+    const bool is_ordered = in_a.low > 0 || (is_min ? in_b.low > 0 : !signbit(in_b.low));
+    if (!e->each.is_long_chain || !a.type.lanes || a.type.bits != 32 ||
+        e->isa->family == WEFT_ISA_SSE2 || in_a.maybe_nan || in_b.maybe_nan || !is_ordered)
+        return weft_ll_select(w, weft_ll_compare(w, is_min ? "fcmp olt" : "fcmp ogt", a, b), a, b);
+    const WeftLl bits = weft_emit_stored_form(e, a);
+    return weft_emit_loaded_form(
+        e, weft_ll_intrinsic(w, is_min ? "smin" : "smax", bits, weft_emit_stored_form(e, b)),
+        inst->type);
+}
+
 static WeftLl emit_special(WeftEmitter *e, const WeftInst *inst, const WeftLl *args)
 {
     WeftWriter *w = e->w;
@@ -148,9 +166,8 @@ static WeftLl emit_special(WeftEmitter *e, const WeftInst *inst, const WeftLl *a
     case WEFT_OP_ABS:
         return weft_type_info(inst->type)->is_signed ? weft_ll_intrinsic(w, "abs", a, no) : a;
     case WEFT_OP_MIN:
-        return weft_ll_select(w, weft_ll_compare(w, "fcmp olt", a, b), a, b);
     case WEFT_OP_MAX:
-        return weft_ll_select(w, weft_ll_compare(w, "fcmp ogt", a, b), a, b);
+        return choose_float(e, inst, a, b);
     case WEFT_OP_NOT:
         return weft_ll_with(w, "xor", a, -1);
     case WEFT_OP_SHL:

@@ -296,7 +296,7 @@ static void spread_uniforms(WeftEmitter *e, int lanes)
 void weft_emit_each(WeftEmitter *e, WeftValue at)
 {
     const WeftInst *inst = &e->ir->insts[at];
-    e->each = (WeftEach){.at = at};
+    e->each = (WeftEach){.at = at, .is_long_chain = weft_emit_is_long_chain(e, at)};
     const Survey survey = survey_body(e);
     const bool has_guards = weft_emit_find_guards(e, at);
     int lanes = choose_lanes(e, &survey);

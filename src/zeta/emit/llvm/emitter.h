@@ -101,6 +101,7 @@ typedef struct WeftEach {
     int lanes;    /* 0 in scalar code. */
     int mask_bits;
     bool trusts_guards;
+    bool is_long_chain;
     bool is_rare; /* This copy of the body should be small rather than fast. */
     /* With constant bounds: vector number `turn` starts at min(begin + turn * lanes, last). */
     WeftLl turn;
@@ -220,7 +221,9 @@ void weft_emit_undo(WeftEmitter *e, WeftTrial *trial);
 /* Compares a pattern with a uniform in narrow lanes, by the signed test `name`, if it can. */
 bool weft_emit_edge_test(WeftEmitter *e, WeftValue at, const char *name);
 
-/* tables.c and gathers.c */
+/* tables.c, word_tables.c and gathers.c */
+bool weft_emit_is_word_table(const WeftEmitter *e, WeftValue load);
+WeftLl weft_emit_look_up_words(WeftEmitter *e, WeftValue load);
 bool weft_emit_can_permute(const WeftEmitter *e, WeftValue load, int lanes);
 WeftValue weft_emit_narrowest(const WeftEmitter *e, WeftValue index);
 WeftLl weft_emit_permute(WeftEmitter *e, WeftValue load);

@@ -141,6 +141,8 @@ void weft_emit_load(WeftEmitter *e, WeftValue at)
         return;
     if (e->each.is_rare)
         weft_emit_deliver(e, at, weft_emit_lane_loop(e, at, weft_emit_vector(e, index)));
+    else if (weft_emit_is_word_table(e, at))
+        weft_emit_deliver(e, at, weft_emit_look_up_words(e, at));
     else if (weft_emit_can_permute(e, at, e->each.lanes))
         weft_emit_deliver(e, at, weft_emit_permute(e, at));
     else

@@ -50,7 +50,8 @@ static bool find_middle(const WeftEmitter *e, const bool *is_work, WeftValue *fi
         else if (!reads && !weft_inst_is_pure(e->ir, inst))
             return false;
         const bool divides = inst->op == WEFT_OP_DIV || inst->op == WEFT_OP_REM;
-        if (is_work[at] && (reads || (divides && weft_type_info(inst->type)->is_integer)))
+        if (is_work[at] && ((reads && !weft_emit_is_word_table(e, at)) ||
+                            (divides && weft_type_info(inst->type)->is_integer)))
             *first = at + 1;
     }
     return true;
