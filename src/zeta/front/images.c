@@ -416,6 +416,9 @@ static Value unknown_member(Elab *e, const Node *node, const Type *type, const M
     if (found && found->kinds & 1u << type->image)
         hint =
             is_method ? "it is a field; leave out the '()'" : "it is a method; call it with '()'";
+    else if (found && weft_light_is_needed_by(found->name))
+        hint = "it needs whole colours, so write the entry as 'pub fn f(src: Image<Rgb>) -> "
+               "Image<Rgb>' and call it on 'src'; YUV video is converted on the way in and out";
     else if (found)
         hint = found->kinds & PLANE  ? "take it from one of the planes"
                : found->kinds == YUV ? "declare the image as Image<Yuv>"
