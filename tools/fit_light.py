@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial.polynomial import polydiv
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -63,7 +64,7 @@ CURVES = [
         0.5 + STEPS / 2,
         lambda e: np.sqrt((np.exp((e - 0.55991073) / 0.17883277) + 0.28466892) / 12),
         lambda root: root / 2,
-        (5, 0),
+        (3, 1),
     ),
     Curve(
         "HLG_GAIN",
@@ -71,7 +72,7 @@ CURVES = [
         STEPS,
         lambda root: root**0.8,
         lambda gain: 0.4 / np.clip(gain, 0.01, 0.6) ** 1.5,
-        (4, 0),
+        (2, 1),
     ),
     Curve(
         "PQ_SIGNAL",
@@ -79,7 +80,7 @@ CURVES = [
         np.asarray(np.geomspace(FLOOR, 1e4, STEPS.size) ** 0.25, dtype=np.float64),
         lambda root: nits_to_pq(root**4),
         lambda e: 0.25 / np.minimum(pq_to_nits(e) / WHITE, 1) ** (1 / 2.4),
-        (3, 2),
+        (3, 3),
     ),
     Curve(
         "PQ_TO_GAMMA",
@@ -87,11 +88,11 @@ CURVES = [
         np.linspace(0.188, 0.753, STEPS.size),
         lambda e: pq_to_nits(e) ** (1 / 2.4),
         lambda level: np.maximum(level, WHITE ** (1 / 2.4)),
-        (3, 1),
+        (4, 1),
     ),
     Curve(
         "GAMMA",
-        "A share of the brightest to the power of 1 / 2.4, from its square root, above the toe.",
+        "A share of the brightest to the power of 1 / 2.4, from the square root of its toe.",
         np.linspace(TOE_SLOPE ** (-6 / 7), 1, STEPS.size),
         lambda root: root ** (2 / 2.4),
         lambda level: np.where(level < 1, 1, 1e-3),
@@ -121,24 +122,33 @@ def fit(curve: Curve) -> tuple[Floats, Floats, float]:
     return best
 
 
+def cheapest_form(top: Floats, bottom: Floats) -> tuple[float, Floats, Floats, Floats]:
+    """As factor * (whole - rest / divisor), where as many leading terms as can be are 1."""
+    whole, rest = (np.asarray(part, dtype=np.float64) for part in polydiv(top, bottom))
+    rest, bottom = -rest / bottom[-1], bottom / bottom[-1]
+    factor = whole[-1] if whole.size > 1 else rest[-1]
+    scale = rest[-1] / factor if rest.size > 1 else 1
+    return factor, whole / factor, rest / factor / scale, bottom / scale
+
+
 def spell(number: float) -> str:
     return repr(float(f"{number:.9g}"))
 
 
-def spell_terms(terms: Floats) -> str:
-    return "[" + ", ".join(spell(term / terms[-1]) for term in terms) + "]"
-
-
 def main() -> None:
-    print(
-        "// Made by tools/fit_light.py, for std/light.zeta. Each is a factor, a polynomial and its"
-    )
-    print("// divisor. Terms go from the constant up to a 1, which needs no multiplication.")
+    print("// Made by tools/fit_light.py. Each is a factor and three polynomials, and stands for")
+    print("// factor * (a - b / c). Terms go from the constant up, mostly to a 1, which is free.")
     for curve in CURVES:
         top, bottom, error = fit(curve)
+        if curve.name == "GAMMA":
+            # Its argument is stretched, so that the toe has the same factor as the fit.
+            stretch = (TOE_SLOPE / cheapest_form(top, bottom)[0]) ** (1 / 3)
+            top, bottom = (terms / stretch ** np.arange(terms.size) for terms in (top, bottom))
+        factor, *polynomials = cheapest_form(top, bottom)
         print(f"\n// {curve.about}\n// Its weighted error is {error:.1e}.\nconst {curve.name} = (")
-        for part in (spell(top[-1] / bottom[-1]), spell_terms(top), spell_terms(bottom)):
-            print(f"    {part},")
+        print(f"    {spell(factor)},")
+        for terms in polynomials:
+            print(f"    [{', '.join(map(spell, terms))}],")
         print(");")
 
 

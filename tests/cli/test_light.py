@@ -107,6 +107,19 @@ def test_greys_follow_bt2390_and_bt1886_alone(transfer):
     assert np.diff(got, axis=0).min() > -1e-6
 
 
+def test_the_table_follows_the_curve_wherever_the_peak_falls_in_its_octave():
+    """Each frame has its own peak. The hardest has the whole spline in one octave."""
+    peaks = [203.0, 203.01, 204.0, 215.0, *np.linspace(300, 340, 9), 9999.0]
+    listed = ", ".join(map(str, peaks))
+    chain = write_filter(f"src.with_transfer(PQ).to_sdr([{listed}][src.index])")
+    signal = np.linspace(0.4, 1, WIDTH, dtype="<f4")
+    job = f"-f rawvideo -pix_fmt gbrpf32le -s {WIDTH}x1 -i - -vf {chain} -f rawvideo -"
+    data = run(f"--device interpreter {job}", data=signal.tobytes() * 3 * len(peaks)).stdout
+    for got, peak in zip(np.frombuffer(data, "<f4").reshape(-1, 3, WIDTH), peaks, strict=True):
+        want = (light.eetf(light.pq_eotf(signal.astype(float)), peak, WHITE) / WHITE) ** (1 / 2.4)
+        assert np.abs(got - want).max() < 0.3 / 1023
+
+
 def test_sdr_inside_hdr_comes_back_up_to_the_knee():
     colours = 0.1 + 0.6 * random_colours()
     up = write_filter("src.to_linear().to_primaries(BT2020).to_transfer(PQ)")
@@ -319,7 +332,7 @@ def test_sdr_passes_through():
         ("src.to_transfer(src.index)", "code point must be known when compiling"),
         ("src.to_sdr(1.0, 2.0, 3.0)", "'to_sdr' takes 2 arguments, but is given 3"),
         ("src.to_sdr(src)", "expected f32"),
-        ("src.r.to_linear()", "declare the image as Image<Rgb>"),
+        ("src.r.to_linear()", "as 'pub fn f(src: Image<Rgb>) -> Image<Rgb>'"),
         ("if src.index > 1 { src.to_linear() } else { src }", "all frames of a video share"),
     ],
 )
