@@ -29,7 +29,9 @@ BMF_RELAY = f"""{{"mode": "Normal", "input_streams": [{{"identifier": "a"}}],
 
 def read(*patterns: str) -> Iterator[str]:
     for pattern in patterns:
-        yield from (path.read_text() for path in sorted(ROOT.glob(pattern)))
+        if not (paths := sorted(ROOT.glob(pattern))):
+            raise FileNotFoundError(f"no file matches {pattern}")
+        yield from (path.read_text() for path in paths)
 
 
 def c_strings(source: str) -> Iterator[str]:
@@ -188,16 +190,16 @@ def containers() -> Iterator[str | bytes]:
             yield f"{name} {packet} 1500\n".encode() + data[:1000] + tags + data[:1000]
 
 
-LAYOUT = [f"src/nodes/ffmpeg/{name}.c" for name in ("bare_audio", "promise", "truncation", "units")]
+LAYOUT = [
+    f"src/nodes/ffmpeg/damage/{name}.c" for name in ("bare_audio", "promise", "truncation", "units")
+]
+JOBS = [f"src/job/{folder}*.c" for folder in ("", "arguments/", "batch/", "preview/")]
 # For each target: its seeds, and the sources whose short strings are its dictionary.
 TARGETS: dict[str, tuple[Callable[[], Iterator[str | bytes]], list[str]]] = {
     "zeta": (zeta, ["src/zeta/front/*.c"]),
     "compiler": (compiler, []),
     "graph": (graph, ["src/graph/*/*.c", "src/nodes/calculators/*.c", "src/job/islands/*.c"]),
-    "command": (
-        command,
-        ["src/job/*.c", "src/job/batch/*.c", "src/job/preview/*.c", "src/cli/*.c", "src/media/*.c"],
-    ),
+    "command": (command, [*JOBS, "src/cli/*.c", "src/media/*.c"]),
     "filter": (filter_, ["src/plan/filters/*.c", "src/media/format.c"]),
     "formats": (formats, ["src/plan/filters/cube.c", "src/nodes/raw/*.c"]),
     "containers": (containers, LAYOUT),

@@ -134,7 +134,7 @@ def test_source_is_refused(words, message):
 
 
 def test_manual_lists_every_option():
-    table = (ROOT / "src" / "job" / "option_table.c").read_text()
+    table = (ROOT / "src" / "job" / "arguments" / "option_table.c").read_text()
     spellings = re.findall(r'\{"(-[-\w]+)", WEFT_OPT', table)
     assert len(spellings) > 50
     assert [s for s in spellings if not re.search(rf"`{s}[`: \[]", MANUAL)] == []

@@ -36,7 +36,8 @@ def test_it_is_silent_when_nothing_is_missing(tmp_path):
     tools = shutil.copytree(SETUP.parent, tmp_path / "tools")
     (tmp_path / ".venv" / "bin").mkdir(parents=True)
     (tmp_path / ".venv" / "bin" / "python").symlink_to(shutil.which("true"))
-    shutil.copy(tools / "requirements-bench.txt", tmp_path / ".venv")
+    for name in ("requirements-bench.txt", "requirements-ray.txt"):
+        shutil.copy(tools / name, tmp_path / ".venv")
     peers = tmp_path / ".venv" / "peers"
     (peers / "ffmpeg4" / "lib").mkdir(parents=True)
     (peers / "ffmpeg4" / "lib" / "libavcodec.so.58").touch()
