@@ -128,7 +128,12 @@ static WeftStatus build(Call *call, int plane, WeftZetaImage *result, WeftError 
             .full_range = operand->given.layout.full_range,
             .transfer = operand->format->colour.transfer,
             .primaries = operand->format->colour.primaries,
-            .gamut = weft_primaries_gamut};
+            .gamut = weft_primaries_gamut,
+            .usual_matrix = weft_primaries_usual_matrix,
+            .matrix = operand->given.layout.matrix};
+        for (int axis = 0; axis < 2; axis++)
+            image->chroma_start[axis] =
+                (float)weft_layout_position(&operand->given.layout, 1, axis).start;
         for (int p = 0; p < 4; p++) {
             const int own = kind == WEFT_IMAGE_PLANE && p != WEFT_ALPHA ? plane : p;
             image->planes[p] =
@@ -247,6 +252,8 @@ static WeftStatus run(Call *call, WeftSamples *result, WeftError *err)
     call->made = image;
     const bool per_plane = kind_of(call, 0) == WEFT_IMAGE_PLANE && image.kind == WEFT_IMAGE_PLANE;
     result->layout = per_plane ? first->layout : result_layout(call, image.kind);
+    if (image.kind == WEFT_IMAGE_YUV && image.new_matrix)
+        result->layout.matrix = image.matrix;
     if (weft_result_is_light(&image)) {
         result->layout.unbounded = true;
         result->layout.depth = 16;
@@ -291,7 +298,8 @@ static void retag(const WeftZetaImage *made, WeftVideoFormat *format)
         return;
     format->colour.transfer = made->transfer;
     format->colour.primaries = made->primaries;
-    if (made->new_matrix && made->kind == WEFT_IMAGE_RGB && format->pixels->model == WEFT_MODEL_YUV)
+    if (made->new_matrix && made->kind != WEFT_IMAGE_PLANE &&
+        format->pixels->model == WEFT_MODEL_YUV)
         format->colour.matrix = weft_primaries_usual_matrix(made->primaries);
 }
 

@@ -306,12 +306,41 @@ def test_dynamic_data_and_that_of_the_container_go_too():
     assert tags_of("out.mkv") == ["yuv420p", "bt709", "bt709", "bt709", "tv"]
 
 
+def test_yuv_that_is_sdr_stays_exact_and_planes_must_fit():
+    got = run(f"-i in.y4m -vf {write_filter('src.to_sdr()', 'Image<Yuv>')} -f rawvideo -").stdout
+    assert got == ffmpeg("-i in.y4m -f rawvideo -")
+    chain = write_filter("src.with_u(src.y).to_linear()", "Image<Yuv>")
+    assert "no longer fits" in run(f"-i in.y4m -vf {chain} -f null -", status=2).stderr
+
+
 @pytest.mark.parametrize("kind", ["Plane", "Image<Yuv>"])
 def test_retagging_changes_no_sample(kind):
     chain = write_filter("src.with_transfer(HLG).with_primaries(BT2020)", kind)
     run(f"-i in.y4m -vf {chain} -c:v ffv1 out.mkv")
     assert tags_of("out.mkv")[1:3] == ["arib-std-b67", "bt2020"]
     assert ffmpeg("-i out.mkv -f rawvideo -") == ffmpeg("-i in.y4m -f rawvideo -")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("pixels", "tags", "body"),
+    [
+        ("yuv420p10le", "-chroma_sample_location topleft", "src.to_sdr()"),
+        ("yuv422p10le", "-color_range pc", "src.to_transfer(HLG)"),
+        ("yuva444p10le", "", "src.to_primaries(BT709)"),
+    ],
+)
+def test_yuv_converts_as_rgb_does(pixels, tags, body):
+    tags += " -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084"
+    muted = f"testsrc2=64x32,lutyuv=u=val/4+96:v=val/4+96,scale=33:17,format={pixels}"
+    ffmpeg(f"-f lavfi -i {muted} -frames:v 1 {tags} -c:v ffv1 hdr.mkv")
+    results = []
+    for kind in ("Image<Yuv>", "Image<Rgb>"):
+        run(f"-y --device interpreter -i hdr.mkv -vf {write_filter(body, kind)} -c:v ffv1 out.mkv")
+        codes = np.frombuffer(ffmpeg("-i out.mkv -f rawvideo -"), "<u2").astype(int)
+        results.append((tags_of("out.mkv"), codes))
+    assert results[0][0] == results[1][0]
+    assert np.abs(results[0][1] - results[1][1]).max() <= 1
 
 
 @pytest.mark.thorough

@@ -1,5 +1,6 @@
 #include "zeta/front/light.h"
 
+#include "media/format.h"
 #include "zeta/front/library.h"
 
 /* H.273's code points, as std/colour.zeta names them. */
@@ -177,7 +178,7 @@ static Value to_primaries(Elab *e, const Node *call, const Image *image, uint8_t
     return weft_elab_image_value(e, &result);
 }
 
-Value weft_elab_convert_light(Elab *e, const Node *call, const Image *image, uint32_t tag)
+static Value convert_rgb(Elab *e, const Node *call, const Image *image, uint32_t tag)
 {
     uint8_t code = LINEAR;
     if ((tag != LIGHT_LINEAR && !read_code_point(e, call, tag, &code)) || image->unbuilt || e->dead)
@@ -207,7 +208,7 @@ Value weft_elab_peak(Elab *e, const Node *node, const Image *image, uint32_t det
     return if_stated(e, weft_stage_uniform(e->ir, e->pipeline, peak), usual);
 }
 
-Value weft_elab_to_sdr(Elab *e, const Node *call, const Image *image, uint32_t detail)
+static Value rgb_to_sdr(Elab *e, const Node *call, const Image *image, uint32_t detail)
 {
     Value args[] = {poison(e), number(e, 0), number(e, WHITE)};
     if (call->count > 2 && !weft_elab_count_arguments(e, call, call->name, call->count, 2))
@@ -234,6 +235,92 @@ Value weft_elab_to_sdr(Elab *e, const Node *call, const Image *image, uint32_t d
     result.base.primaries = BT709;
     result.base.new_matrix = true;
     return weft_elab_image_value(e, &result);
+}
+
+static Value pair(Elab *e, const Node *call, double first, double second)
+{
+    const Value value = weft_elab_lanes_value(e, call, &e->scalars[WEFT_F32], 2);
+    value.leaves[0] = number(e, first).leaves[0];
+    value.leaves[1] = number(e, second).leaves[0];
+    return value;
+}
+
+/* The weights of red and blue in its luma, and where its chroma starts. False after an error. */
+static bool describe_yuv(Elab *e, const Node *call, const Image *image, Value out[2])
+{
+    const WeftZetaImage *base = &image->base;
+    bool fits = true;
+    for (int plane = 1; plane < 3; plane++) {
+        for (int axis = 0; axis < 2; axis++)
+            fits &= image->sizes[plane][axis] ==
+                    ((image->sizes[0][axis] - 1) >> base->planes[plane].shift[axis]) + 1;
+    }
+    double red = 0, blue = 0;
+    const bool is_known = weft_matrix_weights(base->matrix, &red, &blue);
+    if (!is_known)
+        weft_elab_error(e, call->b,
+                        "there is no conversion for H.273's matrix %d\nif that tag is wrong, "
+                        "correct it with setparams before this filter",
+                        base->matrix);
+    else if (!fits)
+        weft_elab_error(e, call->b,
+                        "this image's chroma no longer fits its luma, so it has no whole "
+                        "colours\nconvert it before you resize its planes");
+    out[0] = pair(e, call, red, blue);
+    out[1] = pair(e, call, base->chroma_start[0], base->chroma_start[1]);
+    return is_known && fits;
+}
+
+/* `tags`, with the samples of `samples`. */
+static Image with_samples(const Image *tags, const Image *samples)
+{
+    Image result = *tags;
+    result.base.kind = samples->base.kind;
+    result.base.full_range = samples->base.full_range;
+    result.unbuilt = samples->unbuilt;
+    memcpy(result.base.planes, samples->base.planes, sizeof result.base.planes);
+    memcpy(result.sizes, samples->sizes, sizeof result.sizes);
+    return result;
+}
+
+typedef Value Conversion(Elab *e, const Node *call, const Image *image, uint32_t detail);
+
+/* Takes YUV to RGB and back, unless the conversion turns out to change nothing. */
+static Value on_colours(Elab *e, const Node *call, const Image *image, Conversion *convert,
+                        uint32_t detail)
+{
+    if (image->base.kind == WEFT_IMAGE_RGB || image->unbuilt || e->dead)
+        return convert(e, call, image, detail);
+    Value args[3];
+    if (!describe_yuv(e, call, image, args))
+        return unbuilt(e, image);
+    Image rgb = call_file(e, call, "rgb_of", image, args, 2);
+    rgb = with_samples(image, &rgb);
+    args[2] = convert(e, call, &rgb, detail);
+    const Image *made = failed(args[2].type) ? NULL : weft_elab_image_of(e, args[2].leaves[0]);
+    if (!made || made->unbuilt)
+        return unbuilt(e, image);
+
+    Image result = with_samples(made, image);
+    if (made->base.new_matrix)
+        result.base.matrix = image->base.usual_matrix(made->base.primaries);
+    if (made->base.planes[0].channel.stage == rgb.base.planes[0].channel.stage &&
+        result.base.matrix == image->base.matrix)
+        return weft_elab_image_value(e, &result);
+    if (!describe_yuv(e, call, &result, args))
+        return unbuilt(e, image);
+    result = call_file(e, call, "with_colours", &result, args, 3);
+    return weft_elab_image_value(e, &result);
+}
+
+Value weft_elab_convert_light(Elab *e, const Node *call, const Image *image, uint32_t tag)
+{
+    return on_colours(e, call, image, convert_rgb, tag);
+}
+
+Value weft_elab_to_sdr(Elab *e, const Node *call, const Image *image, uint32_t detail)
+{
+    return on_colours(e, call, image, rgb_to_sdr, detail);
 }
 
 void weft_elab_require_same_light(Elab *e, const Node *node, const Image *a, const Image *b)

@@ -119,6 +119,10 @@ typedef struct WeftZetaImage {
     bool new_matrix; /* It has converted the primaries, so YUV should take their usual matrix. */
     /* Optional. The matrix between two sets of primaries, by rows; false if either is unknown. */
     bool (*gamut)(uint8_t from, uint8_t to, double matrix[9]);
+    uint8_t (*usual_matrix)(uint8_t primaries); /* Comes with `gamut`. */
+    /* Of YUV: its matrix, and where its first chroma sample lies, counted in pixels. */
+    uint8_t matrix;
+    float chroma_start[2];
 } WeftZetaImage;
 
 /* What one parameter is given: an image, scalars (NULL for its default), or a Vec's items. */
