@@ -12,6 +12,11 @@ static const WeftFormat *with_8_bits(const WeftFormat *pixels)
 void weft_video_make_plain_sdr(WeftVideoFormat *format)
 {
     format->pixels = with_8_bits(format->pixels);
+    if (format->pixels->model == WEFT_MODEL_RGB) {
+        format->colour.matrix = WEFT_MATRIX_RGB;
+        format->colour.range = WEFT_RANGE_FULL;
+        return;
+    }
     if (format->pixels->model != WEFT_MODEL_YUV)
         return;
     format->colour.matrix = WEFT_MATRIX_BT709;

@@ -270,6 +270,14 @@ def test_a_phone_clip_needs_one_filter(transfer):
 
 
 @pytest.mark.thorough
+def test_rgb_keeps_no_tags_of_the_yuv_that_it_was():
+    make_hdr("hdr.mkv")
+    run("-i hdr.mkv -vf zscale=t=linear,format=gbrpf32le,tosdr -c:v ffv1 -pix_fmt bgr0 a.mkv")
+    run("-i hdr.mkv -vf zscale=t=linear,format=gbrpf32le,tosdr -c:v libx265 b.mkv")
+    assert tags_of("a.mkv")[3:] == tags_of("b.mkv")[3:] == ["gbr", "pc"]
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("body", "tags", "keeps_data"),
     [
