@@ -72,6 +72,13 @@ static WeftStatus approve_commit(void *user, WeftError *err)
     return status == WEFT_OK ? weft_job_check_vacant(job, err) : status;
 }
 
+static void tick(void *user)
+{
+    const WeftJob *job = user;
+    if (!weft_chunks_are_being_made(job->chunks))
+        weft_progress_tick(user);
+}
+
 static WeftStatus plan_job(WeftJob *job, WeftError *err)
 {
     const WeftOptions *global = &job->command.global;
@@ -114,7 +121,7 @@ static WeftStatus plan_job(WeftJob *job, WeftError *err)
                   .budget = (size_t)weft_option_number(global, WEFT_OPT_MEMORY, 0),
                   .cancel = cancel,
                   .log = log,
-                  .tick = weft_progress_tick,
+                  .tick = tick,
                   .approve = approve_commit,
                   .user = job,
                   .tick_ns = WEFT_MIN(period, 200000) * 1000,
@@ -279,11 +286,9 @@ static WeftStatus run_graph(WeftJob *job, WeftError *err)
     if (status != WEFT_OK)
         return status;
     job->started_ns = weft_clock_ns();
-    bool is_joined = false;
     WeftRemote *remote = NULL;
-    status =
-        job->chunks ? weft_chunks_make(job, &is_joined, err) : weft_remote_start(job, &remote, err);
-    if (status == WEFT_OK && !is_joined)
+    status = job->chunks ? weft_chunks_run(job, err) : weft_remote_start(job, &remote, err);
+    if (status == WEFT_OK && !job->chunks)
         status = weft_network_run(job->lowered.graph, err);
     weft_remote_stop(remote);
     job->run_ns = weft_clock_ns() - job->started_ns;

@@ -226,6 +226,7 @@ def stamps(path):
         ("-c:v libx264 -preset veryfast", "mp4"),
         ("-c:v libx265 -preset ultrafast", "mp4"),
         ("-c:v libx264 --chunk-length 0.1", "mov"),
+        ("-c:v libx264 -c:a aac --threads 2 --chunk-length 1.4", "mp4"),
         ("-c:v libx264 -x264-params open-gop=1:keyint=5", "ts"),
         ("-c:v libx264 -crf 20 -bf 8", "mkv"),
         ("-c:v libx264 -b:v 3M", "mkv"),
@@ -237,7 +238,7 @@ def stamps(path):
         ("-c:v mpeg4 -bf 2 -q:v 2", "mp4"),
         ("-c:v mpeg2video -bf 2 -q:v 2", "ts"),
     ],
-    usual=3,
+    usual=4,
 )
 def test_lossy_chunks_join_cleanly(codec, ending):
     if "--chunk-length" in codec:

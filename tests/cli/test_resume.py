@@ -19,6 +19,8 @@ from tools import ROOT, TIME_LIMIT_S, explain, ffmpeg, pixels, run, spoiling, wa
 
 JOB = "-i in.mp4 -vf zeta=trails.zeta -c:v ffv1 --chunk-length 0.28 out.mkv"
 FOLDER = Path("out.mkv.chunks")
+# Chunks of over 32 frames, and a second thread, let the join follow them as they are made.
+FOLLOWED = "--threads 2 --chunk-length 1.4"
 FORMAT_1 = ROOT / "tests/cli/chunks_format_1"
 
 
@@ -37,8 +39,12 @@ def finish(process):
     return process.communicate(timeout=TIME_LIMIT_S)[1], process.returncode
 
 
-@sweep("source", ["uneven.mp4", "open.ts", "hevc.mp4"], usual=1)
-def test_killed_at_random_moments_until_it_finishes(source):
+@sweep(
+    ("source", "options"),
+    [("uneven.mp4", ""), ("open.mp4", FOLLOWED), ("open.ts", ""), ("hevc.mp4", "")],
+    usual=2,
+)
+def test_killed_at_random_moments_until_it_finishes(source, options):
     command = f"-i {source} -vf zeta=trails.zeta,zeta=clock.zeta -c:v ffv1 -c:a flac"
     make_inputs(command)
     run(f"{command} whole.mkv")
@@ -47,7 +53,7 @@ def test_killed_at_random_moments_until_it_finishes(source):
     chance = random.Random(seed)
     longest, kills, most_done = 0.03, 0, 0
     while not Path("out.mkv").exists() or (FOLDER / "manifest.json").exists():
-        with start(f"{command} out.mkv") as process:
+        with start(f"{options} {command} out.mkv") as process:
             time.sleep(chance.uniform(0, longest))
             process.kill()
             said, status = finish(process)
@@ -243,8 +249,9 @@ def test_two_runs_cannot_share_an_output(shim, whole):
     assert contents("out.mkv") == whole
 
 
-def test_an_interrupt_keeps_what_is_done():
-    job = "-f lavfi -i color=s=16x16:r=5:d=600 --chunk-length 1 -c:v ffv1 out.mkv"
+@pytest.mark.parametrize("options", ["--chunk-length 0.2", FOLLOWED])
+def test_an_interrupt_keeps_what_is_done(options):
+    job = f"-f lavfi -i color=s=16x16:d=200 {options} -c:v ffv1 out.mkv"
     with start(job) as process:
         wait_until(chunk(1).exists, process)
         process.send_signal(signal.SIGINT)
@@ -306,12 +313,25 @@ def test_damage_still_fails(name):
     Path(name).write_bytes(data)
     job = f"-i {name} -an -c:v ffv1"
     plain = run(f"{job} whole.mkv", 1).stderr.splitlines()[-1].partition(" at ")[0]
-    for _ in range(2):
-        assert run(f"--resume {job} out.mkv", 1).stderr.splitlines()[-1].startswith(plain)
-        assert not Path("out.mkv").exists()
+    for options, output in (("", "out.mkv"), ("", "out.mkv"), (FOLLOWED, "followed.mkv")):
+        said = run(f"--resume {options} {job} {output}", 1).stderr
+        assert said.splitlines()[-1].startswith(plain)
+        assert not Path(output).exists()
     run(f"{job} -t 1 whole.mkv")
     resume(f"{job} -t 1 start.mkv")
     assert contents("start.mkv") == contents("whole.mkv")
+
+
+def test_a_join_that_follows_stops_the_chunks_when_it_fails():
+    """The sound is damaged near its start, so the run ends long before the video would."""
+    ffmpeg("-f lavfi -i sine=d=2 whole.mp3")
+    Path("cut.mp3").write_bytes(Path("whole.mp3").read_bytes()[:5000])
+    job = "-f lavfi -i color=s=16x16:d=600 -i cut.mp3 -c:v ffv1 -c:a flac out.mkv"
+    plain = run(job, 1).stderr.splitlines()[-1]
+    assert run(f"--resume {FOLLOWED} {job}", 1).stderr.splitlines()[-1] == plain
+    assert chunk(0).exists()
+    assert not chunk(400).exists()
+    assert not Path("out.mkv").exists()
 
 
 def copy_format_1():

@@ -170,43 +170,6 @@ WeftStatus weft_job_run_chunk(WeftJob *job, size_t index, WeftError *err)
     return status == WEFT_OK ? WEFT_OK : weft_fail(err, status, "%s", fault.message);
 }
 
-/* Others may have made chunks since the split. The join reads every byte again. */
-static WeftStatus make_if_missing(WeftJob *job, size_t index, WeftError *err)
-{
-    WeftChunks *chunks = job->chunks;
-    const WeftAvChunks *list = &chunks->manifest.chunks;
-    WeftAvReceipt receipt;
-    WeftStatus status =
-        weft_av_chunk_check(list, index, chunks->was_done[index], &job->cancel, &receipt, err);
-    if (status == WEFT_DAMAGED)
-        weft_log(&job->description.av_desc.log, WEFT_LOG_WARNING, "%s, so it is made again",
-                 err->message);
-    if (status == WEFT_OK && !chunks->was_done[index])
-        weft_chunks_count_done(chunks, index, receipt.bytes, &chunks->done);
-    if (status == WEFT_END || status == WEFT_DAMAGED) {
-        status = weft_chunks_make_one(job, index, err);
-        if (status == WEFT_OK)
-            status = weft_av_chunk_check(list, index, true, &job->cancel, &receipt, err);
-    }
-    chunks->join.pass.delay = WEFT_MAX(chunks->join.pass.delay, receipt.delay);
-    return status == WEFT_END ? weft_fail(err, WEFT_IO, "%s has been removed during the run",
-                                          list->items[index].path)
-                              : status;
-}
-
-WeftStatus weft_chunks_make(WeftJob *job, bool *is_joined, WeftError *err)
-{
-    WeftChunks *chunks = job->chunks;
-    WeftStatus status = weft_chunks_split(job, err);
-    *is_joined = chunks->is_joined;
-    chunks->done = chunks->resumed;
-    for (size_t i = 0; status == WEFT_OK && !*is_joined && i < chunks->manifest.chunks.count; i++)
-        status = make_if_missing(job, i, err);
-    for (size_t i = 0; status == WEFT_OK && i < chunks->manifest.source_count; i++)
-        chunks->join.cues[i].listing = chunks->manifest.sources[i].listing;
-    return status;
-}
-
 static WeftStatus note_joined(WeftJob *job, WeftError *err)
 {
     WeftChunks *chunks = job->chunks;

@@ -11,9 +11,11 @@ WeftStatus weft_chunks_create(WeftJob *job, WeftError *err);
 WeftStatus weft_chunks_check_files(WeftJob *job, WeftError *err); /* After translation. */
 void weft_chunks_destroy(WeftChunks *chunks);                     /* Accepts NULL. */
 
-/* Splits the job if need be, and makes the chunks that are missing. Then the job's own graph is to
- * run, unless this sets `*is_joined`: an earlier run has left only the clearing up. */
-WeftStatus weft_chunks_make(WeftJob *job, bool *is_joined, WeftError *err);
+/* Splits the job if need be, makes the chunks that are missing, and runs the job's own graph,
+ * unless an earlier run has left only the clearing up. */
+WeftStatus weft_chunks_run(WeftJob *job, WeftError *err);
+/* While they are, only their passes tell the progress. Accepts NULL, and is safe on any thread. */
+bool weft_chunks_are_being_made(const WeftChunks *chunks);
 /* For the job or one of its passes, just before the output or a chunk gets its name. */
 WeftStatus weft_chunks_approve(WeftJob *job, WeftError *err);
 /* Gives up the lock. If the output is complete, it removes the chunks first. */

@@ -88,17 +88,21 @@ typedef struct WeftAvChunks {
     size_t count;
 } WeftAvChunks;
 
+enum { WEFT_AV_MOST_DELAY = 32 }; /* In frames. No encoder reorders by more. */
+
 typedef struct WeftAvPass {
     WeftAvPassKind kind;
     size_t cue_count;
     /* Filled in before the graph runs. A survey has only the encoding, which it sets. */
     WeftAvChunks *chunks;
     size_t index;       /* Of a chunk. */
-    int32_t delay;      /* For the join: the largest of the receipts'. */
+    int32_t delay;      /* For the join: the encoder's, as the receipts show it. */
     bool lacked_frames; /* Set if a chunk needed more than its cues gave. */
     /* Of a survey. `needs` has one for each cue. */
     WeftStatus (*note)(void *user, WeftTiming timing, bool is_forced_key, const int64_t *needs,
                        WeftError *err);
+    /* Of the join. Returns once that chunk is whole. */
+    WeftStatus (*await)(void *user, const WeftNode *waiter, size_t index, WeftError *err);
     void *user;
 } WeftAvPass;
 

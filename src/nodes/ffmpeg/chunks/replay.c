@@ -5,7 +5,7 @@
 
 #include "nodes/ffmpeg/chunks/file.h"
 
-enum { REMEMBERED = 64 }; /* More frames than any encoder's delay. */
+enum { REMEMBERED = 2 * WEFT_AV_MOST_DELAY };
 
 struct WeftAvReplay {
     WeftAvScope scope;
@@ -46,7 +46,7 @@ WeftAvReplay *weft_av_replay_create(WeftAvTrack *track, const WeftAvPass *pass)
 static void mend_decode_time(const WeftAvReplay *replay, AVPacket *packet)
 {
     const WeftAvChunk *chunk = &replay->pass->chunks->items[replay->index];
-    const int64_t delay = WEFT_MIN(replay->pass->delay, REMEMBERED / 2);
+    const int64_t delay = WEFT_MIN(replay->pass->delay, WEFT_AV_MOST_DELAY);
     const int64_t own = (int64_t)replay->file.packet_count - 1, frame = chunk->first + own - delay;
     if (own >= delay || (chunk->first == 0 && chunk->count > delay))
         return;
@@ -135,6 +135,14 @@ static WeftStatus send_packet(WeftAvReplay *replay, WeftNode *node, WeftError *e
                : weft_av_emit_coded(node, 0, packet, 0, err);
 }
 
+static WeftStatus open_chunk(WeftAvReplay *replay, const WeftNode *node, WeftError *err)
+{
+    const WeftAvPass *pass = replay->pass;
+    const WeftStatus status = pass->await(pass->user, node, replay->index, err);
+    return status == WEFT_OK ? weft_av_chunk_open(&replay->file, pass->chunks, replay->index, err)
+                             : status;
+}
+
 WeftStatus weft_av_replay_step(WeftAvReplay *replay, WeftNode *node, WeftTiming timing,
                                WeftError *err)
 {
@@ -142,9 +150,8 @@ WeftStatus weft_av_replay_step(WeftAvReplay *replay, WeftNode *node, WeftTiming 
     const WeftAvChunk *chunk = &chunks->items[replay->index];
     if (replay->frame_count == 0)
         replay->first = timing;
-    WeftStatus status = replay->frame_count == chunk->first
-                            ? weft_av_chunk_open(&replay->file, chunks, replay->index, err)
-                            : WEFT_OK;
+    WeftStatus status =
+        replay->frame_count == chunk->first ? open_chunk(replay, node, err) : WEFT_OK;
     replay->timings[replay->frame_count++ % REMEMBERED] = timing;
     /* An encoder may drop frames, or add packets that show none. */
     if (replay->frame_count < chunk->first + chunk->count)
