@@ -2,22 +2,27 @@
 """Compares the time and the bytes of a job with --resume with those of a plain run.
 
 The clip is ten minutes of real footage with grain and sound, small enough for a quick run. That is
-the harder case: the cost of starting a chunk hardly grows with the frame. Each figure is the best
-of the rounds. The exit status is 1 if a target is missed.
+the harder case: the cost of starting a chunk hardly grows with the frame. A machine's speed drifts
+by more than the target, so the two jobs take turns, and each is stopped during the other's. Each
+figure is the mean of the rounds. The exit status is 1 if a target is missed.
 """
 
 import argparse
 import os
+import select
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 from versus import FOOTAGE
 
 MOST_TIME, MOST_BYTES = 1.05, 1.03
+TURN_S = 0.25
 TRAILS = """pub fn trails(src: Plane) -> Plane {
     image(src.size, |p| (src[p] + src.past(1)[p] + src.past(2)[p]) / 3.0)
 }"""
@@ -41,20 +46,50 @@ def make_clip(size: str, seconds: int) -> None:
     )
 
 
-def cost(weft: Path, command: str) -> tuple[float, float, int]:
-    """Wall seconds, CPU seconds and bytes."""
-    words = [str(weft), *shlex.split(f"run -v error -y -i clip.mp4 {command} out.mp4")]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(weft, words, os.environ), 0)
-    if status != 0:
-        sys.exit(f"{shlex.join(words)} failed")
-    wall = time.perf_counter() - start
-    return wall, usage.ru_utime + usage.ru_stime, Path("out.mp4").stat().st_size
+class Run:
+    """A job that runs only during its turns."""
+
+    def __init__(self, weft: Path, command: str, output: str) -> None:
+        self.words = [str(weft), *shlex.split(f"run -v error -y -i clip.mp4 {command} {output}")]
+        self.output = Path(output)
+        self.pid = 0
+        self.wall = self.cpu = 0.0
+        self.has_ended = False
+
+    def take_turn(self) -> None:
+        start = time.perf_counter()
+        if self.pid:
+            os.kill(self.pid, signal.SIGCONT)
+        else:
+            self.pid = os.posix_spawn(self.words[0], self.words, os.environ)
+        with open(os.pidfd_open(self.pid), "rb") as ending:
+            select.select([ending], [], [], TURN_S)
+        os.kill(self.pid, signal.SIGSTOP)
+        _, status, usage = os.wait4(self.pid, os.WUNTRACED)
+        self.wall += time.perf_counter() - start
+        self.cpu = usage.ru_utime + usage.ru_stime
+        self.has_ended = not os.WIFSTOPPED(status)
+        if self.has_ended and status != 0:
+            sys.exit(f"{shlex.join(self.words)} failed")
+
+
+def costs(weft: Path, command: str) -> list[tuple[float, float, int]]:
+    """Wall seconds, CPU seconds and bytes: plain, and with --resume."""
+    runs = [Run(weft, command, "plain.mp4"), Run(weft, f"--resume {command}", "parts.mp4")]
+    try:
+        while going := [run for run in runs if not run.has_ended]:
+            for run in going:
+                run.take_turn()
+    finally:
+        for run in runs:
+            if run.pid and not run.has_ended:
+                os.kill(run.pid, signal.SIGKILL)
+    return [(run.wall, run.cpu, run.output.stat().st_size) for run in runs]
 
 
 def race(weft: Path, name: str, rounds: int) -> bool:
-    runs = [(cost(weft, JOBS[name]), cost(weft, f"--resume {JOBS[name]}")) for _ in range(rounds)]
-    plain, parts = ([min(run[side][i] for run in runs) for i in range(3)] for side in range(2))
+    runs = [costs(weft, JOBS[name]) for _ in range(rounds)]
+    plain, parts = ([mean(run[side][i] for run in runs) for i in range(3)] for side in range(2))
     wall, cpu, size = (ours / theirs for ours, theirs in zip(parts, plain, strict=True))
     is_met = wall <= MOST_TIME and size <= MOST_BYTES
     print(
