@@ -21,7 +21,7 @@ build_packages=(
     frei0r-plugins-dev
 )
 test_packages=(
-    libcmocka-dev libzimg-dev libdivsufsort-dev ffmpeg llvm-16 forensics-samples-files
+    libcmocka-dev libzimg-dev libdivsufsort-dev libyuv-dev ffmpeg llvm-16 forensics-samples-files
     mesa-vulkan-drivers vulkan-validationlayers spirv-tools glslang-tools renderdoccmd python3-renderdoc
     g++ cmake graphviz clang-format clang-tidy shellcheck gcc-mingw-w64-x86-64-win32 wine64 dpkg-dev
     verilator ccache git zsh fish vim groff-base python3-venv ca-certificates

@@ -4,30 +4,22 @@
 
 #include "job/chunks/state.h"
 
-WeftStatus weft_chunks_add_time(WeftChunks *chunks, const WeftNode *node, int64_t busy_ns,
-                                WeftError *err)
-{
-    size_t at = 0;
-    while (at < chunks->time_count && strcmp(chunks->times[at].name, weft_node_name(node)) != 0)
-        at++;
-    if (at == chunks->time_count) {
-        if (!WEFT_GROW(chunks->times, chunks->time_capacity, at + 1) ||
-            !(chunks->times[at].name = weft_string_copy(weft_node_name(node))))
-            return weft_fail_memory(err);
-        chunks->time_count++;
-    }
-    chunks->times[at].busy_ns += busy_ns;
-    return WEFT_OK;
-}
-
 static WeftStatus add_node_times(WeftChunks *chunks, const WeftNetwork *graph, WeftError *err)
 {
-    WeftStatus status = WEFT_OK;
-    for (size_t i = 0; i < weft_network_node_count(graph) && status == WEFT_OK; i++) {
+    for (size_t i = 0; i < weft_network_node_count(graph); i++) {
         const WeftNode *node = weft_network_node(graph, i);
-        status = weft_chunks_add_time(chunks, node, weft_node_stats(node).busy_ns, err);
+        size_t at = 0;
+        while (at < chunks->time_count && strcmp(chunks->times[at].name, weft_node_name(node)) != 0)
+            at++;
+        if (at == chunks->time_count) {
+            if (!WEFT_GROW(chunks->times, chunks->time_capacity, at + 1) ||
+                !(chunks->times[at].name = weft_string_copy(weft_node_name(node))))
+                return weft_fail_memory(err);
+            chunks->time_count++;
+        }
+        chunks->times[at].busy_ns += weft_node_stats(node).busy_ns;
     }
-    return status;
+    return WEFT_OK;
 }
 
 WeftStatus weft_chunks_run_pass(const WeftJob *job, WeftChunking *pass, const json_t *manifest,
