@@ -117,9 +117,9 @@ struct WeftNode {
     int64_t due_ns;    /* When it stops sleeping. */
     int64_t kept_key;  /* With `drop_at`, earlier packets are dropped. */
     bool marks_damage; /* The step's own. */
+    bool holds_fault;  /* What it holds is WEFT_FAILED, not WEFT_DAMAGED. */
     bool at_damage;    /* It is being held back, */
     char *damage;      /* and this is the message of its failure, if it gave one. */
-    bool holds_fault;  /* That failure is WEFT_FAILED, not WEFT_DAMAGED. */
     WeftNodeStats stats;
 
     /* What the last search that came by has left. */

@@ -131,7 +131,7 @@ static WeftStatus process_next(WeftNetwork *graph, WeftNode *node, WeftError *er
 /* What end_step() does if the node has sent one packet, for one queue that takes any. */
 static bool hand_on(WeftNetwork *graph, WeftNode *node, WeftQueue *next)
 {
-    if (node->outbox_count != 1 || !next || next->next || next->consumer->input_type ||
+    if (node->outbox_count != 1 || next->next || next->consumer->input_type ||
         node->inputs->close_requested)
         return false;
     WeftPacket *packet = node->outbox->packet;
@@ -164,7 +164,7 @@ static WeftStatus take_burst(WeftRunner *runner, WeftNode *node, int *steps)
         }
         status = process_next(graph, node, &runner->error);
         WeftQueue *next = node->output_count ? node->outputs->consumers : NULL;
-        if (status == WEFT_OK && hand_on(graph, node, next)) {
+        if (status == WEFT_OK && next && hand_on(graph, node, next)) {
             node->is_routine &= !node->again && !node->paused;
             has_news = next->consumer->state == WEFT_NODE_WAITING || next->consumer->drops;
         } else {
