@@ -9,8 +9,6 @@ typedef struct Follower {
     WeftThread *thread;
     WeftMonitor *monitor;
     size_t ready; /* The chunks before this one are whole. */
-    const WeftNode *waiter;
-    int64_t waited_ns;
     WeftStatus status;
     WeftError fault;
 } Follower;
@@ -49,8 +47,8 @@ static WeftStatus await_chunk(void *user, const WeftNode *waiter, size_t index, 
         weft_monitor_wait_for(follower->monitor, POLL_NS);
     const bool is_ready = index < follower->ready;
     weft_monitor_unlock(follower->monitor);
-    follower->waiter = waiter;
-    follower->waited_ns += weft_clock_ns() - start;
+    follower->job->chunks->waiter = waiter;
+    follower->job->chunks->waited_ns += weft_clock_ns() - start;
     return is_ready ? WEFT_OK : weft_fail(err, WEFT_CANCELLED, "cancelled");
 }
 
@@ -125,9 +123,6 @@ WeftStatus weft_chunks_run(WeftJob *job, WeftError *err)
     chunks->join.pass.await = NULL;
     chunks->join.pass.user = NULL;
     weft_monitor_destroy(follower.monitor);
-    /* Waiting is not work. The output is settled by now, so a failure costs only that figure. */
-    if (follower.waiter)
-        (void)weft_chunks_add_time(chunks, follower.waiter, -follower.waited_ns, NULL);
     /* Whichever failed first has cancelled the other. */
     if (follower.status != WEFT_OK && (status == WEFT_OK || status == WEFT_CANCELLED))
         return weft_fail(err, follower.status, "%s", follower.fault.message);

@@ -53,6 +53,8 @@ struct WeftChunks {
     size_t made_count;
     WeftNodeTime *times; /* Of the chunks' nodes. */
     size_t time_count, time_capacity;
+    const WeftNode *waiter; /* The join's node that has waited for chunks, which is not work. */
+    int64_t waited_ns;
 };
 
 /* fingerprint.c */
@@ -113,9 +115,6 @@ WeftStatus weft_chunks_advise(const WeftChunks *chunks, WeftStatus status, WeftE
 WeftStatus weft_chunks_run_pass(const WeftJob *job, WeftChunking *pass, const json_t *manifest,
                                 WeftError *err);
 WeftStatus weft_chunks_make_one(WeftJob *job, size_t index, WeftError *err);
-/* Adds to what the report gives for the job's node of that name. */
-WeftStatus weft_chunks_add_time(WeftChunks *chunks, const WeftNode *node, int64_t busy_ns,
-                                WeftError *err);
 void weft_chunks_count_done(WeftChunks *chunks, size_t index, uint64_t bytes, WeftAvProgress *sum);
 
 #endif

@@ -20,21 +20,26 @@ void weft_chunks_measure(const WeftJob *job, WeftProgressInfo *info)
             &chunks->manifest, list->items[list->count - 1].end - list->items[0].start);
 }
 
-static void add_times(const WeftChunks *chunks, WeftJson *json)
+static void add_time(WeftJson *json, const char *node_name, int64_t nanoseconds)
 {
-    json_t *nodes = json_object_get(json->root, "nodes");
-    for (size_t i = 0; i < chunks->time_count; i++) {
-        size_t at;
-        json_t *node;
-        json_array_foreach (nodes, at, node) {
-            const char *name = weft_json_text(node, "name");
-            json_t *time = json_object_get(node, "time_s");
-            if (name && strcmp(name, chunks->times[i].name) == 0) {
-                json_real_set(time, json_real_value(time) + (double)chunks->times[i].busy_ns / 1e9);
-                break;
-            }
+    size_t at;
+    json_t *node;
+    json_array_foreach (json_object_get(json->root, "nodes"), at, node) {
+        const char *name = weft_json_text(node, "name");
+        json_t *time = json_object_get(node, "time_s");
+        if (name && strcmp(name, node_name) == 0) {
+            json_real_set(time, json_real_value(time) + (double)nanoseconds / 1e9);
+            return;
         }
     }
+}
+
+static void add_times(const WeftChunks *chunks, WeftJson *json)
+{
+    for (size_t i = 0; i < chunks->time_count; i++)
+        add_time(json, chunks->times[i].name, chunks->times[i].busy_ns);
+    if (chunks->waiter)
+        add_time(json, weft_node_name(chunks->waiter), -chunks->waited_ns);
 }
 
 void weft_chunks_report(const WeftJob *job, WeftJson *json)
