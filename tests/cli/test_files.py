@@ -561,6 +561,7 @@ def test_rate_holds_a_long_last_frame(clip):
     assert len(times("out.mkv")) == round(10 * (0.39 + 0.9))
 
 
+@pytest.mark.thorough  # Like every job for x265, which leaks, it stays out of the sanitizers' run.
 @pytest.mark.parametrize("frames", [1, 2])
 def test_a_very_short_hevc_clip_has_sound_times(frames):
     """x265 makes their decode times from memory that it never set, so here that is not zero."""
