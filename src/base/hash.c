@@ -109,3 +109,11 @@ WeftDigest weft_hash_end(WeftHash *hash)
         digest.bytes[i] = (uint8_t)(hash->state[i / 8] >> (8 * (i % 8)));
     return digest;
 }
+
+WeftDigest weft_bytes_digest(const void *bytes, size_t size)
+{
+    WeftHash hash;
+    weft_hash_begin(&hash);
+    weft_hash_add(&hash, bytes, size);
+    return weft_hash_end(&hash);
+}

@@ -22,4 +22,6 @@ void weft_hash_add(WeftHash *hash, const void *data, size_t size);
 void weft_hash_add_string(WeftHash *hash, const char *string);
 WeftDigest weft_hash_end(WeftHash *hash);
 
+WeftDigest weft_bytes_digest(const void *bytes, size_t size);
+
 #endif

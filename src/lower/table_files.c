@@ -25,10 +25,7 @@ static size_t tidy_blanks(char *text, size_t size)
 static WeftStatus keep_copy(WeftArena *arena, const char *text, size_t size, const char **path,
                             WeftError *err)
 {
-    WeftHash hash;
-    weft_hash_begin(&hash);
-    weft_hash_add(&hash, text, size);
-    const WeftDigest digest = weft_hash_end(&hash);
+    const WeftDigest digest = weft_bytes_digest(text, size);
     /* libavfilter tells the format by the ending. */
     const char *name =
         weft_arena_printf(arena, "%s%s", weft_cache_name(&digest).text, strrchr(*path, '.'));

@@ -26,13 +26,7 @@ static WeftStatus digest_file(const char *path, WeftDigest *out, WeftError *err)
     char *bytes = NULL;
     size_t count = 0;
     const WeftStatus status = weft_file_read(path, LARGEST_HASHED, &bytes, &count, NULL);
-    *out = (WeftDigest){0};
-    if (bytes) {
-        WeftHash hash;
-        weft_hash_begin(&hash);
-        weft_hash_add(&hash, bytes, count);
-        *out = weft_hash_end(&hash);
-    }
+    *out = bytes ? weft_bytes_digest(bytes, count) : (WeftDigest){0};
     free(bytes);
     return status == WEFT_NO_MEMORY ? weft_fail_memory(err) : WEFT_OK;
 }

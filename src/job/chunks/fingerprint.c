@@ -23,14 +23,6 @@ typedef struct Taker {
     WeftError *err;
 } Taker;
 
-WeftDigest weft_bytes_digest(const void *bytes, size_t size)
-{
-    WeftHash hash;
-    weft_hash_begin(&hash);
-    weft_hash_add(&hash, bytes, size);
-    return weft_hash_end(&hash);
-}
-
 static bool is_cancelled(void *cancel)
 {
     return weft_atomic_load(cancel) != 0;

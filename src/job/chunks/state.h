@@ -71,7 +71,6 @@ bool weft_fingerprint_note_times(const WeftJob *job);
 WeftStatus weft_fingerprint_recheck(const WeftJob *job, const json_t *was, WeftError *err);
 WeftStatus weft_file_digest(const char *path, const WeftAtomic *cancel, WeftDigest *out,
                             uint64_t *size, WeftError *err);
-WeftDigest weft_bytes_digest(const void *bytes, size_t size);
 
 /* folder.c */
 

@@ -66,10 +66,7 @@ static WeftStatus check_header(WeftAvReplay *replay, AVPacket *packet, WeftError
     const uint8_t *data = av_packet_get_side_data(packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
     if (!data)
         return WEFT_OK;
-    WeftHash hash;
-    weft_hash_begin(&hash);
-    weft_hash_add(&hash, data, size);
-    const WeftDigest header = weft_hash_end(&hash);
+    const WeftDigest header = weft_bytes_digest(data, size);
     if (!replay->has_header) {
         replay->has_header = true;
         replay->header = header;
