@@ -225,6 +225,17 @@ def test_another_encoder(key, value, message):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("filling", ["85", "170"])
+def test_chunks_of_two_frames_of_x265(filling):
+    """It makes their decode times from memory that it never set, so here that is not zero."""
+    job = "-i in.mp4 -c:v libx265 -preset ultrafast -x265-params lossless=1"
+    run(f"{job} whole.mkv")
+    dirty = os.environ | {"MALLOC_PERTURB_": filling}
+    run(f"--resume --chunk-length 0.08 {job} out.mkv", env=dirty)
+    assert contents("out.mkv") == contents("whole.mkv")
+
+
+@pytest.mark.thorough
 def test_x265_may_move_to_another_number_of_threads():
     job = "-i in.mp4 -c:v libx265 -preset ultrafast -x265-params lossless=1 out.mkv"
     leave_chunks(f"--threads 1 {job}")

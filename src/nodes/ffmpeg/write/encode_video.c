@@ -18,6 +18,7 @@ typedef struct VideoEncoder {
 
     /* Encoders lose durations, and some are not even told the times. */
     int64_t count;
+    int64_t encoded; /* Of those. A chunk encodes only its own. */
     WeftTiming sent[REMEMBERED];
 } VideoEncoder;
 
@@ -47,7 +48,8 @@ static void mend_packet(void *user, AVPacket *packet)
 {
     const VideoEncoder *video = user;
     /* x265 learns its delay from the third frame. With fewer, it subtracts uninitialised memory. */
-    const bool lacks_delay = video->count < 3 && strcmp(video->track->codec->name, "libx265") == 0;
+    const bool lacks_delay =
+        video->encoded < 3 && strcmp(video->track->codec->name, "libx265") == 0;
     if (lacks_delay || packet->dts == AV_NOPTS_VALUE)
         packet->dts = packet->pts;
     if (video->track->counts_frames && packet->pts != AV_NOPTS_VALUE) {
@@ -141,6 +143,7 @@ static WeftStatus encode_frame(WeftNode *node, VideoEncoder *video, AVFrame *fra
         frame->pts = video->count - 1;
         weft_av_frame_set_duration(frame, 1);
     }
+    video->encoded++;
     return weft_av_encoder_send(node, track, frame, mend_packet, video, err);
 }
 
