@@ -15,7 +15,18 @@ from pathlib import Path
 import pytest
 
 from resuming import contents, leave_chunks, make_inputs, resume, start, sweep
-from tools import ROOT, TIME_LIMIT_S, explain, ffmpeg, pixels, run, spoiling, wait_until, weft
+from tools import (
+    ROOT,
+    TIME_LIMIT_S,
+    explain,
+    ffmpeg,
+    pixels,
+    probe,
+    run,
+    spoiling,
+    wait_until,
+    weft,
+)
 
 JOB = "-i in.mp4 -vf zeta=trails.zeta -c:v ffv1 --chunk-length 0.28 out.mkv"
 FOLDER = Path("out.mkv.chunks")
@@ -229,10 +240,12 @@ def test_another_encoder(key, value, message):
 def test_chunks_of_two_frames_of_x265(filling):
     """It makes their decode times from memory that it never set, so here that is not zero."""
     job = "-i in.mp4 -c:v libx265 -preset ultrafast -x265-params lossless=1"
-    run(f"{job} whole.mkv")
+    run(f"{job} whole.mp4")
     dirty = os.environ | {"MALLOC_PERTURB_": filling}
-    run(f"--resume --chunk-length 0.08 {job} out.mkv", env=dirty)
-    assert contents("out.mkv") == contents("whole.mkv")
+    run(f"--resume --chunk-length 0.08 {job} out.mp4", env=dirty)
+    assert contents("out.mp4") == contents("whole.mp4")
+    found = probe("out.mp4", "-select_streams v -show_entries packet=pts,dts")["packets"]
+    assert [packet["dts"] for packet in found] == [packet["pts"] for packet in found]
 
 
 @pytest.mark.thorough
